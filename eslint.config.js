@@ -17,10 +17,11 @@ const nxPlugin = nx;
 /** Imports point one way: each layer, and the layers that it may import. */
 const layers = {
   app: ['runtime', 'lib', 'standalone'],
-  runtime: ['lib', 'client'],
-  lib: ['lib', 'client'],
-  client: [],
-  standalone: [],
+  runtime: ['lib', 'client', 'base'],
+  lib: ['lib', 'client', 'base'],
+  client: ['base'],
+  standalone: ['base'],
+  base: ['base'],
 };
 
 export default defineConfig(

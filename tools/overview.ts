@@ -1,4 +1,5 @@
-import { type Obj, isRecord } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
 import type { KindName } from '../test/harness/api.ts';
 import type { AnyObj, Cluster } from '../test/harness/index.ts';

@@ -1,7 +1,8 @@
 // N resources exist before the operator starts. It has converged at its last write. The floor is a bare client with
 // the operator's identity, storing the very same children and one status each in a second, fresh cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, isRecord, loadConfig, type Obj } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
+import { connect, loadConfig, type Obj } from '@flotilla/kube-client';
 import { ConfigMap, Deployment, Role, RoleBinding, Secret, Service, ServiceAccount } from '@flotilla/kube-client/kinds';
 import { eventually, type AnyObj, type Cluster, type OperatorProcess } from '../harness/index.ts';
 import { inLanes, isWrite, median, requestsDuring, usage } from './measure.ts';

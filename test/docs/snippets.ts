@@ -1,5 +1,5 @@
 import { globSync } from 'node:fs';
-import { isRecord } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
 import { parseAllDocuments } from 'yaml';
 import { parseManifests, root, type AnyObj } from '../harness/index.ts';
 import { blocksOf, PAGES, read } from './pages.ts';

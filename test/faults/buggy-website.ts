@@ -1,8 +1,8 @@
 // The Website operator with one bug, chosen by BUG, to prove that the suite can fail. The runtime rules most of these
 // bugs out, so they go round it: with a plan that remembers things, or with a client of their own.
 import { randomBytes } from 'node:crypto';
+import { valueAt, withValueAt } from '@flotilla/json';
 import { connect, loadConfig, refOf, type Obj } from '@flotilla/kube-client';
-import { valueAt, withValueAt } from '@flotilla/owner-refs';
 import {
   runOperator,
   secretData,

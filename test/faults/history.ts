@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { reflect } from '@flotilla/informers';
-import { isList, isRecord, type Client, type KindInfo, type Obj } from '@flotilla/kube-client';
-import { valueAt } from '@flotilla/owner-refs';
+import { isList, isRecord, valueAt } from '@flotilla/json';
+import type { Client, KindInfo, Obj } from '@flotilla/kube-client';
 import { dataOf, isChild, titleOf } from './state.ts';
 
 /** Every version of every object of some kinds, as a watch that nobody disturbs sees them. */

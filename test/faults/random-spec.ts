@@ -1,7 +1,6 @@
-import { isList, isRecord } from '@flotilla/kube-client';
+import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Api } from '@flotilla/manifests';
 import { jsonSchemaOf, type Schema } from '@flotilla/manifests/generate';
-import { valueAt, withValueAt } from '@flotilla/owner-refs';
 import * as fc from 'fast-check';
 import type { Subject } from './subject.ts';
 

@@ -1,5 +1,6 @@
 // An end state, without what two ways to the same state may differ in.
-import { isList, isRecord, type Obj } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
 import { OWNER } from '@flotilla/owner-refs';
 import { MARKER } from './subject.ts';
 

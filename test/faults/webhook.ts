@@ -1,7 +1,7 @@
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
+import { valueAt } from '@flotilla/json';
 import { groupOf, isObj, type Obj } from '@flotilla/kube-client';
-import { valueAt } from '@flotilla/owner-refs';
 import { loopbackCertificate } from '../harness/certificates.ts';
 import { listen } from '../harness/tcp-relay.ts';
 import { eventually, type AnyObj } from '../harness/index.ts';

@@ -1,6 +1,6 @@
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { isRecord } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
 import * as z from 'zod';
 
 export interface Credentials {

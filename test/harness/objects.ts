@@ -1,4 +1,5 @@
-import { type Kind, type Labels, type Obj, isList, isObj, isRecord } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
+import { type Kind, type Labels, type Obj, isObj } from '@flotilla/kube-client';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
 import { type Api, type KindName, RequestFailed } from './api.ts';

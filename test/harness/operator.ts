@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRecord } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
 import { type AuditedRequest, isWrite, readAudit } from './audit.ts';
 import { eventually } from './eventually.ts';
 import { Daemon, type Env } from './processes.ts';

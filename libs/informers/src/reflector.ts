@@ -1,4 +1,5 @@
-import { asError, ApiError, hasCode, pause, type Client, type Query } from '@flotilla/kube-client';
+import { pause } from '@flotilla/clock';
+import { asError, ApiError, hasCode, type Client, type Query } from '@flotilla/kube-client';
 import type { Sink } from './sink.ts';
 
 const PAGE_SIZE = 100;

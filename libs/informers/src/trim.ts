@@ -1,4 +1,5 @@
-import { isRecord, type ManagedFields, type Obj } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
+import type { ManagedFields, Obj } from '@flotilla/kube-client';
 import type { Scope } from './scope.ts';
 
 /** On a Secret, this annotation holds the data. */

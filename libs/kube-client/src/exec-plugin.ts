@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { parseJson } from '@flotilla/json';
 import type { Environment } from './cluster-config.ts';
 import { bearer, cachedCredentials, type CredentialSource, type Issued } from './credentials.ts';
-import { parseJson } from './json.ts';
 import { Section } from './section.ts';
 
 const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];

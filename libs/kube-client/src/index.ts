@@ -5,6 +5,4 @@ export { connect, type ConnectedClient, type ConnectOptions } from './connect.ts
 export * from './errors.ts';
 export * from './kind.ts';
 export * from './objects.ts';
-export { pause } from './pause.ts';
 export type { RequestRecord } from './transport.ts';
-export { parseJson } from './json.ts';

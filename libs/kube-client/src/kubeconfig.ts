@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
+import { parseJson } from '@flotilla/json';
 import type { ClusterConfig, Environment } from './cluster-config.ts';
 import { basic, bearer, rereadCredentials, type CredentialSource, type Credentials } from './credentials.ts';
 import { execCredentials } from './exec-plugin.ts';
-import { parseJson } from './json.ts';
 import { parseProxy, proxyFor } from './proxy.ts';
 import { readText, Section } from './section.ts';
 

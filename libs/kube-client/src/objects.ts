@@ -1,3 +1,5 @@
+import { isRecord } from '@flotilla/json';
+
 export type Labels = Readonly<Record<string, string>>;
 
 export interface OwnerReference {
@@ -60,14 +62,6 @@ export interface PolicyRule {
   readonly resources: readonly string[];
   readonly verbs: readonly string[];
   readonly resourceNames?: readonly string[];
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function isList(value: unknown): value is readonly unknown[] {
-  return Array.isArray(value);
 }
 
 /** Checks the envelope only: the API server has validated the rest against the kind's schema. */

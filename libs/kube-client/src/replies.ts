@@ -1,9 +1,9 @@
+import { isList, isRecord, parseJson } from '@flotilla/json';
 import type { Page, WatchEvent } from './client.ts';
 import { ApiError } from './errors.ts';
 import type { Head } from './exchange.ts';
-import { parseJson } from './json.ts';
 import type { KindInfo } from './kind.ts';
-import { isList, isObj, isRecord, type Obj } from './objects.ts';
+import { isObj, type Obj } from './objects.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isList, isRecord } from '@flotilla/json';
 import { asError } from './errors.ts';
-import { isList, isRecord } from './objects.ts';
 
 export function readText(file: string, what: string): string {
   try {

@@ -1,9 +1,9 @@
+import { pause } from '@flotilla/clock';
 import type { ClusterConfig } from './cluster-config.ts';
 import type { Credentials } from './credentials.ts';
 import { Deadline } from './deadline.ts';
 import type { ApiError } from './errors.ts';
 import { Exchange, type Head } from './exchange.ts';
-import { pause } from './pause.ts';
 import { Pool } from './pool.ts';
 import { refusal } from './replies.ts';
 

@@ -1,4 +1,5 @@
-import { defineKind, isRecord, type Kind, type Obj } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
+import { defineKind, type Kind, type Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
 
 /** A custom resource as stored. It may have been written under a looser schema than ours. */

@@ -1,7 +1,86 @@
-export * from './apply.ts';
-export { appliedFields, isAppliedBy } from './field-sets.ts';
-export * from './hash.ts';
-export * from './owner.ts';
-export { mergePatch, valueAt, withValueAt } from './paths.ts';
-export * from './wanted.ts';
-export { applyLocally } from './local-apply.ts';
+import { groupOf, type Obj, type OwnerReference } from '@flotilla/kube-client';
+
+/** Names a child's owner without a uid, so that it survives a restore from backup. */
+export const OWNER = 'flotilla.io/owner';
+
+export interface Claims {
+  /** What is taken over from the operator that we replace. */
+  readonly inherit?: {
+    /** Its field managers. Whoever wrote an adopted object's controller reference counts as one too. */
+    readonly managers: readonly string[];
+    /**
+     * Whether it made this object, which may then be adopted, or pruned if the resource controls it. Never asked about
+     * an object that something else controls. Only the metadata is certain to be there.
+     */
+    claims(object: Obj, resource?: Obj): boolean;
+  };
+  /** An object that is never ours, whatever else it says. */
+  disowns?(object: Obj): boolean;
+}
+
+export function controllerOf(object: Obj): OwnerReference | undefined {
+  return object.metadata.ownerReferences?.find(({ controller }) => controller === true);
+}
+
+export function isControlledBy(object: Obj, resource: Obj | undefined): boolean {
+  const uid = controllerOf(object)?.uid;
+  return uid !== undefined && uid === resource?.metadata.uid;
+}
+
+export function isManagedBy(object: Obj, manager: string): boolean {
+  return object.metadata.managedFields?.some((entry) => entry.manager === manager) ?? false;
+}
+
+export function referenceTo({ apiVersion, kind, metadata }: Obj): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
+}
+
+/** A resource, or a shared controller by its name, as the owner of children. */
+export class Owner {
+  readonly resource: Obj | undefined;
+  /** The value of the owner annotation. */
+  readonly mark: string;
+  readonly #claims: Claims;
+
+  constructor(subject: Obj | string, claims: Claims) {
+    this.resource = typeof subject === 'string' ? undefined : subject;
+    this.mark = typeof subject === 'string' ? subject : markOf(subject);
+    this.#claims = claims;
+  }
+
+  /** `leaving` is a child of an earlier resource of the same name, which the garbage collector is about to take. */
+  relationTo(object: Obj): 'ours' | 'leaving' | 'foreign' {
+    if (this.#claims.disowns?.(object)) return 'foreign';
+    const controller = controllerOf(object);
+    if (!controller) return this.#marks(object) || this.#inherits(object) ? 'ours' : 'foreign';
+    if (isControlledBy(object, this.resource)) return 'ours';
+    return this.#isNamesake(controller) ? 'leaving' : 'foreign';
+  }
+
+  /** An owner reference alone is not enough: other operators hang objects from the same resource. */
+  mayPrune(object: Obj): boolean {
+    const attached = this.resource ? isControlledBy(object, this.resource) : this.#marks(object);
+    return attached && this.relationTo(object) === 'ours' && (this.#marks(object) || this.#inherits(object));
+  }
+
+  get inheritedManagers(): readonly string[] {
+    return this.#claims.inherit?.managers ?? [];
+  }
+
+  #marks(object: Obj): boolean {
+    return object.metadata.annotations?.[OWNER] === this.mark;
+  }
+
+  #inherits(object: Obj): boolean {
+    return this.#claims.inherit?.claims(object, this.resource) ?? false;
+  }
+
+  #isNamesake({ apiVersion, kind, name }: OwnerReference): boolean {
+    const ours = this.resource;
+    return ours?.kind === kind && ours.metadata.name === name && groupOf(ours.apiVersion) === groupOf(apiVersion);
+  }
+}
+
+function markOf({ kind, metadata: { namespace, name } }: Obj): string {
+  return namespace === undefined ? `${kind}/${name}` : `${kind}/${namespace}/${name}`;
+}

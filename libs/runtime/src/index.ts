@@ -1,15 +1,27 @@
-export { defineKind, parseJson } from '@flotilla/kube-client';
+export { hash, parseJson } from '@flotilla/json';
+export { defineKind } from '@flotilla/kube-client';
 export type { Condition, Kind, Labels, Obj, ObjectOf } from '@flotilla/kube-client';
 export { defineApi, own, read, schemas } from '@flotilla/manifests';
 export type { Api, Resource, ResourceOf, Use } from '@flotilla/manifests';
-export { controllerOf, hash, isControlledBy, isManagedBy } from '@flotilla/owner-refs';
-export { certificateExpiry } from './certificate-expiry.ts';
-export { mergeConditions, timestamp, withConditions } from './conditions.ts';
-export { defineController, defineShared, isPaused, type Controller } from './controller.ts';
-export { flowYaml } from './flow-yaml.ts';
-export { defineOperator, type Operator } from './operator.ts';
-export type { Applied, Call, Child, Context, Notice, Observation, Outcome, Problem, Sample, Source } from './plan.ts';
-export { invalid, reconciling, stalled, waiting } from './problems.ts';
-export { rollout } from './rollout.ts';
-export { secretData, secretText } from './secret-data.ts';
-export { runOperator } from './process/main.ts';
+export { controllerOf, isControlledBy, isManagedBy } from '@flotilla/owner-refs';
+export { certificateExpiry } from './authoring/certificate-expiry.ts';
+export { mergeConditions, timestamp, withConditions } from './authoring/conditions.ts';
+export { defineController, defineShared, isPaused, type Controller } from './authoring/controller.ts';
+export { flowYaml } from './authoring/flow-yaml.ts';
+export { defineOperator, type Operator } from './authoring/operator.ts';
+export type {
+  Applied,
+  Call,
+  Child,
+  Context,
+  Notice,
+  Observation,
+  Outcome,
+  Problem,
+  Sample,
+  Source,
+} from './authoring/plan.ts';
+export { invalid, reconciling, stalled, waiting } from './authoring/problems.ts';
+export { rollout } from './authoring/rollout.ts';
+export { secretData, secretText } from './authoring/secret-data.ts';
+export { runOperator } from './cli/main.ts';

@@ -3,11 +3,11 @@ import { Unknown } from '@flotilla/informers';
 import { hasLabels, type Kind, type Obj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
-import { conditionsFor } from './conditions.ts';
-import type { Controller } from './controller.ts';
-import { digest } from './digest.ts';
-import { Generated } from './generated.ts';
-import type { Context, Observation, Outcome, Source } from './plan.ts';
+import { conditionsFor } from './authoring/conditions.ts';
+import type { Controller } from './authoring/controller.ts';
+import { digest } from './authoring/digest.ts';
+import { Generated } from './loop/generated.ts';
+import type { Context, Observation, Outcome, Source } from './authoring/plan.ts';
 
 export interface World {
   readonly objects?: readonly Obj[];

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isList, isRecord, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
-import { valueAt } from '@flotilla/owner-refs';
-import { isList, isRecord } from '@flotilla/kube-client';
 import { begin, isHealthy, type FaultClass } from '../reference.ts';
 import { withWebhook, type Verdict } from '../webhook.ts';
 import { vandalism } from './tampering.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupOf, isList, type KindInfo } from '@flotilla/kube-client';
-import { valueAt } from '@flotilla/owner-refs';
+import { isList, valueAt } from '@flotilla/json';
+import { groupOf, type KindInfo } from '@flotilla/kube-client';
 import { eventually, type AnyObj } from '../../harness/index.ts';
 import type { Bed } from '../bed.ts';
 import { begin, type FaultClass, type Reference, type Trial } from '../reference.ts';

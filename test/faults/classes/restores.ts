@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { isRecord } from '@flotilla/kube-client';
+import { isRecord } from '@flotilla/json';
 import { RequestFailed, type AnyObj } from '../../harness/index.ts';
 import type { Bed } from '../bed.ts';
 import { begin, type FaultClass } from '../reference.ts';

@@ -1,10 +1,12 @@
 // Compares the children of an outcome with the cache, and finds the writes that are due. It does no I/O.
 import { isDeepStrictEqual } from 'node:util';
+import { compare, wanted } from '@flotilla/apply';
 import type { Scope } from '@flotilla/informers';
+import { mergePatch } from '@flotilla/json';
 import type { Obj, Ref } from '@flotilla/kube-client';
-import { compare, controllerOf, mergePatch, wanted } from '@flotilla/owner-refs';
-import type { Applied, Child, Notice, Patched, Problem } from '../plan.ts';
-import { reconciling, stalled, waiting } from '../problems.ts';
+import { controllerOf } from '@flotilla/owner-refs';
+import type { Applied, Child, Notice, Patched, Problem } from '../authoring/plan.ts';
+import { reconciling, stalled, waiting } from '../authoring/problems.ts';
 import { decorate } from './decoration.ts';
 import { requestOf, type Ledger } from './ledger.ts';
 import type { Pass } from './pass.ts';

@@ -1,5 +1,5 @@
-import { isList, isRecord, type Labels, type Obj } from '@flotilla/kube-client';
-import { valueAt, withValueAt } from '@flotilla/owner-refs';
+import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
+import type { Labels, Obj } from '@flotilla/kube-client';
 
 /** What the installer adds to every child. A plan's own values win, and no selector is touched. */
 export interface Decoration {

@@ -1,6 +1,6 @@
+import { appliedFields } from '@flotilla/apply';
 import type { Obj } from '@flotilla/kube-client';
-import { appliedFields } from '@flotilla/owner-refs';
-import type { Notice } from '../plan.ts';
+import type { Notice } from '../authoring/plan.ts';
 import { titleOf, type Write } from './writes.ts';
 
 const PAST = { create: 'created', update: 'updated', patch: 'patched', delete: 'deleted' } as const;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Obj } from '@flotilla/kube-client';
-import type { Applied, Problem } from '../plan.ts';
+import type { Applied, Problem } from '../authoring/plan.ts';
 
 /** What the passes of one reconcile have learnt about its children. */
 export class Ledger {

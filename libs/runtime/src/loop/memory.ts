@@ -1,5 +1,5 @@
 import { Reader } from '@flotilla/informers';
-import type { Context, Problem, Sample } from '../plan.ts';
+import type { Context, Problem, Sample } from '../authoring/plan.ts';
 
 /** Repairs of one child that go through at once. Beyond them, each waits twice as long as the last, up to a minute. */
 const FREE_REPAIRS = 5;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Publisher, Unknown, type Reader } from '@flotilla/informers';
 import { asError } from '@flotilla/kube-client';
-import type { Call, Notice, Observation, Source } from '../plan.ts';
-import type { Clock } from './clock.ts';
+import type { Call, Notice, Observation, Source } from '../authoring/plan.ts';
+import type { Clock } from '@flotilla/clock';
 
 /** A backstop for a source or a call that sets no deadline of its own. */
 const DEADLINE_MS = 5 * 60_000;

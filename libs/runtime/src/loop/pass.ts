@@ -2,8 +2,8 @@ import { Unknown, type Reader } from '@flotilla/informers';
 import type { Kind, KindInfo, Obj, Ref } from '@flotilla/kube-client';
 import type { Api } from '@flotilla/manifests';
 import type { Owner } from '@flotilla/owner-refs';
-import type { Generated } from '../generated.ts';
-import type { Context, Source } from '../plan.ts';
+import type { Generated } from './generated.ts';
+import type { Context, Source } from '../authoring/plan.ts';
 import type { Memory } from './memory.ts';
 import type { Services } from './services.ts';
 

@@ -1,5 +1,5 @@
-import { isList, isRecord, type Obj } from '@flotilla/kube-client';
-import { valueAt, withValueAt } from '@flotilla/owner-refs';
+import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
 import { isWorkload } from './decoration.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers'].map((list) => ['spec', 'template', 'spec', list]);

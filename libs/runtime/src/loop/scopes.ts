@@ -2,7 +2,7 @@
 import { keyOf, kindId, type Retention, type Scope } from '@flotilla/informers';
 import type { Api, Use } from '@flotilla/manifests';
 import { controllerOf, OWNER } from '@flotilla/owner-refs';
-import type { Controller } from '../controller.ts';
+import type { Controller } from '../authoring/controller.ts';
 
 export interface Reach {
   /** Empty for all. */

@@ -1,9 +1,9 @@
 import type { Cache } from '@flotilla/informers';
 import type { Client, Obj } from '@flotilla/kube-client';
 import { Owner } from '@flotilla/owner-refs';
-import type { Controller } from '../controller.ts';
-import type { Context, Notice } from '../plan.ts';
-import type { Clock } from './clock.ts';
+import type { Controller } from '../authoring/controller.ts';
+import type { Context, Notice } from '../authoring/plan.ts';
+import type { Clock } from '@flotilla/clock';
 import type { Decoration } from './decoration.ts';
 import type { Observations } from './observations.ts';
 

@@ -1,8 +1,8 @@
 // Nothing is changed on behalf of a resource that has since changed or gone.
+import { canonicalJson } from '@flotilla/json';
 import { refOf, type Obj } from '@flotilla/kube-client';
 import type { Api } from '@flotilla/manifests';
-import { canonicalJson } from '@flotilla/owner-refs';
-import { isPaused } from '../controller.ts';
+import { isPaused } from '../authoring/controller.ts';
 import type { Services } from './services.ts';
 
 /** The server is ahead of the cache, and the watch has yet to say so. */

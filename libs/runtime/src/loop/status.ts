@@ -1,6 +1,5 @@
-import { isRecord } from '@flotilla/kube-client';
+import { canonicalJson, isRecord } from '@flotilla/json';
 import type { Api, Stored } from '@flotilla/manifests';
-import { canonicalJson } from '@flotilla/owner-refs';
 
 const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 

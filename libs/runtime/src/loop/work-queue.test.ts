@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { backOff } from './clock.ts';
+import { backOff } from '@flotilla/clock';
 import { Priority, WorkQueue } from './work-queue.ts';
 
 const settle = () => new Promise((resolve) => setImmediate(resolve));

@@ -1,4 +1,4 @@
-import type { Clock } from './clock.ts';
+import type { Clock } from '@flotilla/clock';
 
 /** Changes to running resources go ahead of new resources, and both ahead of the work of starting up. */
 export const Priority = { changed: 0, added: -50, listed: -100 } as const;

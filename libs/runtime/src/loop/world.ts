@@ -1,7 +1,7 @@
 import { Cache, kindId, objectIn, parseKey, type Reader, type Scope, type Store } from '@flotilla/informers';
 import type { Client } from '@flotilla/kube-client';
 import type { Api, Stored } from '@flotilla/manifests';
-import type { Controller } from '../controller.ts';
+import type { Controller } from '../authoring/controller.ts';
 import { resourceScopes, retention, unshardedScopes, usedScopes, type Reach } from './scopes.ts';
 
 export interface WorldOptions {

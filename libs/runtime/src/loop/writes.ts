@@ -1,8 +1,9 @@
+import { compare, createChild, updateChild, type Wanted } from '@flotilla/apply';
 import { keyOf, kindId } from '@flotilla/informers';
-import { ApiError, asError, isRecord, type Obj, type Ref } from '@flotilla/kube-client';
-import { compare, createChild, updateChild, valueAt, type Wanted } from '@flotilla/owner-refs';
-import type { Problem } from '../plan.ts';
-import { stalled, waiting } from '../problems.ts';
+import { isRecord, valueAt } from '@flotilla/json';
+import { ApiError, asError, type Obj, type Ref } from '@flotilla/kube-client';
+import type { Problem } from '../authoring/plan.ts';
+import { stalled, waiting } from '../authoring/problems.ts';
 import type { Ledger } from './ledger.ts';
 import type { Pass } from './pass.ts';
 

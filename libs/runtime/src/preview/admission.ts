@@ -1,11 +1,11 @@
 // What the API server would make of an object in a file: what it refuses, and what it stores.
-import { groupOf, isList, isObj, isRecord, type Obj } from '@flotilla/kube-client';
+import { isList, isRecord, valueAt } from '@flotilla/json';
+import { groupOf, isObj, type Obj } from '@flotilla/kube-client';
 import { schemas, type Api, type Refusal } from '@flotilla/manifests';
 import { crdOf } from '@flotilla/manifests/generate';
-import { valueAt } from '@flotilla/owner-refs';
 import { diffChars } from 'diff';
 import * as z from 'zod';
-import { secretData } from '../secret-data.ts';
+import { secretData } from '../authoring/secret-data.ts';
 
 // prettier-ignore
 const METADATA: readonly string[] = [

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { APPLIED_HASH, appliedFields, OWNER } from '@flotilla/owner-refs';
+import { APPLIED_HASH, appliedFields } from '@flotilla/apply';
+import { OWNER } from '@flotilla/owner-refs';
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
 import { displayed, inOrder, nameOf, type Digests } from './display.ts';
 import type { Change } from './overlay.ts';

@@ -1,7 +1,7 @@
+import { canonicalJson, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import {
   connect,
   hasCode,
-  isRecord,
   loadConfig,
   refOf,
   type Client,
@@ -10,11 +10,10 @@ import {
   type Query,
 } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
-import { canonicalJson, valueAt, withValueAt } from '@flotilla/owner-refs';
 import type * as z from 'zod';
-import { PAUSED } from '../controller.ts';
-import type { clusterFlags } from '../process/settings.ts';
-import { VERSION } from '../process/version.ts';
+import { PAUSED } from '../authoring/controller.ts';
+import type { clusterFlags } from '../cli/settings.ts';
+import { VERSION } from '../authoring/version.ts';
 import { diffReport } from './diff-report.ts';
 import { LAST_APPLIED, nameOf } from './display.ts';
 import type { diffFlags } from './flags.ts';

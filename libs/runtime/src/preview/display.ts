@@ -1,6 +1,7 @@
 // How objects are shown: without the server's bookkeeping, and without anything secret.
-import { isList, isRecord, type Obj } from '@flotilla/kube-client';
-import { APPLIED_HASH, valueAt, withValueAt } from '@flotilla/owner-refs';
+import { APPLIED_HASH } from '@flotilla/apply';
+import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
 import type { Change } from './overlay.ts';
 
 /** The digests that the plans have taken, each with the names of the objects that went into it. */

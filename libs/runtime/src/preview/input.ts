@@ -1,5 +1,5 @@
 // Finds the objects in the user's files.
-import { isList, isRecord } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
 import { outlineAt, type Outline, type Size } from './outline.ts';
 import type { Text } from './text.ts';
 import { lineFinder, parseDocuments } from './yaml.ts';

@@ -1,8 +1,8 @@
 import { kindId } from '@flotilla/informers';
-import { isObj, isRecord, type KindInfo, type Obj } from '@flotilla/kube-client';
+import { isRecord, valueAt } from '@flotilla/json';
+import { isObj, type KindInfo, type Obj } from '@flotilla/kube-client';
 import type { Api, Refusal } from '@flotilla/manifests';
-import { valueAt } from '@flotilla/owner-refs';
-import type { Controller } from '../controller.ts';
+import type { Controller } from '../authoring/controller.ts';
 import type { Decoration } from '../loop/decoration.ts';
 import { apiMeantBy, asStored, refusalsOf } from './admission.ts';
 import { nameOf } from './display.ts';

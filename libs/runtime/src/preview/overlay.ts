@@ -1,11 +1,12 @@
 import { once } from 'node:events';
+import { applyLocally } from '@flotilla/apply';
 import { keyOf, kindId } from '@flotilla/informers';
+import { hash, isRecord, mergePatch, valueAt, withValueAt } from '@flotilla/json';
 import {
   ApiError,
   hasCode,
   hasLabels,
   isObj,
-  isRecord,
   refOf,
   type Client,
   type FieldSet,
@@ -17,7 +18,6 @@ import {
   type Query,
   type Ref,
 } from '@flotilla/kube-client';
-import { applyLocally, hash, mergePatch, valueAt, withValueAt } from '@flotilla/owner-refs';
 
 /** What lies under the overlay. It is only read, and asked for dry runs. */
 export type Ground = Pick<Client, 'get' | 'list' | 'servedKinds'> & {

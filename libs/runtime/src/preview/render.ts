@@ -1,9 +1,11 @@
+import { APPLIED_HASH } from '@flotilla/apply';
 import { kindId } from '@flotilla/informers';
+import { withValueAt } from '@flotilla/json';
 import type { KindInfo, Obj } from '@flotilla/kube-client';
-import { APPLIED_HASH, controllerOf, OWNER, withValueAt } from '@flotilla/owner-refs';
+import { controllerOf, OWNER } from '@flotilla/owner-refs';
 import type * as z from 'zod';
-import { PAUSED } from '../controller.ts';
-import { UsageError } from '../process/flags.ts';
+import { PAUSED } from '../authoring/controller.ts';
+import { UsageError } from '../cli/flags.ts';
 import { displayed, inOrder, nameOf } from './display.ts';
 import type { renderFlags } from './flags.ts';
 import { kindsOf, load, type Setup } from './load.ts';

@@ -1,5 +1,4 @@
-import { isList, isRecord } from '@flotilla/kube-client';
-import { canonicalJson, valueAt } from '@flotilla/owner-refs';
+import { canonicalJson, isList, isRecord, valueAt } from '@flotilla/json';
 import { isWorkload } from '../loop/decoration.ts';
 import type { Digests } from './display.ts';
 import type { Change } from './overlay.ts';

@@ -1,8 +1,8 @@
 import { keyOf } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
-import type { Controller, Planned } from '../controller.ts';
-import { digest } from '../digest.ts';
-import { systemClock } from '../loop/clock.ts';
+import type { Controller, Planned } from '../authoring/controller.ts';
+import { digest } from '../authoring/digest.ts';
+import { systemClock } from '@flotilla/clock';
 import type { Decoration } from '../loop/decoration.ts';
 import { Memory } from '../loop/memory.ts';
 import { Observations } from '../loop/observations.ts';
@@ -12,7 +12,7 @@ import { sharedOwners, type Services } from '../loop/services.ts';
 import { StaleView } from '../loop/stale-view.ts';
 import type { Turn } from '../loop/work-queue.ts';
 import { World } from '../loop/world.ts';
-import type { Context, Notice, Problem } from '../plan.ts';
+import type { Context, Notice, Problem } from '../authoring/plan.ts';
 import { nameOf, type Digests } from './display.ts';
 import type { Overlay } from './overlay.ts';
 

@@ -1,8 +1,7 @@
+import { compact, hash, withValueAt } from '@flotilla/json';
 import type { Obj, OwnerReference } from '@flotilla/kube-client';
 import { appliedFields, covers } from './field-sets.ts';
-import { hash } from './hash.ts';
-import { OWNER, referenceTo, type Owner } from './owner.ts';
-import { compact, withValueAt } from './paths.ts';
+import { OWNER, referenceTo, type Owner } from '@flotilla/owner-refs';
 
 export const APPLIED_HASH = 'flotilla.io/applied-hash';
 

@@ -1,14 +1,14 @@
 import { asError } from '@flotilla/kube-client';
 import { Registry } from 'prom-client';
 import type * as z from 'zod';
-import type { Operator } from '../operator.ts';
+import type { Operator } from '../authoring/operator.ts';
 import { diffFlags, renderFlags } from '../preview/flags.ts';
 import type { Setup } from '../preview/load.ts';
 import { exit } from './exit.ts';
 import { checkFlags, describeFlags, readFlags, UsageError } from './flags.ts';
 import { serve } from './serve.ts';
 import { childFlags, clusterFlags, decorationOf, serveFlags } from './settings.ts';
-import { VERSION } from './version.ts';
+import { VERSION } from '../authoring/version.ts';
 
 interface Command {
   readonly flags: readonly z.ZodObject[];

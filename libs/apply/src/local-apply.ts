@@ -1,6 +1,7 @@
 // Server-side apply, worked out here from the object's own `managedFields`. A dry run cannot show an adoption, because
 // it would need the change of field managers that comes first to be stored.
-import { isList, isRecord, type FieldSet, type Obj } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
+import type { FieldSet, Obj } from '@flotilla/kube-client';
 import { hasKey, isAppliedBy, isLeaf, keyedSteps, union } from './field-sets.ts';
 
 /** `live` after `manager` has applied `applied` to it, without the server's defaults. */

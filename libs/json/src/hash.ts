@@ -1,5 +1,5 @@
 import { hash as sha } from 'node:crypto';
-import { isList, isRecord } from '@flotilla/kube-client';
+import { isList, isRecord } from './guards.ts';
 
 /** SHA-256, in hex, over JSON with sorted keys. Digests are stored in clusters: this must never change. */
 export function hash(value: unknown): string {

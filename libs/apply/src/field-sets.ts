@@ -1,5 +1,6 @@
 // Reads the trees in `managedFields`: `f:` steps into a field, `k:` into a keyed list item, `v:` into a set's value.
-import { isList, isRecord, type FieldSet, type ManagedFields, type Obj } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
+import type { FieldSet, ManagedFields, Obj } from '@flotilla/kube-client';
 
 export function isAppliedBy(entry: ManagedFields, manager: string): boolean {
   return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;

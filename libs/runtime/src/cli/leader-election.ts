@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { asError, hasCode, pause, type Client, type Obj } from '@flotilla/kube-client';
+import { pause } from '@flotilla/clock';
+import { asError, hasCode, type Client, type Obj } from '@flotilla/kube-client';
 import { Lease } from '@flotilla/kube-client/kinds';
 
 export interface LeaseTimings {

@@ -4,15 +4,15 @@ import type { Client } from '@flotilla/kube-client';
 import { controllerMetrics, sampledGauge, watchMetrics } from '@flotilla/metrics';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { Controller } from '../controller.ts';
-import { digest } from '../digest.ts';
-import { systemClock } from '../loop/clock.ts';
-import { Observations } from '../loop/observations.ts';
-import { Runner } from '../loop/runner.ts';
-import { sharedOwners, type Services } from '../loop/services.ts';
-import { Priority } from '../loop/work-queue.ts';
-import { World } from '../loop/world.ts';
-import { decorationOf, type Settings } from './settings.ts';
+import type { Controller } from '../authoring/controller.ts';
+import { digest } from '../authoring/digest.ts';
+import { systemClock } from '@flotilla/clock';
+import { Observations } from './observations.ts';
+import { Runner } from './runner.ts';
+import { sharedOwners, type Services } from './services.ts';
+import { Priority } from './work-queue.ts';
+import { World } from './world.ts';
+import { decorationOf, type Settings } from '../cli/settings.ts';
 
 export interface EngineOptions {
   readonly manager: string;

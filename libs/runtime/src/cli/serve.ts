@@ -4,12 +4,12 @@ import { connect, loadConfig } from '@flotilla/kube-client';
 import { registerLeaderMetric, registerProcessMetrics, requestMetrics } from '@flotilla/metrics';
 import { pino, type Logger } from 'pino';
 import { Registry } from 'prom-client';
-import { LeaderElection } from '../leader-election.ts';
-import type { Operator } from '../operator.ts';
+import { LeaderElection } from './leader-election.ts';
+import type { Operator } from '../authoring/operator.ts';
 import { listen, type Page } from './endpoints.ts';
-import { Engine } from './engine.ts';
+import { Engine } from '../loop/engine.ts';
 import type { Settings } from './settings.ts';
-import { VERSION } from './version.ts';
+import { VERSION } from '../authoring/version.ts';
 
 /** Under the 30 s that a pod gets by default, with time left to release the Lease. */
 const DRAIN_MS = 20_000;

@@ -1,7 +1,7 @@
+import { valueAt, withValueAt } from '@flotilla/json';
 import { ApiError, refOf, type Client, type KindInfo, type ManagedFields, type Obj } from '@flotilla/kube-client';
 import { appliedFields, fieldsAt, isAppliedBy, ownedPart, union } from './field-sets.ts';
-import { controllerOf, OWNER, type Owner } from './owner.ts';
-import { valueAt, withValueAt } from './paths.ts';
+import { controllerOf, OWNER, type Owner } from '@flotilla/owner-refs';
 import type { Wanted } from './wanted.ts';
 
 export interface Target {

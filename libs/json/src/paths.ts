@@ -1,4 +1,4 @@
-import { isList, isRecord } from '@flotilla/kube-client';
+import { isList, isRecord } from './guards.ts';
 
 export function valueAt(value: unknown, path: readonly string[]): unknown {
   return path.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);

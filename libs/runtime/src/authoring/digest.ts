@@ -1,5 +1,5 @@
+import { hash } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
-import { hash } from '@flotilla/owner-refs';
 
 /** The uid is a salt: without it, whoever may read pods could test guesses of a password against the digest. */
 export function digest(objects: readonly ((Obj & { data?: unknown; binaryData?: unknown }) | undefined)[]): string {

@@ -1,4 +1,5 @@
-import { isList, isRecord, type Condition } from '@flotilla/kube-client';
+import { isList, isRecord } from '@flotilla/json';
+import type { Condition } from '@flotilla/kube-client';
 import type { Problem } from './plan.ts';
 
 const OURS: readonly string[] = ['Ready', 'Reconciling', 'Stalled'];

@@ -1,0 +1,39 @@
+import { describe, expect, it } from 'vitest';
+import { covers, ownedPart, union } from './field-sets.ts';
+
+describe('field sets', () => {
+  const item = { '.': {}, 'f:port': {} };
+  const fields = {
+    'f:ports': { 'k:{"port":1,"protocol":"TCP"}': item, 'k:{"port":2,"protocol":"TCP"}': item },
+    'f:selector': {},
+    'f:tags': { 'v:"x"': {} },
+  };
+  const ports = (...numbers) => ({ ports: numbers.map((port) => ({ port })) });
+
+  it.each([
+    ['keys that include a default', ports(1, 2), undefined, true],
+    ['an item that was removed', ports(1, 3), undefined, false],
+    ['a field of an item that was taken', { ports: [{ port: 1, name: 'a' }] }, undefined, false],
+    ['an atomic value', { selector: { any: 'thing' } }, undefined, true],
+    ['a field that was taken', { type: 'ClusterIP' }, undefined, false],
+    ['an empty map', { resources: { limits: {} } }, undefined, true],
+    ['a value of a set', { tags: ['x'] }, undefined, true],
+    ['a missing value of a set', { tags: ['y'] }, undefined, false],
+    ["someone's item among ours", ports(1, 2), ports(1, 9, 2), true],
+    ['a reordered list', ports(1, 2), ports(2, 1), false],
+  ])('%s', (_, want, live, expected) => {
+    expect(covers(fields, want, live)).toBe(expected);
+  });
+
+  it('give the part of a value that is still ours', () => {
+    expect(ownedPart({ 'f:guest': {} }, { guest: 'a', added: 'b' })).toEqual({ guest: 'a' });
+    expect(ownedPart(undefined, 3)).toBeUndefined();
+  });
+
+  it('unite without losing a member', () => {
+    expect(union({ 'f:a': {}, 'f:b': { 'f:c': {} } }, { 'f:a': { 'f:x': {} }, 'f:b': { 'f:d': {} } })).toEqual({
+      'f:a': { '.': {}, 'f:x': {} },
+      'f:b': { 'f:c': {}, 'f:d': {} },
+    });
+  });
+});
