@@ -13,8 +13,13 @@ const fail = (message) => {
   process.exit(1);
 };
 
-/** @type {(value: unknown) => value is Record<string, unknown>} */
-const isRecord = (value) => typeof value === 'object' && value !== null;
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+function isRecord(value) {
+  return typeof value === 'object' && value !== null;
+}
 
 /**
  * The packages that a lockfile requires on every platform, as `path@version`.
