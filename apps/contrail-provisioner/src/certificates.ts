@@ -1,6 +1,6 @@
 // A key and a certificate for each pod address.
-import { chainsTo, hasNames, issueLeaf, keyFits, parseBundle, parseCertificate, type Signer } from '@flotilla/pki';
-import { certificateExpiry, hash, secretData, secretText } from '@flotilla/runtime';
+import { chainsTo, ensureLeaf, parseBundle, parseCertificate, type KeyPair } from '@flotilla/pki';
+import { certificateExpiry, secretData, secretText } from '@flotilla/runtime';
 import type { Applied, Context, Obj, Problem, Sample } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { readSigner, UNTRUSTED_SIGNER, type Trust } from './authority.ts';
@@ -8,9 +8,13 @@ import { onlyKeys, secretChild, storedChild } from './files.ts';
 import type { Identity } from './handshake.ts';
 import { certificateKey, certificatesName, privateKeyKey } from './names.ts';
 
-const RENEW_BEFORE_MS = 30 * 24 * 3600 * 1000;
-const CLOCK_SKEW_MS = 5 * 60 * 1000;
-const LIFETIME_YEARS = 10;
+const DAY_MS = 24 * 3600 * 1000;
+const POLICY = {
+  usages: ['server auth', 'client auth'],
+  lifetimeMs: 3652 * DAY_MS,
+  renewBeforeMs: 30 * DAY_MS,
+  mayHaveOthers: true,
+} as const;
 
 export interface Certificates {
   readonly child: Applied;
@@ -39,54 +43,36 @@ export function certificates(
     const status = `status-${ip}`;
     // What is there stays until there is something better.
     Object.assign(data, onlyKeys(stored?.data, [certificateKey(ip), privateKeyKey(ip), status]));
-    const renewal = renew(identity, stored, trust, context);
-    if ('state' in renewal) {
-      problems.push(renewal);
+    const pair = currentPair(identity, stored, trust, context);
+    if ('state' in pair) {
+      problems.push(pair);
       continue;
     }
-    Object.assign(data, secretData({ ...renewal.files, [status]: 'Approved' }));
+    const files = { [certificateKey(ip)]: pair.certificate, [privateKeyKey(ip)]: pair.key, [status]: 'Approved' };
+    Object.assign(data, secretData(files));
     certified.add(ip);
   }
   return { child: { ...secretChild(resource, name, data), foreign: 'wait' }, problems, certified, nameTaken };
 }
 
-type Renewal = { readonly files: Readonly<Record<string, string>> } | Problem;
-const KEEP: Renewal = { files: {} };
-
-function renew(identity: Identity, stored: Secret | undefined, trust: Trust, context: Context): Renewal {
-  const chain = parseBundle(secretText(stored, certificateKey(identity.ip)));
-  const [leaf] = chain;
-  if (leaf && trust.problem) return trust.problem;
-  const isSound =
-    leaf !== undefined &&
-    keyFits(leaf, secretText(stored, privateKeyKey(identity.ip))) &&
-    hasNames(leaf, { ipAddresses: [identity.ip], dnsNames: [identity.dnsName] }) &&
-    chainsTo(chain, trust.trusted);
-  if (isSound && !context.passed(new Date(leaf.notAfter.getTime() - RENEW_BEFORE_MS))) return KEEP;
-
-  const signer = readSigner(trust, context);
-  // A pair that ends with its CA cannot be bettered, and issuing it again would never stop.
-  const authorities = 'state' in signer ? trust.trusted : [signer.certificate];
-  if (isSound && authorities.every(({ notAfter }) => notAfter <= leaf.notAfter)) return KEEP;
-  return 'state' in signer ? signer : issue(identity, signer, trust, context);
-}
-
-function issue({ ip, dnsName }: Identity, signer: Signer, trust: Trust, context: Context): Renewal {
-  const notAfter = new Date(context.now);
-  notAfter.setUTCFullYear(notAfter.getUTCFullYear() + LIFETIME_YEARS);
-  const { certificate, key } = context.once(`certificate ${ip} ${dnsName} ${hash(signer.certificate.pem)}`, () =>
-    issueLeaf(signer, {
-      commonName: ip,
-      ipAddresses: [ip],
-      dnsNames: [dnsName],
-      usages: ['server auth', 'client auth'],
-      notBefore: new Date(context.now.getTime() - CLOCK_SKEW_MS),
-      notAfter,
-    }),
+function currentPair(
+  { ip, dnsName }: Identity,
+  stored: Secret | undefined,
+  trust: Trust,
+  context: Context,
+): KeyPair | Problem {
+  const text = (key: string): string => secretText(stored, key) ?? '';
+  const pair = { certificate: text(certificateKey(ip)), key: text(privateKeyKey(ip)) };
+  if (pair.certificate && trust.problem) return trust.problem;
+  const next = ensureLeaf(
+    { ...POLICY, name: certificateKey(ip), commonName: ip, ipAddresses: [ip], dnsNames: [dnsName] },
+    pair,
+    { trusted: trust.trusted, signer: () => readSigner(trust, context) },
+    context,
   );
-  // Stored, a pair that fails the test above would be replaced on every pass.
-  if (!chainsTo(parseBundle(certificate), trust.trusted)) return UNTRUSTED_SIGNER;
-  return { files: { [certificateKey(ip)]: certificate, [privateKeyKey(ip)]: key } };
+  // Stored, a pair that is not trusted would be replaced on every pass.
+  const isUntrusted = next !== pair && 'key' in next && !chainsTo(parseBundle(next.certificate), trust.trusted);
+  return isUntrusted ? UNTRUSTED_SIGNER : next;
 }
 
 /** When the first of the stored certificates ends. */

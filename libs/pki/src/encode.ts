@@ -2,9 +2,8 @@
 import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import type { Certificate, Signer } from './inspect.ts';
-import type { LeafRequest, Validity } from './issue.ts';
 import { signingAlgorithm } from './keys.ts';
+import type { Certificate, LeafRequest, Signer, Validity } from './types.ts';
 
 const { digitalSignature, keyEncipherment, keyCertSign, cRLSign } = x509.KeyUsageFlags;
 const USAGES = { 'server auth': x509.ExtendedKeyUsage.serverAuth, 'client auth': x509.ExtendedKeyUsage.clientAuth };

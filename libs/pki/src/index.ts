@@ -1,13 +1,4 @@
-export {
-  chainsTo,
-  hasNames,
-  isIssuedBy,
-  keyFits,
-  parseBundle,
-  parseCertificate,
-  parseSigner,
-  type Certificate,
-  type Names,
-  type Signer,
-} from './inspect.ts';
-export { issueCa, issueLeaf, renewCa, type CaRequest, type KeyPair, type LeafRequest, type Validity } from './issue.ts';
+export { chainsTo, hasNames, isIssuedBy, keyFits, parseBundle, parseCertificate, parseSigner } from './inspect.ts';
+export { issueCa, issueLeaf, renewCa } from './issue.ts';
+export { ensureCa, ensureLeaf } from './renew.ts';
+export type { CaRequest, Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';

@@ -2,31 +2,7 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
 import { isIP } from 'node:net';
 import { signingAlgorithm } from './keys.ts';
-
-export interface Certificate {
-  /** This certificate alone, in canonical form: equal certificates have equal texts. */
-  readonly pem: string;
-  /** One attribute a line, such as `CN=example`. */
-  readonly subject: string;
-  readonly commonName: string | undefined;
-  readonly dnsNames: readonly string[];
-  readonly ipAddresses: readonly string[];
-  readonly notBefore: Date;
-  readonly notAfter: Date;
-  readonly isCa: boolean;
-  readonly x509: X509Certificate;
-}
-
-export interface Names {
-  readonly dnsNames?: readonly string[];
-  readonly ipAddresses?: readonly string[];
-}
-
-/** A CA's certificate, with the private key that fits it. */
-export interface Signer {
-  readonly certificate: Certificate;
-  readonly key: KeyObject;
-}
+import type { Certificate, Names, Signer } from './types.ts';
 
 const PEM_BLOCK = /-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]*-----END CERTIFICATE-----/g;
 

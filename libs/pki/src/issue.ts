@@ -1,28 +1,6 @@
 // Issues certificates. New keys are RSA 2048.
-import type { Names, Signer } from './inspect.ts';
 import { generateKey, keyToPem } from './keys.ts';
-
-/** Certificates count in whole seconds, so both times are rounded down. */
-export interface Validity {
-  readonly notBefore: Date;
-  readonly notAfter: Date;
-}
-
-export interface CaRequest extends Validity {
-  readonly commonName: string;
-}
-
-export interface LeafRequest extends Validity, Names {
-  readonly commonName: string;
-  /** Digital signature and key encipherment are always allowed. */
-  readonly usages: readonly ('server auth' | 'client auth')[];
-}
-
-/** Both in PEM. An RSA key is PKCS#1. */
-export interface KeyPair {
-  readonly certificate: string;
-  readonly key: string;
-}
+import type { CaRequest, KeyPair, LeafRequest, Signer, Validity } from './types.ts';
 
 // The ASN.1 library takes time and memory to load, and most runs of an operator issue nothing.
 const encoder = (): Promise<typeof import('./encode.ts')> => import('./encode.ts');
