@@ -1,8 +1,11 @@
-// Finds the objects in the user's files.
+// The Kubernetes objects in the user's files.
 import { isList, isRecord } from '@flotilla/json';
-import { outlineAt, type Outline, type Size } from './outline.ts';
-import type { Text } from './text.ts';
-import { lineFinder, parseDocuments } from './yaml.ts';
+import { readYaml, YamlError, type YamlDocument } from '@flotilla/yaml';
+import { InputError, LimitError, MAX_INPUT_BYTES, type Text } from './text.ts';
+
+const MAX_DOCUMENT_TOKENS = 100_000;
+/** Of the whole input, keys included. */
+const MAX_VALUES = 150_000;
 
 export interface Manifest {
   /** As written: it has not been checked. */
@@ -11,19 +14,32 @@ export interface Manifest {
   readonly placeOf: (field?: string) => string;
 }
 
-/** `size` is that of the input so far, and grows by this file's. */
-export function* parseManifests(source: Text, size: Size): Generator<Manifest> {
-  const lineAt = lineFinder(source.text);
-  for (const { value, outline } of parseDocuments(source, size))
-    yield* manifestsIn(value, outline, (offset) => `${source.file}:${lineAt(offset)}`);
+/** `total` is the size of the input so far, and grows by this file's. */
+export function* parseManifests({ file, bytes }: Text, total: YamlDocument['size']): Generator<Manifest> {
+  const options = { file, scalars: 'kubectl', maxBytes: MAX_INPUT_BYTES, maxTokens: MAX_DOCUMENT_TOKENS } as const;
+  try {
+    for (const { value, size, lineOf } of readYaml(bytes, options)) {
+      total.values += size.values;
+      total.bytes += size.bytes;
+      if (total.values > MAX_VALUES || total.bytes > MAX_INPUT_BYTES) {
+        const limit = total.values > MAX_VALUES ? `${MAX_VALUES} keys and values` : `${MAX_INPUT_BYTES / 2 ** 20} MiB`;
+        throw new LimitError(`${file}:${lineOf()}: the input has more than ${limit}, with its aliases written out`);
+      }
+      yield* manifestsIn(value, (field) => `${file}:${lineOf(field)}`);
+    }
+  } catch (error) {
+    throw error instanceof YamlError ? new InputError(error.message) : error;
+  }
 }
 
-function* manifestsIn(value: unknown, outline: Outline, place: (offset: number) => string): Generator<Manifest> {
-  if (value === null || value === undefined) return;
+function* manifestsIn(value: unknown, placeOf: Manifest['placeOf']): Generator<Manifest> {
+  if (value === null) return;
   if (isRecord(value) && typeof value.kind === 'string' && value.kind.endsWith('List') && isList(value.items)) {
     // The items of a typed list, as the API returns it, do not repeat their kind.
     const type = { apiVersion: value.apiVersion, kind: value.kind.slice(0, -'List'.length) || undefined };
     for (const [index, item] of value.items.entries())
-      yield* manifestsIn(isRecord(item) ? { ...type, ...item } : item, outlineAt(outline, `.items[${index}]`), place);
-  } else yield { value, placeOf: (field = '') => place(outlineAt(outline, `.${field}`).offset) };
+      yield* manifestsIn(isRecord(item) ? { ...type, ...item } : item, (field = '') =>
+        placeOf(`items[${index}].${field}`),
+      );
+  } else yield { value, placeOf };
 }

@@ -14,7 +14,7 @@ export class LimitError extends InputError {}
 
 export interface Text {
   readonly file: string;
-  readonly text: string;
+  readonly bytes: Uint8Array;
 }
 
 /** Reads files, folders (as kubectl does: YAML and JSON files, not subfolders), and `-` for standard input. */
@@ -30,7 +30,10 @@ export async function readTexts(paths: readonly string[]): Promise<Text[]> {
       if (room < 0) throw new LimitError(`${file}: the input is larger than ${MAX_INPUT_BYTES / 2 ** 20} MiB`);
       chunks.push(chunk);
     }
-    texts.push({ file, text: decode(file, Buffer.concat(chunks)) });
+    const bytes = Buffer.concat(chunks);
+    if (bytes.reduce((lines, byte) => lines + Number(byte === 0x0a), 0) > MAX_LINES)
+      throw new LimitError(`${file}: the file has more than ${MAX_LINES} lines`);
+    texts.push({ file, bytes });
   }
   return texts;
 }
@@ -50,27 +53,4 @@ async function filesAt(path: string): Promise<string[]> {
     .map(({ name }) => name);
   if (names.length === 0) throw new InputError(`${path}: the folder has no .yaml, .yml or .json file`);
   return names.sort().map((name) => join(path, name));
-}
-
-/** Windows PowerShell redirects to UTF-16. Without a byte-order mark, the zero half of the first character tells. */
-export function decode(file: string, bytes: Uint8Array): string {
-  const count = (wanted: number): number => bytes.reduce((sum, byte) => sum + Number(byte === wanted), 0);
-  if (Math.max(count(0x0a), count(0x0d)) > MAX_LINES)
-    throw new LimitError(`${file}: the file has more than ${MAX_LINES} lines`);
-  const [first, second] = bytes;
-  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const big = (first === 0xfe && second === 0xff) || first === 0;
-  const encoding = little ? 'utf-16le' : big ? 'utf-16be' : 'utf-8';
-  try {
-    // Files that were joined with `cat` have a mark at the start of each.
-    return new TextDecoder(encoding, { fatal: true })
-      .decode(bytes)
-      .replace(/^\uFEFF/gm, '')
-      .replace(/\r\n?/g, '\n');
-  } catch {
-    const [valid = ''] = new TextDecoder(encoding).decode(bytes).split('\uFFFD');
-    throw new InputError(
-      `${file}:${valid.split('\n').length}: this is not UTF-8 or UTF-16 text; save the file as UTF-8`,
-    );
-  }
 }

@@ -2,8 +2,10 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node } from 'yaml';
 
 export const MAX_DEPTH = 100;
-/** The parser searches the whole document for the anchor of each. */
-const MAX_ALIASES = 200;
+/** The library searches the whole document for the anchor of each. */
+const MAX_ALIASES = 1000;
+
+export type Refuse = (offset: number, reason: string) => Error;
 
 export interface Outline {
   readonly offset: number;
@@ -21,8 +23,9 @@ interface Anchored {
   readonly height: number;
 }
 
-/** Adds the document to `size`, an anchor's content once more for each alias. */
-export function outlineOf(root: unknown, size: Size, refuse: (offset: number, reason: string) => Error): Outline {
+/** `size` counts an anchor's content once more for each alias, and may not pass `limit`. */
+export function outlineOf(root: unknown, limit: Size, refuse: Refuse): { outline: Outline; size: Size } {
+  const size = { values: 0, bytes: 0 };
   const anchors = new Map<string, Anchored | undefined>();
   let aliases = 0;
   let deepest = 0;
@@ -30,7 +33,7 @@ export function outlineOf(root: unknown, size: Size, refuse: (offset: number, re
   function walk(node: unknown, depth: number, offset = startOf(node)): Outline {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
-      if (!target) throw refuse(offset, 'not valid YAML: an alias must come after the end of its anchor');
+      if (!target) throw refuse(offset, 'not valid YAML: a value that starts with "*" needs quotes, or an anchor before it');
       if (++aliases > MAX_ALIASES) throw refuse(offset, `one document has more than ${MAX_ALIASES} aliases`);
       grow(target.size, depth + target.height, offset);
       return { offset, parts: target.outline.parts };
@@ -53,6 +56,9 @@ export function outlineOf(root: unknown, size: Size, refuse: (offset: number, re
     deepest = Math.max(deepest, depth);
     size.values += values;
     size.bytes += bytes;
+    if (size.values <= limit.values && size.bytes <= limit.bytes) return;
+    const passed = size.values > limit.values ? `${limit.values} values` : `${limit.bytes / 1024} KiB`;
+    throw refuse(offset, `one document has more than ${passed}, with its aliases written out`);
   }
 
   function partsOf(node: Node, depth: number): Outline['parts'] {
@@ -64,13 +70,13 @@ export function outlineOf(root: unknown, size: Size, refuse: (offset: number, re
       if (!isScalar(key)) throw refuse(offset, 'not valid YAML: a key must be plain text');
       const step = String(key.value);
       // The value of the merge key `<<` is a symbol, and it may be repeated.
-      if (parts.has(step) && typeof key.value !== 'symbol') throw refuse(offset, 'not valid YAML: a key is repeated');
+      if (parts.has(step) && typeof key.value !== 'symbol') throw refuse(offset, 'not valid YAML: a key is given twice');
       parts.set(step, walk(value, depth, offset));
     }
     return parts;
   }
 
-  return walk(root, 0);
+  return { outline: walk(root, 0), size };
 }
 
 function startOf(node: unknown): number {
