@@ -1,4 +1,4 @@
-import { ApiError, refOf } from '@flotilla/kube-client';
+import { ApiError, refOf, ReplyTooLarge } from '@flotilla/kube-client';
 import { ConfigMap, Deployment, Namespace, NetworkPolicy, Secret, Service } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, startCluster } from '../harness/index.ts';
@@ -75,9 +75,9 @@ describe.concurrent('verbs', () => {
     const secret = Secret.of({ metadata: { name: 'a', namespace }, data: { password: btoa('hunter2') } });
     await expect(client.create(Secret, { ...secret, typo: 1 })).rejects.toThrow('unknown field "typo"');
     expect(await client.create(Secret, { ...secret, typo: 1 }, { lenient: true })).not.toHaveProperty('typo');
-    const { message } = await failure(client.patch(refOf(Secret, secret), { merge: { typo: 1 } }));
+    const { message, causes } = await failure(client.patch(refOf(Secret, secret), { merge: { typo: 1 } }));
     expect(message).toContain('unknown field "typo"');
-    expect(message).not.toMatch(/password|aHVudGVyMg/);
+    expect(JSON.stringify([message, causes])).not.toMatch(/password|aHVudGVyMg/);
   });
 
   test('an apply refuses an unknown field, in a built-in and in a custom kind', async (t) => {
@@ -116,6 +116,34 @@ describe.concurrent('verbs', () => {
     const events = client.watch(query, { resourceVersion, signal: t.signal });
     expect((await events.next()).value).toEqual({ type: 'ADDED', object: metadataOnly });
     await events.return();
+  });
+
+  test("passes on each of the server's warnings", async (t) => {
+    const warnings = [];
+    const { client, namespace } = await bedFor(t, cluster, { onWarning: (text) => warnings.push(text) });
+    const spec = { clusterIP: 'None', externalIPs: ['192.0.2.1'], loadBalancerIP: '192.0.2.2' };
+    await client.create(Service, Service.of({ metadata: { name: 'a', namespace }, spec }));
+    expect(warnings.length).toBeGreaterThan(1);
+    expect(warnings).toContain('spec.externalIPs is ignored for headless services');
+  });
+
+  test('a refusal names each invalid field', async (t) => {
+    const { client, namespace } = await bedFor(t, cluster);
+    const ports = [80, 81].map((port) => ({ name: 'web', port }));
+    const error = await failure(
+      client.create(Service, Service.of({ metadata: { name: 'a', namespace }, spec: { ports } })),
+    );
+    expect(error.causes).toEqual([
+      { field: 'spec.ports[1].name', reason: 'FieldValueDuplicate', message: 'Duplicate value: "web"' },
+    ]);
+  });
+
+  test('a list gives its size, and stops at maxBytes', async (t) => {
+    const { client, admin, namespace, configMap } = await bedFor(t, cluster);
+    await admin.apply(['a', 'b', 'c'].map((name) => configMap(name, { x: 'x'.repeat(200_000) })));
+    const list = (limit) => client.list({ kind: ConfigMap, namespace }, { limit, maxBytes: 300_000 });
+    await expect(list(3)).rejects.toBeInstanceOf(ReplyTooLarge);
+    expect((await list(1)).bytes).toBeGreaterThan(200_000);
   });
 
   test('lists by label and by field', async (t) => {
@@ -256,6 +284,14 @@ describe.concurrent('faults', () => {
     expect(await Promise.all(firstEvents)).toEqual(Array(25).fill('ADDED'));
     expect(new Set(proxy.requests({ verb: 'watch' }).map(({ connection }) => connection))).toEqual(new Set([2, 3, 4]));
     await eventually(() => proxy.openWatches().length === 0);
+  });
+
+  test('writes that hang, more than a connection allows, hold up no other request', async (t) => {
+    const { client, proxy, configMap } = await bedFor(t, cluster, { maxStreams: 10 });
+    const rule = proxy.inject({ write: true }, { type: 'hang' }, { times: 25 });
+    for (let n = 0; n < 25; n++) void client.apply(ConfigMap, configMap(`hung-${n}`)).catch(() => {});
+    await eventually(() => rule.hits === 25);
+    expect(await client.apply(ConfigMap, configMap('other'))).toMatchObject({ kind: 'ConfigMap' });
   });
 
   test('close ends what is in flight, and refuses more', async (t) => {

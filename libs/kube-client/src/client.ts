@@ -17,10 +17,20 @@ export interface Query {
   readonly metadataOnly?: boolean;
 }
 
+export interface ListOptions {
+  readonly limit?: number;
+  readonly continue?: string;
+  readonly signal?: AbortSignal;
+  /** A longer reply is cancelled, and throws `ReplyTooLarge`. The same page can then be asked for with a lower limit. */
+  readonly maxBytes?: number;
+}
+
 export interface Page {
   readonly items: readonly Obj[];
   readonly resourceVersion: string;
   readonly continue?: string;
+  /** The size of the reply, if it came from a server. */
+  readonly bytes?: number;
 }
 
 export type WatchEvent =
@@ -43,7 +53,7 @@ export type Patch = { readonly merge: object } | { readonly json: readonly objec
 export interface Client {
   /** Undefined if there is no such object. */
   get(ref: Ref, options?: { readonly metadataOnly?: boolean }): Promise<Obj | undefined>;
-  list(query: Query, options?: { limit?: number; continue?: string; signal?: AbortSignal }): Promise<Page>;
+  list(query: Query, options?: ListOptions): Promise<Page>;
   /** Ends when the server ends the watch. An `ERROR` event is thrown as an `ApiError`. */
   watch(query: Query, options: { resourceVersion: string; signal: AbortSignal }): AsyncIterable<WatchEvent>;
   create(kind: KindInfo, object: Obj, options?: WriteOptions): Promise<Obj>;

@@ -63,12 +63,10 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
       return body === undefined ? undefined : readObject(ref.kind, body);
     },
 
-    async list(query, { signal, ...paging } = {}) {
+    async list(query, { signal, maxBytes, ...paging } = {}) {
       const accept = query.metadataOnly ? METADATA_LIST : undefined;
-      return readPage(
-        query.kind,
-        await transport.send({ method: 'GET', path: queryPath(query, paging), accept, signal }),
-      );
+      const body = await transport.send({ method: 'GET', path: queryPath(query, paging), accept, signal, maxBytes });
+      return { ...readPage(query.kind, body), bytes: Buffer.byteLength(body) };
     },
 
     async *watch(query, { resourceVersion, signal }) {

@@ -1,7 +1,7 @@
 import { constants, type ClientHttp2Stream, type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http2';
 import type { Connection } from './connection.ts';
 import type { Deadline } from './deadline.ts';
-import { asError } from './errors.ts';
+import { asError, ReplyTooLarge } from './errors.ts';
 
 export interface Head {
   readonly code: number;
@@ -50,10 +50,11 @@ export class Exchange {
     return this.#stream.rstCode === constants.NGHTTP2_REFUSED_STREAM;
   }
 
-  text(): Promise<string> {
+  text(maxBytes = Infinity): Promise<string> {
     const stream = this.#stream;
     return new Promise((resolve, reject) => {
       let text = '';
+      let bytes = 0;
       const settle = (): void => {
         if (this.#broken) reject(this.#failure());
         else resolve(text);
@@ -62,6 +63,10 @@ export class Exchange {
       stream.on('data', (chunk: string) => {
         this.#connection.heard();
         text += chunk;
+        bytes += Buffer.byteLength(chunk);
+        if (bytes <= maxBytes) return;
+        reject(new ReplyTooLarge(`the reply to ${this.#what} is larger than ${maxBytes} bytes`));
+        this.#cancel();
       });
       stream.on('end', settle).on('close', settle);
     });

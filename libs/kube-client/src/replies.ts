@@ -1,6 +1,6 @@
 import { isList, isRecord, parseJson } from '@flotilla/json';
 import type { Page, WatchEvent } from './client.ts';
-import { ApiError } from './errors.ts';
+import { ApiError, type StatusCause } from './errors.ts';
 import type { Head } from './exchange.ts';
 import type { KindInfo } from './kind.ts';
 import { isObj, type Obj } from './objects.ts';
@@ -30,13 +30,30 @@ export function refusal({ code, headers }: Head, body: string, request: string):
 }
 
 function statusError(code: number, status: Fields, fallback: string, delayMs?: number): ApiError {
-  const { retryAfterSeconds } = fieldsOf(status.details);
+  const { retryAfterSeconds, causes } = fieldsOf(status.details);
   return new ApiError(
     code,
     textOf(status.reason) ?? 'Unknown',
     textOf(status.message)?.replace(QUOTED_OBJECT, '$1: ') ?? fallback,
     delayMs ?? (typeof retryAfterSeconds === 'number' ? retryAfterSeconds * 1000 : undefined),
+    isList(causes) ? causes.map(readCause) : [],
   );
+}
+
+function readCause(cause: unknown): StatusCause {
+  const { field, reason, message } = fieldsOf(cause);
+  return {
+    field: textOf(field) ?? '',
+    reason: textOf(reason) ?? '',
+    message: field === 'patch' ? 'the patched object is invalid' : (textOf(message) ?? ''),
+  };
+}
+
+/** The texts in a `Warning` header. Node joins repeated headers with commas. */
+export function readWarnings(header: string | undefined): string[] {
+  const warnings = header?.matchAll(/\b299 \S+ "((?:[^"\\]|\\.)*)"/g) ?? [];
+  // Node reads a header as Latin-1, and the server writes UTF-8.
+  return Array.from(warnings, ([, text = '']) => Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString());
 }
 
 function retryAfterMs(header: string | undefined): number | undefined {

@@ -5,7 +5,7 @@ import { Deadline } from './deadline.ts';
 import type { ApiError } from './errors.ts';
 import { Exchange, type Head } from './exchange.ts';
 import { Pool } from './pool.ts';
-import { refusal } from './replies.ts';
+import { readWarnings, refusal } from './replies.ts';
 
 export interface RequestRecord {
   readonly method: string;
@@ -24,6 +24,8 @@ export interface TransportOptions {
   readonly pingIntervalMs?: number;
   /** Told of every attempt. */
   readonly onRequest?: (record: RequestRecord) => void;
+  /** Given the text of each `Warning` header, every time that the server sends it. */
+  readonly onWarning?: (text: string) => void;
   /** Called in the same tick in which an attempt to write is sent. If it throws, nothing is sent. */
   readonly beforeWrite?: () => void;
 }
@@ -35,6 +37,8 @@ export interface Request {
   readonly contentType?: string;
   readonly body?: string;
   readonly signal?: AbortSignal;
+  /** Of a successful reply. */
+  readonly maxBytes?: number;
 }
 
 const MAX_ATTEMPTS = 5;
@@ -70,7 +74,7 @@ export class Transport {
   async send(request: Request): Promise<string> {
     const deadline = this.#deadlineFor(request);
     try {
-      return await (await this.#succeed(this.#requests, request, deadline)).text();
+      return await (await this.#succeed(this.#requests, request, deadline)).text(request.maxBytes);
     } finally {
       deadline.clear();
     }
@@ -119,6 +123,7 @@ export class Transport {
         if (exchange.unprocessed && attempt < MAX_ATTEMPTS) continue;
         throw error;
       }
+      for (const text of readWarnings(head.headers.warning)) this.#options.onWarning?.(text);
       if (head.code >= 200 && head.code < 300) return exchange;
 
       const error = refusal(head, await exchange.text(), this.#describe(request));

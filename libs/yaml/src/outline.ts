@@ -33,7 +33,8 @@ export function outlineOf(root: unknown, limit: Size, refuse: Refuse): { outline
   function walk(node: unknown, depth: number, offset = startOf(node)): Outline {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
-      if (!target) throw refuse(offset, 'not valid YAML: a value that starts with "*" needs quotes, or an anchor before it');
+      if (!target)
+        throw refuse(offset, 'not valid YAML: a value that starts with "*" needs quotes, or an anchor before it');
       if (++aliases > MAX_ALIASES) throw refuse(offset, `one document has more than ${MAX_ALIASES} aliases`);
       grow(target.size, depth + target.height, offset);
       return { offset, parts: target.outline.parts };
@@ -70,7 +71,8 @@ export function outlineOf(root: unknown, limit: Size, refuse: Refuse): { outline
       if (!isScalar(key)) throw refuse(offset, 'not valid YAML: a key must be plain text');
       const step = String(key.value);
       // The value of the merge key `<<` is a symbol, and it may be repeated.
-      if (parts.has(step) && typeof key.value !== 'symbol') throw refuse(offset, 'not valid YAML: a key is given twice');
+      if (parts.has(step) && typeof key.value !== 'symbol')
+        throw refuse(offset, 'not valid YAML: a key is given twice');
       parts.set(step, walk(value, depth, offset));
     }
     return parts;

@@ -43,7 +43,9 @@ it('reads scalars as text on request, with nulls and merges', () => {
 });
 
 it('gives the line of each document and field, and leaves out empty documents', () => {
-  const documents = read('\uFEFF---\r\n---\r\na: |\r\n  x\r\n  y\r\nb: "x\r\n y"\r\n\uFEFF---\r\n# c\r\nl:\r\n- 1\r\n- 2');
+  const documents = read(
+    '\uFEFF---\r\n---\r\na: |\r\n  x\r\n  y\r\nb: "x\r\n y"\r\n\uFEFF---\r\n# c\r\nl:\r\n- 1\r\n- 2',
+  );
   expect(documents.map(({ lineOf }) => [lineOf(), lineOf('b'), lineOf('l[1]')])).toEqual([
     [3, 6, 3],
     [10, 10, 12],
@@ -100,5 +102,4 @@ describe('limits', () => {
   ])('refuses %s', (_, text, message) => {
     expect(() => values(text)).toThrow(message);
   });
-
 });
