@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { type Document, isMap, isSeq, parseDocument } from 'yaml';
 import { run, scratchFolder } from '../test/harness/processes.ts';
 import { bundle } from './bundle.ts';
-import { chooseOperators, manifest, root } from './workspace.ts';
+import { chooseApps, chooseOperators, manifest, root } from './workspace.ts';
 
 /** Writes the archive of each operator's chart and of the umbrella. A `registry` becomes their default. */
 export async function packCharts(destination: string, version: string, registry = ''): Promise<void> {
@@ -30,11 +30,11 @@ export async function packCharts(destination: string, version: string, registry 
   await run('helm', ['package', `--destination=${destination}`, ...charts], { cwd: copy });
 }
 
-/** Writes an npm tarball of the five commands. It has no dependencies and no install script. */
+/** Writes an npm tarball of the operators' commands and `flotilla`. It has no dependencies and no install script. */
 export async function packCommands(destination: string, version: string): Promise<void> {
   const folder = scratchFolder('npm');
-  for (const operator of chooseOperators()) {
-    await bundle(join('apps', operator, 'src/main.ts'), join(folder, 'dist/apps', operator), { version });
+  for (const app of chooseApps()) {
+    await bundle(join('apps', app, 'src/main.ts'), join(folder, 'dist/apps', app), { version });
   }
   const { name, description, license, type, bin } = manifest;
   const published = { name, version, description, license, type, bin, engines: { node: '>=24' } };

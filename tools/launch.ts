@@ -2,7 +2,7 @@
 import { delimiter, join } from 'node:path';
 import { foreground } from './foreground.ts';
 import { install } from './install/install.ts';
-import { type ProgramName, programs } from './install/programs.ts';
+import { ETCD_ENV, type ProgramName, programs } from './install/programs.ts';
 import { UserError, command, root } from './workspace.ts';
 
 interface Task {
@@ -41,6 +41,7 @@ await command(async () => {
   const task = tasks[name];
   if (!task) throw new UserError(`There is no task "${name}". Choose from: ${Object.keys(tasks).join(', ')}.`);
 
+  Object.assign(process.env, ETCD_ENV);
   const folders: string[] = [];
   for (const need of task.needs) folders.push(...(await install(need, programs[need])));
   for (const want of task.wants ?? []) folders.push(...(await install(want, programs[want]).catch(goWithout)));

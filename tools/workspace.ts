@@ -24,7 +24,16 @@ export class UserError extends Error {}
 
 /** The operators that were named, or all of them if none was. */
 export function chooseOperators(names: readonly string[] = []): readonly string[] {
-  const all = readdirSync(join(root, 'apps')).filter((name) => existsSync(join(root, 'apps', name, 'src/main.ts')));
+  return choose(names, 'src/operator.ts');
+}
+
+/** As `chooseOperators`, with the `flotilla` command (apps/cli) among them. */
+export function chooseApps(names: readonly string[] = []): readonly string[] {
+  return choose(names, 'src/main.ts');
+}
+
+function choose(names: readonly string[], file: string): readonly string[] {
+  const all = readdirSync(join(root, 'apps')).filter((name) => existsSync(join(root, 'apps', name, file)));
   const unknown = names.find((name) => !all.includes(name));
   if (unknown !== undefined) throw new UserError(`There is no operator "${unknown}". Choose from: ${all.join(', ')}.`);
   return names.length > 0 ? [...new Set(names)] : all;

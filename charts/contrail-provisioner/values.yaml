@@ -39,6 +39,15 @@ watchLabelSelector: ""
 # The least severe level to log.
 logLevel: info
 
+# When a new version, default image or flag changes the pods of many resources.
+stagedRestarts:
+  # Restart a few at a time, and stop if one does not become healthy. False: all at once.
+  enabled: true
+  # How many restart first. The others wait until those are healthy.
+  first: 1
+  # How many restart at once after that.
+  atOnce: 5
+
 # One replica works, and the others stand by.
 leaderElection:
   # Needed with more than one replica.

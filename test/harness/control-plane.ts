@@ -3,11 +3,15 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { install } from '../../tools/install/install.ts';
+import { ETCD_ENV, kubernetesServer, kubernetesVersion } from '../../tools/install/programs.ts';
 import { Api, type Credentials } from './api.ts';
 import { AUDIT_POLICY } from './audit.ts';
 import { Daemon, freePort, scratchFolder } from './processes.ts';
 
 export interface ControlPlaneOptions {
+  /** Such as `1.21`. It is installed if need be. Default: FLOTILLA_KUBERNETES, or else the newest that we test. */
+  readonly kubernetes?: string;
   /** Lets etcd sync to disk, as in production. Only benchmarks need it. */
   readonly fsync?: boolean;
   /** Controllers to run beside the garbage collector and those of namespaces and service accounts. */
@@ -38,13 +42,17 @@ export class ControlPlane {
   readonly caFile = join(this.folder, 'certs/apiserver.crt');
   readonly auditLog = join(this.folder, 'audit.log');
   readonly port: number;
+  /** Such as `1.34.3`. */
+  readonly version: string;
   readonly #etcd: string;
   readonly #options: ControlPlaneOptions;
   readonly #token = randomUUID();
+  readonly #paths = new Map<string, string>();
   readonly #daemons = new Map<string, Daemon>();
 
   private constructor(port: number, etcdPort: number, options: ControlPlaneOptions) {
     this.port = port;
+    this.version = kubernetesVersion(options.kubernetes);
     this.#etcd = `http://127.0.0.1:${etcdPort}`;
     this.#options = options;
   }
@@ -52,6 +60,7 @@ export class ControlPlane {
   static async start(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
     const plane = new ControlPlane(await freePort(), await freePort(), options);
     try {
+      await plane.#install();
       plane.#writeConfig();
       plane.#startEtcd(`http://127.0.0.1:${await freePort()}`);
       await plane.startApiServer();
@@ -62,6 +71,11 @@ export class ControlPlane {
       await plane.stop();
       throw error;
     }
+  }
+
+  /** 34 for Kubernetes 1.34. */
+  get minor(): number {
+    return Number(this.version.split('.')[1]);
   }
 
   get admin(): Credentials {
@@ -120,6 +134,8 @@ export class ControlPlane {
       `--controllers=${controllers.join(',')}`,
       '--leader-elect=false',
       '--secure-port=0',
+      // Until 1.22 it also serves plain HTTP, on a fixed port of every address.
+      ...(this.minor < 22 ? ['--port=0'] : []),
       '--kube-api-qps=500',
       '--kube-api-burst=500',
     ]);
@@ -128,6 +144,13 @@ export class ControlPlane {
   async stop(): Promise<void> {
     await Promise.all([...this.#daemons.keys()].map((name) => this.#stop(name)));
     await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async #install(): Promise<void> {
+    for (const name of ['kube-apiserver', 'kube-controller-manager']) {
+      const [folder] = await install(name, kubernetesServer(name, this.version));
+      if (folder !== undefined) this.#paths.set(name, join(folder, name));
+    }
   }
 
   #writeConfig(): void {
@@ -173,8 +196,8 @@ export class ControlPlane {
 
   #start(program: string, args: readonly string[]): void {
     // Collecting garbage less often trades memory for a quicker start.
-    const options = { cwd: this.folder, log: join(this.folder, `${program}.log`), env: { GOGC: '400' } };
-    this.#daemons.set(program, new Daemon(program, args, options));
+    const options = { cwd: this.folder, log: join(this.folder, `${program}.log`), env: { GOGC: '400', ...ETCD_ENV } };
+    this.#daemons.set(program, new Daemon(this.#paths.get(program) ?? program, args, options));
   }
 
   async #stop(program: string, signal?: NodeJS.Signals): Promise<void> {

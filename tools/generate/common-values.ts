@@ -51,6 +51,11 @@ function behaviour(operator: string): Values {
       .enum(['trace', 'debug', 'info', 'warn', 'error'])
       .default('info')
       .describe('The least severe level to log.'),
+    stagedRestarts: group('When a new version, default image or flag changes the pods of many resources.', {
+      enabled: flag(true, 'Restart a few at a time, and stop if one does not become healthy. False: all at once.'),
+      first: z.int().min(1).default(1).describe('How many restart first. The others wait until those are healthy.'),
+      atOnce: z.int().min(1).default(5).describe('How many restart at once after that.'),
+    }),
     leaderElection: group('One replica works, and the others stand by.', {
       enabled: flag(true, 'Needed with more than one replica.'),
       id: text(`flotilla-${operator}`, "The Lease's name. Two releases in one namespace each need their own."),

@@ -1,3 +1,4 @@
+import { MIN_KUBERNETES } from '@flotilla/manifests/generate';
 import { stringify } from 'yaml';
 import { VERSION } from './project.ts';
 
@@ -22,7 +23,7 @@ export function readmeFile(name: string, description: string, pages: string): st
   );
 }
 
-export function chartFile(name: string, description: string, rest: object): string {
-  const versions = { version: VERSION, appVersion: VERSION, kubeVersion: '>=1.29.0-0' };
+export function chartFile(name: string, description: string, minKubernetes: string | undefined, rest: object): string {
+  const versions = { version: VERSION, appVersion: VERSION, kubeVersion: `>=${minKubernetes ?? MIN_KUBERNETES}.0-0` };
   return yamlFile({ apiVersion: 'v2', name, description, type: 'application', ...versions, ...rest });
 }

@@ -9,16 +9,19 @@ import { rightsOf, rightsTable } from './rights.ts';
 import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
 
 export function operatorFiles(operator: Operator): Record<string, string> {
-  const { name, description, apis } = operator;
+  const { name, description, apis, minKubernetes } = operator;
   const chart = chartOf(operator);
   const values = z.strictObject({ ...chart.values, ...commonValues(name, chart.egressPorts) });
   const rights = rightsOf(operator, chart);
-  const crds = apis.map((api) => [`charts/${name}/generated/crds/${api.plural}.yaml`, yamlFile(crdOf(api))] as const);
+  const options = { minKubernetes, categories: ['flotilla'] };
+  const crds = apis.map(
+    (api) => [`charts/${name}/generated/crds/${api.plural}.yaml`, yamlFile(crdOf(api, options))] as const,
+  );
   return {
     ...Object.fromEntries(crds),
     [`charts/${name}/generated/rights.yaml`]: yamlFile(rights),
     [`charts/${name}/generated/dashboard.json`]: jsonFile(dashboardOf(operator)),
-    [`charts/${name}/Chart.yaml`]: chartFile(name, description, {
+    [`charts/${name}/Chart.yaml`]: chartFile(name, description, minKubernetes, {
       // Templates read the name from here, since an alias changes `.Chart.Name`.
       annotations: { 'flotilla.io/operator': name },
       dependencies: [{ name: 'common', version: '>=0.0.0-0' }],

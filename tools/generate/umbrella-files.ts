@@ -19,7 +19,7 @@ export function umbrellaFiles(operators: readonly Operator[]): Record<string, st
     enabled: z.boolean().optional().describe('For a chart that has this one as a dependency.'),
   });
   return {
-    'charts/flotilla/Chart.yaml': chartFile('flotilla', DESCRIPTION, {
+    'charts/flotilla/Chart.yaml': chartFile('flotilla', DESCRIPTION, undefined, {
       dependencies: OPERATORS.map((name) => ({ name, version: VERSION, condition: `${name}.enabled` })),
     }),
     'charts/flotilla/README.md': readmeFile('flotilla', DESCRIPTION, 'docs/install.md'),

@@ -1,3 +1,4 @@
+import { UserError } from '../workspace.ts';
 import type { Release } from './release.ts';
 
 export interface Program {
@@ -21,19 +22,44 @@ const arch = process.arch === 'x64' ? 'amd64' : process.arch;
 const NODE = '24.16.0';
 const ETCD = '3.4.16';
 const ACTIONLINT = '1.7.12';
-const KUBERNETES = '1.34.3';
+const ARGO_CD = '3.4.3';
 const PROMETHEUS = '2.34.0';
 
-function github(repository: string, version: string, file: string, checksums: string, member: string): Release {
+function github(repository: string, version: string, file: string, checksums: string, member?: string): Release {
   const folder = `https://github.com/${repository}/releases/download/v${version}`;
   return { url: `${folder}/${file}`, checksums: `${folder}/${checksums}`, member };
 }
 
-function kubernetes(name: string, conda: string, versionArgs = ['--version']): Program {
-  const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${os}/${arch}/${name}`;
+const NEWEST_KUBERNETES = '1.34.3';
+/** For each minor version, a patch release that conda-forge has. */
+const KUBERNETES = ['1.21.2', '1.24.3', '1.29.4', '1.30.3', '1.31.4', '1.32.3', '1.33.4', NEWEST_KUBERNETES];
+
+/** The whole version for `1.29`, `v1.29` or `1.29.4`. By default, that of FLOTILLA_KUBERNETES or else the newest. */
+export function kubernetesVersion(wanted = process.env.FLOTILLA_KUBERNETES ?? ''): string {
+  const version = wanted.trim().replace(/^v/i, '');
+  if (version === '') return NEWEST_KUBERNETES;
+  const whole = /^1\.\d+\.\d+$/.test(version) ? version : KUBERNETES.find((each) => minorOf(each) === version);
+  if (whole !== undefined) return whole;
+  const choices = KUBERNETES.map(minorOf).join(', ');
+  throw new UserError(
+    `FLOTILLA_KUBERNETES takes one of ${choices}, or a whole version such as 1.29.4, not "${wanted}".`,
+  );
+}
+
+function minorOf(version: string): string {
+  return version.replace(/\.\d+$/, '');
+}
+
+/** kube-apiserver or kube-controller-manager. */
+export function kubernetesServer(name: string, version = kubernetesVersion()): Program {
+  return kubernetes(name, version, 'kubernetes-server', ['--version']);
+}
+
+function kubernetes(name: string, version: string, conda: string, versionArgs: readonly string[]): Program {
+  const url = `https://dl.k8s.io/release/v${version}/bin/${os}/${arch}/${name}`;
   const published = os === 'linux' || name === 'kubectl';
   const release = published ? { url, checksums: `${url}.sha256` } : undefined;
-  return { version: KUBERNETES, versionArgs, suitable: /v1\.34\./, conda, release };
+  return { version, versionArgs, suitable: new RegExp(`v${minorOf(version).replace('.', '\\.')}\\.`), conda, release };
 }
 
 function helm(version: string, suitable: RegExp): Program {
@@ -49,6 +75,9 @@ function prometheus(name: string, version: string): Program {
   const suitable = /version (2\.(3[4-9]|[4-9]\d)\.|3\.| \()/;
   return { version, versionArgs: ['--version'], suitable, release };
 }
+
+/** Before 3.5, etcd does not run on arm64 without this, not even to print its version. */
+export const ETCD_ENV = arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: arch } : {};
 
 const nodeStem = `node-v${NODE}-${os}-${process.arch}`;
 const etcdStem = `etcd-v${ETCD}-linux-${arch}`;
@@ -70,17 +99,31 @@ export const programs = {
     versionArgs: ['--version'],
     suitable: /etcd Version: 3\.(4\.[1-9]\d|[5-9]\.)/,
     conda: 'etcd',
+    debian: { 'etcd-server': 'etcd' },
     release:
       os === 'linux' ? github('etcd-io/etcd', ETCD, `${etcdStem}.tar.gz`, 'SHA256SUMS', `${etcdStem}/etcd`) : undefined,
   },
-  'kube-apiserver': kubernetes('kube-apiserver', 'kubernetes-server'),
-  'kube-controller-manager': kubernetes('kube-controller-manager', 'kubernetes-server'),
-  kubectl: kubernetes('kubectl', 'kubernetes-client', ['version', '--client']),
+  // Getters, so that a mistake in FLOTILLA_KUBERNETES is reported by the task that needs it.
+  get 'kube-apiserver'() {
+    return kubernetesServer('kube-apiserver');
+  },
+  get 'kube-controller-manager'() {
+    return kubernetesServer('kube-controller-manager');
+  },
+  kubectl: kubernetes('kubectl', NEWEST_KUBERNETES, 'kubernetes-client', ['version', '--client']),
   helm: helm('4.2.0', /^v4\./),
   helm3: helm('3.19.0', /^v3\.(1[7-9]|[2-9]\d)\./),
   prometheus: { ...prometheus('prometheus', PROMETHEUS), conda: 'prometheus' },
   promtool: { ...prometheus('promtool', '2.42.0'), debian: { promtool: 'promtool', prometheus: 'promtool' } },
   lua: { version: '5.4', versionArgs: ['-v'], suitable: /^Lua 5\./, conda: 'lua', debian: { 'lua5.4': 'lua5.4' } },
+  argocd: {
+    version: ARGO_CD,
+    versionArgs: ['version', '--client', '--short'],
+    suitable: /^argocd: v3\./,
+    conda: 'argocd-cli',
+    release: github('argoproj/argo-cd', ARGO_CD, `argocd-${os}-${arch}`, 'cli_checksums.txt'),
+  },
+  'redis-server': { version: '7.2', versionArgs: ['--version'], suitable: /server v=\d/i, conda: 'redis-server' },
   actionlint: {
     version: ACTIONLINT,
     versionArgs: ['-version'],

@@ -26,6 +26,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- define "flotilla.args" -}}
 {{- $values := .root.Values }}
 {{- $shared := $values.global.children }}
+{{- $staged := $values.stagedRestarts | default dict }}
 {{- $flags := dict
   "metrics-bind-address" ":8080"
   "health-probe-bind-address" ":8081"
@@ -33,6 +34,9 @@ volumeMounts: {{- toYaml . | nindent 2 }}
   "leader-elect-id" (and $values.leaderElection.enabled .shard.lease)
   "log-level" $values.logLevel
   "concurrent" $values.concurrent
+  "staged-restarts" (eq (toString $staged.enabled) "false" | ternary "false" "")
+  "staged-restarts-first" $staged.first
+  "staged-restarts-at-once" $staged.atOnce
   "watch-namespaces" (uniq ($values.watchNamespaces | default list))
   "watch-label-selector" .shard.selector
   "child-labels" (mergeOverwrite (dict) ($shared.labels | default dict) ($values.children.labels | default dict))

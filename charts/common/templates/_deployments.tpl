@@ -62,7 +62,9 @@ kind: PodDisruptionBudget
 {{ $metadata }}
 spec:
   maxUnavailable: {{ $values.podDisruptionBudget.maxUnavailable }}
+  {{- if semverCompare ">=1.27.0-0" $.Capabilities.KubeVersion.Version }}
   unhealthyPodEvictionPolicy: AlwaysAllow
+  {{- end }}
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
 {{- end }}

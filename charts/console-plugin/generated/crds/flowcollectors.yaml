@@ -10,6 +10,8 @@ spec:
     listKind: FlowCollectorList
     plural: flowcollectors
     singular: flowcollector
+    categories:
+      - flotilla
   scope: Cluster
   versions:
     - name: v1beta2
@@ -231,7 +233,6 @@ spec:
                                       selector:
                                         description: A label selector that narrows its series.
                                         type: object
-                                        properties: {}
                                         x-kubernetes-preserve-unknown-fields: true
                                     required:
                                       - name
@@ -308,7 +309,6 @@ spec:
                                       selector:
                                         description: A label selector that narrows its series.
                                         type: object
-                                        properties: {}
                                         x-kubernetes-preserve-unknown-fields: true
                                     required:
                                       - name
@@ -367,7 +367,6 @@ spec:
                                       selector:
                                         description: A label selector that narrows its series.
                                         type: object
-                                        properties: {}
                                         x-kubernetes-preserve-unknown-fields: true
                                     required:
                                       - name
@@ -594,17 +593,14 @@ spec:
                                 nodeAffinity:
                                   description: Nodes to run on.
                                   type: object
-                                  properties: {}
                                   x-kubernetes-preserve-unknown-fields: true
                                 podAffinity:
                                   description: Pods to run near.
                                   type: object
-                                  properties: {}
                                   x-kubernetes-preserve-unknown-fields: true
                                 podAntiAffinity:
                                   description: Pods to stay away from.
                                   type: object
-                                  properties: {}
                                   x-kubernetes-preserve-unknown-fields: true
                             priorityClassName:
                               description: The PriorityClass of the pods.
@@ -1201,7 +1197,6 @@ spec:
                           type: array
                           items:
                             type: object
-                            properties: {}
                             x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-preserve-unknown-fields: true
                     filters:
@@ -1396,7 +1391,6 @@ spec:
                           type: array
                           items:
                             type: object
-                            properties: {}
                             x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true

@@ -10,6 +10,8 @@ spec:
     listKind: ProvisionManagerList
     plural: provisionmanagers
     singular: provisionmanager
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1

@@ -10,6 +10,8 @@ spec:
     listKind: InterconnectList
     plural: interconnects
     singular: interconnect
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1
@@ -218,12 +220,10 @@ spec:
                     podSecurityContext:
                       description: The pods' `securityContext`.
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                     containerSecurityContext:
                       description: The router container's `securityContext`.
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                 users:
                   description: "The Secret of passwords by user name, made with the user `guest` if missing. `none` or `false` turns

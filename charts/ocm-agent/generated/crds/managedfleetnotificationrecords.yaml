@@ -12,6 +12,8 @@ spec:
     singular: managedfleetnotificationrecord
     shortNames:
       - mfnr
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1

@@ -12,6 +12,8 @@ spec:
     singular: managedfleetnotification
     shortNames:
       - mfn
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1
@@ -83,4 +85,3 @@ spec:
                 - fleetNotification
             status:
               type: object
-              properties: {}

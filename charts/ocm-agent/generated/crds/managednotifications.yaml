@@ -10,6 +10,8 @@ spec:
     listKind: ManagedNotificationList
     plural: managednotifications
     singular: managednotification
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1

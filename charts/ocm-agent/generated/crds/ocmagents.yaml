@@ -10,6 +10,8 @@ spec:
     listKind: OcmAgentList
     plural: ocmagents
     singular: ocmagent
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1

@@ -10,6 +10,8 @@ spec:
     listKind: KeyPairList
     plural: keypairs
     singular: keypair
+    categories:
+      - flotilla
   scope: Namespaced
   versions:
     - name: v1alpha1

@@ -1,7 +1,7 @@
 import { groupOf, type Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
 import type { Api } from '../api.ts';
-import { structuralSchemaOf, withoutDefaults, type Schema } from './schema.ts';
+import { structuralSchemaOf, without, type Schema } from './schema.ts';
 
 export type Crd = Obj & { readonly spec: object };
 
@@ -24,12 +24,22 @@ export function objectSchemaOf({ definition }: Api): Schema {
   };
 }
 
-export function crdOf(api: Api): Crd {
+export const MIN_KUBERNETES = '1.29';
+
+export interface CrdOptions {
+  /** The oldest Kubernetes that must accept it. Before 1.25 there are no CEL rules, and the operator has to check. */
+  readonly minKubernetes?: string;
+  /** Names by which `kubectl get` lists several kinds at once. */
+  readonly categories?: readonly string[];
+}
+
+export function crdOf(api: Api, { minKubernetes = MIN_KUBERNETES, categories }: CrdOptions = {}): Crd {
   const { apiVersion, kind, plural, shortNames, namespaced, columns, scale, initialStatus } = api.definition;
   const group = groupOf(apiVersion);
 
   // The server would store defaults in the user's spec, so they stay in the operator.
-  const schema = withoutDefaults(objectSchemaOf(api));
+  const hasCel = Number(minKubernetes.split('.')[1]) >= 25;
+  const schema = without(objectSchemaOf(api), hasCel ? ['default'] : ['default', 'x-kubernetes-validations']);
   const status = schema.properties?.status;
   // Without a status, kstatus reads a new object as ready.
   const initial = initialStatus ?? (status?.properties?.observedGeneration && { observedGeneration: -1 });
@@ -41,7 +51,14 @@ export function crdOf(api: Api): Crd {
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), ...(shortNames && { shortNames }) },
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        ...(shortNames && { shortNames }),
+        ...(categories && { categories }),
+      },
       scope: namespaced ? 'Namespaced' : 'Cluster',
       versions: [
         {

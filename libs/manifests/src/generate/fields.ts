@@ -49,7 +49,7 @@ export function limitsOf(schema: Schema): string[] {
     range(schema.minProperties, schema.maxProperties, ' entries'),
     schema.items?.enum && `each of ${schema.items.enum.map(literal).join(', ')}`,
     schema.pattern && schema.pattern.length <= 60 && `matches ${code(schema.pattern)}`,
-    schema.properties && schema[PRESERVE] === true && 'keeps other fields',
+    schema.type === 'object' && schema[PRESERVE] === true && (schema.properties ? 'keeps other fields' : 'any fields'),
     ...(schema['x-kubernetes-validations'] ?? []).map(({ rule, message }) => message ?? code(rule)),
   ]
     .filter((limit) => typeof limit === 'string' && limit !== '')

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { INT_OR_STRING, PRESERVE, structuralSchemaOf, withoutDefaults } from './schema.ts';
+import { INT_OR_STRING, PRESERVE, structuralSchemaOf, without } from './schema.ts';
 
 const text = { type: 'string' };
 
@@ -42,7 +42,7 @@ test.each([
 
 test('defaults go at every depth, and a field called "default" stays', () => {
   const type = z.array(z.object({ default: z.string().default('a') }).prefault({})).default([]);
-  expect(withoutDefaults(structuralSchemaOf(type))).toEqual({
+  expect(without(structuralSchemaOf(type), ['default'])).toEqual({
     type: 'array',
     items: { type: 'object', properties: { default: text } },
   });

@@ -63,8 +63,9 @@ export function structuralSchemaOf(type: z.ZodType): Schema {
   return structural(jsonSchemaOf(type, 'openapi-3.0'));
 }
 
-export function withoutDefaults(schema: Schema): Schema {
-  return mapChildren(omit(schema, ['default']), withoutDefaults);
+/** Leaves these keywords out at every depth. */
+export function without(schema: Schema, keywords: readonly string[]): Schema {
+  return mapChildren(omit(schema, keywords), (child) => without(child, keywords));
 }
 
 function structural(source: Schema): Schema {
@@ -78,6 +79,9 @@ function structural(source: Schema): Schema {
     delete schema.additionalProperties;
     if (others !== false) schema[PRESERVE] = true;
   }
+  // The server drops these when they are empty, and Argo CD would see a difference for ever.
+  if (Object.keys(schema.properties ?? {}).length === 0) delete schema.properties;
+  if (schema.required?.length === 0) delete schema.required;
   if (!schema.type && !schema[INT_OR_STRING]) schema[PRESERVE] = true;
   return mapChildren(schema, structural);
 }

@@ -8,6 +8,8 @@ export interface Operator<Flags = unknown> {
   readonly name: string;
   /** One line, for `--help` and the chart. */
   readonly description: string;
+  /** The oldest Kubernetes that it runs on, such as `1.21`. Default: 1.29. Its CRDs hold nothing that is newer. */
+  readonly minKubernetes?: `1.${number}`;
   /** The CRDs that it installs. */
   readonly apis: readonly Api[];
   /**

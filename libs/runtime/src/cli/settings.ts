@@ -59,6 +59,16 @@ export const serveFlags = z.object({
   leaderElect: z.boolean().default(false).describe('Write only while holding a Lease, so that replicas can stand by.'),
   leaderElectId: schemas.objectName.optional().describe("The Lease's name. Default: flotilla-<operator>."),
   concurrent: z.int().min(1).max(256).default(16).describe('How many resources each controller works on at once.'),
+  stagedRestarts: z
+    .boolean()
+    .default(true)
+    .describe('When a change to the operator would restart many workloads, restart a few at a time. On by default.'),
+  stagedRestartsFirst: z
+    .int()
+    .min(1)
+    .default(1)
+    .describe('How many resources restart first. The others wait until those are Ready again.'),
+  stagedRestartsAtOnce: z.int().min(1).default(5).describe('How many resources restart at once after the first.'),
   logLevel: z
     .enum(['trace', 'debug', 'info', 'warn', 'error'])
     .default('info')
