@@ -16,7 +16,8 @@ const nxPlugin = nx;
 
 /** Imports point one way: each layer, and the layers that it may import. */
 const layers = {
-  app: ['runtime', 'lib', 'standalone'],
+  command: ['app', 'runtime', 'lib', 'client', 'base'],
+  app: ['runtime', 'lib', 'standalone', 'base'],
   runtime: ['lib', 'client', 'base'],
   lib: ['lib', 'client', 'base'],
   client: ['base'],
@@ -59,14 +60,15 @@ export default defineConfig(
     },
   },
   {
-    // Of the private libraries, apps may use only pki.
+    // Of the private libraries, operators may use only pki and yaml.
     files: ['apps/**/*.ts'],
+    ignores: ['apps/cli/**'],
     rules: {
       'no-restricted-imports': [
         'error',
         {
           patterns: [
-            { regex: '^@flotilla/(?!runtime(/|$)|pki$)', message: 'Apps are written against @flotilla/runtime.' },
+            { regex: '^@flotilla/(?!runtime(/|$)|pki$|yaml$)', message: 'Apps are written against @flotilla/runtime.' },
           ],
         },
       ],

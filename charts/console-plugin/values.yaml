@@ -29,6 +29,9 @@ standaloneImage:
   # `sha256:...`, to pin the image.
   digest: ""
 
+# Merged over the `config.yaml` of the console's backend, for keys that the operator does not set.
+configOverrides: {}
+
 # Run beside the full NetObserv operator, in place of its console alone.
 besideNetObserv: false
 

@@ -11,7 +11,8 @@ agent:
   createServiceAccount: true
   # Create the Role and RoleBinding `ocm-agent`. They are kept at uninstall.
   createRole: true
-  # Create the Role and RoleBinding `prometheus-k8s`, for OpenShift's Prometheus.
+  # Let OpenShift's Prometheus find the agents and the operator: a Role and RoleBinding in each of the two
+  # namespaces, and the label `openshift.io/cluster-monitoring` on an agent namespace that the chart creates.
   createPrometheusRole: false
 
 # The operator's image. None is published: build it with `npm run images`, and name your registry.

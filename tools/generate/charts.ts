@@ -50,7 +50,8 @@ const ocmAgent = (defaultOf: DefaultOf): Chart => ({
       createRole: flag(true, 'Create the Role and RoleBinding `ocm-agent`. They are kept at uninstall.'),
       createPrometheusRole: flag(
         false,
-        "Create the Role and RoleBinding `prometheus-k8s`, for OpenShift's Prometheus.",
+        "Let OpenShift's Prometheus find the agents and the operator: a Role and RoleBinding in each of the two " +
+          'namespaces, and the label `openshift.io/cluster-monitoring` on an agent namespace that the chart creates.',
       ),
     }),
   },
@@ -105,6 +106,9 @@ const consolePlugin = (defaultOf: DefaultOf): Chart => ({
       .default(defaultOf('consolePluginImages').split(';').map(pluginImage))
       .describe('The console plugin for each range of OpenShift versions: `default` first, then in rising order.'),
     standaloneImage: workloadImage(defaultOf('standaloneImage'), 'The console, when it runs outside OpenShift.'),
+    configOverrides: anyObject
+      .default({})
+      .describe("Merged over the `config.yaml` of the console's backend, for keys that the operator does not set."),
     besideNetObserv: flag(false, 'Run beside the full NetObserv operator, in place of its console alone.'),
     certificateNamespaces: list(
       schemas.dnsLabel,

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Operator } from '@flotilla/runtime';
 import manifest from '../../package.json' with { type: 'json' };
+import { chooseOperators } from '../workspace.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const VERSION = manifest.version;
-export const OPERATORS = ['console-plugin', 'contrail-provisioner', 'interconnect', 'ocm-agent', 'openstack-keypair'];
+export const OPERATORS = chooseOperators();
 
 /** Imported one by one, so that a fault in one app leaves the others' files to be generated. */
 export async function loadOperator(name: string): Promise<Operator> {
