@@ -1,15 +1,16 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { createServer as createHttpsServer } from 'node:https';
+import { createServer as createHttpsServer, request } from 'node:https';
 import { connect as connectTcp } from 'node:net';
 import { join } from 'node:path';
-import { connect, loadConfig } from '@flotilla/kube-client';
-import { Namespace } from '@flotilla/kube-client/kinds';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, loadConfig, refOf } from '@flotilla/kube-client';
+import { ConfigMap, Namespace } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { loopbackCertificate, testCa } from '../harness/certificates.ts';
 import { FaultProxy } from '../harness/fault-proxy.ts';
-import { scratchFolder, startCluster } from '../harness/index.ts';
+import { attempt, eventually, run, scratchFolder, startCluster } from '../harness/index.ts';
 import { listen } from '../harness/tcp-relay.ts';
 import { clientFor } from './bed.ts';
 
@@ -40,7 +41,7 @@ function folderWith(files) {
 }
 
 /** A client from a YAML kubeconfig, which lies beside `files`. */
-async function clientWith(t, { cluster = {}, user = { token: admin.token }, files = {} }) {
+async function clientWith(t, { cluster = {}, user = { token: admin.token }, files = {}, options = {} }) {
   const config = stringify({
     'current-context': 'c',
     contexts: [{ name: 'c', context: { cluster: 'c', user: 'u' } }],
@@ -48,7 +49,7 @@ async function clientWith(t, { cluster = {}, user = { token: admin.token }, file
     users: [{ name: 'u', user }],
   });
   const folder = folderWith({ config, 'ca.crt': admin.ca, ...files });
-  const client = await clientFor(t, join(folder, 'config'));
+  const client = await clientFor(t, join(folder, 'config'), options);
   return {
     client,
     write: (name, text) => writeFileSync(join(folder, name), text),
@@ -151,14 +152,26 @@ test('an exec plugin runs once for many requests, and again on expiry and on a 4
 
 test.for([
   ['echo marker; exit 3', {}, 'ended with status 3'],
-  ['echo marker', {}, 'is not JSON'],
-  [`echo '{"status": {"token": "marker"}}'`, {}, 'expected an ExecCredential'],
+  ['echo marker', {}, 'did not print an ExecCredential'],
+  [`echo '{"token": "marker"}'`, {}, 'did not print an ExecCredential'],
   [`echo '${credential({})}'`, {}, 'neither a token nor a client certificate'],
   ['', { command: './absent', installHint: 'Install it.' }, /could not be started.*Install it/],
 ])('a plugin that does `%s` fails clearly', async ([script, exec, message], t) => {
   const { client } = await clientWith(t, plugin(script, exec));
   await expect(nameOf(client)).rejects.toThrow(message);
   await expect(nameOf(client)).rejects.not.toThrow('marker');
+});
+
+test("a slow plugin is waited for past a request's own limit, and its prompt is shown meanwhile", async (t) => {
+  const script = 'echo "Enter the code ABCD" >&2; until [ -s answer ]; do sleep 0.1; done; cat answer';
+  const { client, write } = await clientWith(t, { ...plugin(script), options: { timeoutMs: 2000 } });
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  t.onTestFinished(() => stderr.mockRestore());
+  const name = nameOf(client);
+  await eventually(() => stderr.mock.calls.join().includes('ABCD'));
+  await sleep(2200);
+  write('answer', credential({ token: accountToken }));
+  expect(await name).toBe(ACCOUNT);
 });
 
 test('the server is verified by CA and by name, unless that is turned off', async (t) => {
@@ -177,13 +190,82 @@ test('a CA that was rotated is used for the next connection', async (t) => {
   expect(await nameOf(client)).toBe('admin');
 });
 
-test('a server without HTTP/2 is named as such', async (t) => {
+/** Ends TLS, if it has a certificate, and passes requests on as the administrator. It speaks only HTTP/1.1. */
+async function frontProxy(t, tls = undefined) {
+  const forward = (incoming, response) => {
+    const headers = { ...incoming.headers, host: new URL(admin.server).host, authorization: `Bearer ${admin.token}` };
+    const onward = request(admin.server + incoming.url, { method: incoming.method, headers, ca: admin.ca }, (reply) => {
+      response.writeHead(reply.statusCode ?? 0, reply.headers).flushHeaders();
+      reply.on('error', () => {}).pipe(response);
+    });
+    incoming.pipe(onward.on('error', () => {}));
+    response.on('close', () => onward.destroy());
+  };
+  const server = tls ? createHttpsServer(tls, forward) : createServer(forward);
+  let connections = 0;
+  server.on('connection', () => connections++);
+  t.onTestFinished(() => void server.close().closeAllConnections());
+  return { url: `http${tls ? 's' : ''}://127.0.0.1:${await listen(server)}`, server, connections: () => connections };
+}
+
+test.for(['https', 'http'])('every verb works through an %s proxy that speaks only HTTP/1.1', async (scheme, t) => {
   const { ca, cert, key } = await loopbackCertificate();
-  const server = createHttpsServer({ cert, key });
-  t.onTestFinished(() => void server.close());
-  const cluster = { server: `https://127.0.0.1:${await listen(server)}` };
-  const { client } = await clientWith(t, { cluster, files: { 'ca.crt': ca } });
-  await expect(nameOf(client)).rejects.toThrow('does not offer HTTP/2');
+  const front = await frontProxy(t, scheme === 'https' ? { cert, key } : undefined);
+  const { client } = await clientWith(t, { cluster: { server: front.url }, files: { 'ca.crt': ca } });
+  const query = { kind: ConfigMap, namespace: 'accounts', fieldSelector: `metadata.name=${scheme}` };
+  const object = ConfigMap.of({ metadata: { name: scheme, namespace: 'accounts' }, data: { a: 'é'.repeat(200_000) } });
+  const { resourceVersion } = await client.list(query);
+  expect(await client.apply(ConfigMap, object)).toMatchObject(object);
+  await expect(client.create(ConfigMap, object)).rejects.toMatchObject({ code: 409 });
+  await expect(client.delete(refOf(ConfigMap, object), { uid: 'other' })).rejects.toMatchObject({ code: 409 });
+  expect(front.connections()).toBe(1);
+  expect(await Promise.all(Array.from({ length: 8 }, () => nameOf(client)))).toEqual(Array(8).fill('admin'));
+
+  const events = client.watch(query, { resourceVersion, signal: t.signal })[Symbol.asyncIterator]();
+  expect((await events.next()).value).toMatchObject({ type: 'ADDED', object });
+  front.server.closeAllConnections();
+  await expect(events.next()).rejects.toThrow('failed');
+  await eventually(() => client.get(refOf(ConfigMap, object)));
+});
+
+/** A root, an intermediate CA under it, and a certificate for this machine under that. */
+async function chain() {
+  const cwd = scratchFolder();
+  const issue = (name, more) => {
+    const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${name}.key -out ${name}.crt`;
+    return run('openssl', `${args}${more}`.split(' '), { cwd });
+  };
+  await issue('root', '');
+  await issue('middle', ' -CA root.crt -CAkey root.key -addext basicConstraints=critical,CA:true');
+  await issue(
+    'leaf',
+    ' -CA middle.crt -CAkey middle.key -addext basicConstraints=CA:false -addext subjectAltName=IP:127.0.0.1',
+  );
+  const read = (name) => readFileSync(join(cwd, name), 'utf8');
+  return { middle: read('middle.crt'), cert: read('leaf.crt'), key: read('leaf.key') };
+}
+
+test('an intermediate CA is trusted without its root', async (t) => {
+  const { middle, ...tls } = await chain();
+  const cluster = { server: (await frontProxy(t, tls)).url };
+  expect(await nameOf((await clientWith(t, { cluster, files: { 'ca.crt': middle } })).client)).toBe('admin');
+});
+
+test("with no CA named, the system's store is used, wherever SSL_CERT_FILE or SSL_CERT_DIR puts it", async (t) => {
+  const { ca, cert, key } = await loopbackCertificate();
+  const { url } = await frontProxy(t, { cert, key });
+  const [store, empty] = [folderWith({ 'company.crt': ca }), scratchFolder()];
+  const script = `import { connect } from '@flotilla/kube-client';
+    const client = connect({ server: '${url}', credentials: { current: async () => ({}) } }, { userAgent: 'test' });
+    console.log(await client.servedKinds('v1').then(() => 'trusted', (error) => error.message));
+    client.close();`;
+  const outcome = async (env) =>
+    (await attempt(process.execPath, ['--input-type=module', '-e', script], { env: { ...process.env, ...env } }))
+      .stdout;
+  expect(await outcome({})).toMatch(/cannot connect.*certificate/);
+  expect(await outcome({ SSL_CERT_FILE: join(store, 'company.crt') })).toBe('trusted\n');
+  expect(await outcome({ SSL_CERT_DIR: store })).toBe('trusted\n');
+  expect(await outcome({ SSL_CERT_DIR: `${empty}:${store}` })).toBe('trusted\n');
 });
 
 test('proxy-url tunnels to a name that only the proxy knows, and its password is never quoted', async (t) => {

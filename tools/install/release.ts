@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { cached } from './cache.ts';
+import { get, messageOf } from './http.ts';
 import { quietly } from './packages.ts';
 
 /** A download that a program's makers publish. */
@@ -20,12 +22,13 @@ const TIMEOUT_MS = 30 * 60_000;
 /** Downloads and verifies a program, and returns its path in the cache. */
 export async function fromRelease(name: string, { url, checksums, member }: Release): Promise<string> {
   const folder = await cached(`releases/${name}`, async (folder) => {
-    const expected = sumOf(basename(url), await (await get(checksums)).text());
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const expected = sumOf(basename(url), await text(await get(checksums, signal)));
     if (expected === undefined) throw new Error(`${checksums} has no checksum for ${basename(url)}`);
     console.error(`  from ${url}`);
     await mkdir(folder);
     const file = join(folder, basename(url));
-    const actual = await download(url, file);
+    const actual = await download(url, file, signal);
     if (actual !== expected) throw new Error(`${url} has the SHA-256 ${actual}, but its makers publish ${expected}`);
     if (member === undefined) return chmod(file, 0o755);
     await quietly('tar', ['-xzf', file, member], folder);
@@ -39,20 +42,11 @@ function sumOf(file: string, checksums: string): string | undefined {
   return lines.find((line) => line && basename(line[2] ?? file) === file)?.[1];
 }
 
-async function get(url: string): Promise<Response> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: unknown) => {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    throw new Error(`${url} cannot be reached: ${cause instanceof Error ? cause.message : String(cause)}`);
-  });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return response;
-}
-
 /** Returns the SHA-256 of what it wrote. */
-async function download(url: string, file: string): Promise<string> {
-  const { body, headers } = await get(url);
-  const chunks: AsyncIterable<Uint8Array> | Uint8Array[] = body ?? [];
-  const size = Number(headers.get('content-length'));
+async function download(url: string, file: string, signal: AbortSignal): Promise<string> {
+  const response = await get(url, signal);
+  const chunks: AsyncIterable<Uint8Array> = response;
+  const size = Number(response.headers['content-length']);
   const hash = createHash('sha256');
   const mib = (bytes: number): string => (bytes / 2 ** 20).toFixed(0);
   let received = 0;
@@ -64,6 +58,10 @@ async function download(url: string, file: string): Promise<string> {
       yield chunk;
     }
   }
-  await pipeline(measured, createWriteStream(file)).finally(() => clearInterval(progress));
+  await pipeline(measured, createWriteStream(file))
+    .catch((error: unknown) => {
+      throw new Error(`the download of ${url} was terminated: ${messageOf(error)}`, { cause: error });
+    })
+    .finally(() => clearInterval(progress));
   return hash.digest('hex');
 }

@@ -73,17 +73,39 @@ test('keeps the last token while its file is being replaced', async () => {
   expect(await credentials.current()).toEqual(old);
 });
 
+test.for([
+  [
+    'an OIDC token is used as it is',
+    { user: { 'auth-provider': { name: 'oidc', config: { 'id-token': 'id' } } } },
+    'Bearer id',
+  ],
+  ['no credential goes to an http server', { cluster: { server: 'http://x.example' } }, undefined],
+])('%s', async ([, parts, authorization]) => {
+  const { credentials } = await loadConfig({ env: {}, kubeconfig: file('x', kubeconfig('x', parts)) });
+  expect(await credentials.current()).toEqual({ authorization });
+});
+
+test.for([
+  ['x.example', 'http://p.example'],
+  ['localhost', undefined],
+  ['127.0.0.2', undefined],
+  ['[::1]', undefined],
+])('the proxy for %s is %s', async ([server, origin]) => {
+  const env = { HTTPS_PROXY: 'p.example', KUBECONFIG: file('x', kubeconfig('x', { cluster: { server } })) };
+  expect((await loadConfig({ env })).proxy?.origin).toBe(origin);
+});
+
 const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: 'plugin' };
 const pem = btoa('-----BEGIN marker');
 
 test.for([
-  ['is not valid YAML', 'users:\n- user: {token: marker\n'],
-  ['is not valid YAML', 'token: *marker'],
-  ['must be a mapping', 'marker'],
+  ['not valid YAML', 'users:\n- user: {token: marker\n'],
+  ['not valid YAML', 'token: *marker'],
+  ['expected object', 'marker'],
   ['no current-context', {}],
   ['there is no context "x"', { 'current-context': 'x' }],
   ['there is no user "y"', kubeconfig('x', { context: { user: 'y' } })],
-  ['server must be an https URL', kubeconfig('x', { cluster: { server: 'http://me:marker@x.example' } })],
+  ['server must be an https or http URL', kubeconfig('x', { cluster: { server: 'ftp://me:marker@x.example' } })],
   ['SOCKS is not supported', kubeconfig('x', { cluster: { 'proxy-url': 'socks5://me:marker@x.example' } })],
   ['is not PEM in base64', kubeconfig('x', { cluster: { 'certificate-authority-data': 'marker' } })],
   ['cannot read certificate-authority', kubeconfig('x', { cluster: { 'certificate-authority': 'absent' } })],
@@ -91,13 +113,19 @@ test.for([
     'exclude each other',
     kubeconfig('x', { cluster: { 'certificate-authority-data': pem, 'insecure-skip-tls-verify': true } }),
   ],
-  ['must be true or false', kubeconfig('x', { cluster: { 'insecure-skip-tls-verify': 'false' } })],
+  [
+    'insecure-skip-tls-verify: Invalid input: expected boolean',
+    kubeconfig('x', { cluster: { 'insecure-skip-tls-verify': 'false' } }),
+  ],
   ['must be given together', kubeconfig('x', { user: { 'client-key-data': pem } })],
-  ['token must be a string', kubeconfig('x', { user: { token: ['marker'] } })],
+  ['user "x": token: Invalid input: expected string', kubeconfig('x', { user: { token: ['marker'] } })],
   ['characters that no token has', kubeconfig('x', { user: { token: 'marker\nmarker' } })],
-  ['auth-provider is not supported', kubeconfig('x', { user: { 'auth-provider': { config: 'marker' } } })],
-  ['apiVersion must be', kubeconfig('x', { user: { exec: { ...exec, apiVersion: 'v1alpha1' } } })],
-  ['interactiveMode Always', kubeconfig('x', { user: { exec: { ...exec, interactiveMode: 'Always' } } })],
+  ['only oidc is supported', kubeconfig('x', { user: { 'auth-provider': { name: 'gcp', config: 'marker' } } })],
+  ['exec.apiVersion: Invalid option', kubeconfig('x', { user: { exec: { ...exec, apiVersion: 'v1alpha1' } } })],
+  [
+    'interactiveMode: Always is not supported',
+    kubeconfig('x', { user: { exec: { ...exec, interactiveMode: 'Always' } } }),
+  ],
 ])('says "%s", and quotes no credential', async ([message, content]) => {
   const error = await loadConfig({ env: {}, kubeconfig: file('bad', content) }).catch((thrown) => thrown);
   expect(error.message).toContain(message);

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import type { ClusterConfig, Environment } from './cluster-config.ts';
+import type { Environment } from '@flotilla/net';
+import { proxyOf, type ClusterConfig } from './cluster-config.ts';
 import { bearer, rereadCredentials } from './credentials.ts';
-import { fromKubeconfig } from './kubeconfig.ts';
-import { proxyFor } from './proxy.ts';
-import { readText } from './section.ts';
+import { fromKubeconfig, readFile } from './kubeconfig.ts';
 
 export interface LoadOptions {
   readonly kubeconfig?: string;
@@ -36,13 +35,13 @@ export async function loadConfig(options: LoadOptions = {}): Promise<ClusterConf
 }
 
 function inCluster(host: string, directory: string, env: Environment): ClusterConfig {
-  const read = (name: string): string => readText(join(directory, name), `the ServiceAccount's ${name}`);
+  const read = (name: string): string => readFile(join(directory, name), `the ServiceAccount's ${name}`).toString();
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? '443'}`;
   return {
     server,
     credentials: rereadCredentials(() => ({ authorization: bearer(read('token'), "the ServiceAccount's token") })),
     namespace: existsSync(join(directory, 'namespace')) ? read('namespace').trim() : 'default',
     ca: () => read('ca.crt'),
-    proxy: proxyFor(new URL(server), env),
+    proxy: proxyOf(new URL(server), env),
   };
 }

@@ -11,42 +11,28 @@ export interface CredentialSource {
   refused(credentials: Credentials): void;
 }
 
-export interface Issued {
-  readonly credentials: Credentials;
-  /** In milliseconds since the epoch. */
-  readonly expiresAt: number;
-}
-
 const REREAD_MS = 60_000;
-
-/** Keeps credentials until they expire or are refused. Callers that arrive together share one `issue`. */
-export function cachedCredentials(issue: () => Promise<Issued>): CredentialSource {
-  let issued: Issued | undefined;
-  let issuing: Promise<Issued> | undefined;
-  return {
-    async current() {
-      if (issued && Date.now() < issued.expiresAt) return issued.credentials;
-      issuing ??= issue().finally(() => (issuing = undefined));
-      issued = await issuing;
-      return issued.credentials;
-    },
-    refused(credentials) {
-      if (issued?.credentials === credentials) issued = undefined;
-    },
-  };
-}
 
 /** Credentials in files that are rotated in place. The first read must succeed; a later failure keeps the last. */
 export function rereadCredentials(read: () => Credentials): CredentialSource {
   let credentials = read();
-  return cachedCredentials(() => {
-    try {
-      credentials = read();
-    } catch {
-      // The file is being replaced. If the old credentials have run out, the server says so.
-    }
-    return Promise.resolve({ credentials, expiresAt: Date.now() + REREAD_MS });
-  });
+  let staleAt = 0;
+  return {
+    current() {
+      if (Date.now() >= staleAt) {
+        staleAt = Date.now() + REREAD_MS;
+        try {
+          credentials = read();
+        } catch {
+          // The file is being replaced. If the old credentials have run out, the server says so.
+        }
+      }
+      return Promise.resolve(credentials);
+    },
+    refused() {
+      staleAt = 0;
+    },
+  };
 }
 
 export function bearer(token: string, origin: string): string {

@@ -6,6 +6,7 @@ export class Deadline {
   readonly #parent: AbortSignal | undefined;
   #timer: NodeJS.Timeout | undefined;
   #endsAt = 0;
+  #message = '';
   #expired = false;
 
   constructor(ms: number, message: string, parent?: AbortSignal) {
@@ -28,12 +29,8 @@ export class Deadline {
   }
 
   restart(ms: number, message: string): void {
-    clearTimeout(this.#timer);
-    this.#endsAt = performance.now() + ms;
-    this.#timer = setTimeout(() => {
-      this.#expired = true;
-      this.#controller.abort(new Error(`${message} within ${ms / 1000} s`));
-    }, ms);
+    this.#message = `${message} within ${ms / 1000} s`;
+    this.#expireIn(ms);
   }
 
   /** Stops waiting for work that cannot be cancelled, because others share it. */
@@ -51,9 +48,32 @@ export class Deadline {
     });
   }
 
+  /** As `race`, but the time that it takes does not count. */
+  async excluding<T>(work: Promise<T>): Promise<T> {
+    const { remainingMs } = this;
+    clearTimeout(this.#timer);
+    try {
+      return await this.race(work);
+    } finally {
+      this.#expireIn(remainingMs);
+    }
+  }
+
   clear(): void {
     clearTimeout(this.#timer);
     this.#parent?.removeEventListener('abort', this.#follow);
+  }
+
+  #expireIn(ms: number): void {
+    clearTimeout(this.#timer);
+    this.#endsAt = performance.now() + ms;
+    this.#timer = setTimeout(
+      () => {
+        this.#expired = true;
+        this.#controller.abort(new Error(this.#message));
+      },
+      Math.max(ms, 0),
+    );
   }
 
   readonly #follow = (): void => {

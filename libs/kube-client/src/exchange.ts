@@ -1,5 +1,10 @@
-import { constants, type ClientHttp2Stream, type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http2';
-import type { Connection } from './connection.ts';
+import {
+  constants,
+  type IncomingHttpHeaders,
+  type IncomingHttpStatusHeader,
+  type OutgoingHttpHeaders,
+} from 'node:http2';
+import type { Connection, ReplyStream } from './connection.ts';
 import type { Deadline } from './deadline.ts';
 import { asError, ReplyTooLarge } from './errors.ts';
 
@@ -13,7 +18,7 @@ export class Exchange {
   readonly head: Promise<Head>;
   readonly #what: string;
   readonly #connection: Connection;
-  readonly #stream: ClientHttp2Stream;
+  readonly #stream: ReplyStream;
   readonly #signal: AbortSignal;
   #error: Error | undefined;
 
@@ -32,9 +37,9 @@ export class Exchange {
     this.#signal.addEventListener('abort', abort);
     this.head = new Promise((resolve, reject) => {
       let answered = false;
-      stream.on('response', (reply) => {
+      stream.on('response', (reply: IncomingHttpHeaders & IncomingHttpStatusHeader) => {
         answered = true;
-        connection.heard();
+        connection.heard?.();
         resolve({ code: reply[':status'] ?? 0, headers: reply });
       });
       stream.on('error', (error: Error) => (this.#error = error));
@@ -61,7 +66,7 @@ export class Exchange {
       };
       if (stream.destroyed) settle();
       stream.on('data', (chunk: string) => {
-        this.#connection.heard();
+        this.#connection.heard?.();
         text += chunk;
         bytes += Buffer.byteLength(chunk);
         if (bytes <= maxBytes) return;
@@ -84,7 +89,7 @@ export class Exchange {
     try {
       let partial = '';
       for await (const chunk of this.#stream) {
-        this.#connection.heard();
+        this.#connection.heard?.();
         const lines = String(chunk).split('\n');
         lines[0] = partial + (lines[0] ?? '');
         partial = lines.pop() ?? '';
@@ -107,7 +112,7 @@ export class Exchange {
   }
 
   #cancel(): void {
-    this.#stream.close(constants.NGHTTP2_CANCEL);
+    this.#stream.close?.(constants.NGHTTP2_CANCEL);
     this.#stream.destroy();
   }
 

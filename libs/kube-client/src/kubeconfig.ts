@@ -1,10 +1,14 @@
+import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseJson } from '@flotilla/json';
-import type { ClusterConfig, Environment } from './cluster-config.ts';
+import { parseProxy, type Environment } from '@flotilla/net';
+import type * as z from 'zod';
+import { proxyOf, type ClusterConfig } from './cluster-config.ts';
 import { basic, bearer, rereadCredentials, type CredentialSource, type Credentials } from './credentials.ts';
-import { execCredentials } from './exec-plugin.ts';
-import { parseProxy, proxyFor } from './proxy.ts';
-import { readText, Section } from './section.ts';
+import { asError } from './errors.ts';
+import { checked, Cluster, Context, File, User, type Entry } from './kubeconfig-schema.ts';
+
+const MAX_FILE_BYTES = 16 * 2 ** 20;
 
 /** Merges as kubectl does: the first file to set the current context, or to define a name, wins. */
 export async function fromKubeconfig(
@@ -13,95 +17,116 @@ export async function fromKubeconfig(
   env: Environment,
 ): Promise<ClusterConfig> {
   const files = await Promise.all(paths.map(parseFile));
-  const named = (type: string, name: string): Section => {
-    const entry = files.flatMap((file) => file.sections(`${type}s`)).find((item) => item.text('name') === name);
-    if (!entry) throw new Error(`there is no ${type} "${name}" in ${paths.join(', ')}`);
-    return entry.section(type, `kubeconfig ${type} "${name}"`);
-  };
+  function named<T extends z.ZodType<object>>(schema: T, type: 'context' | 'cluster' | 'user', name: string): Entry<T> {
+    for (const file of files) {
+      const entry = file[`${type}s`]?.find((item) => item.name === name);
+      if (entry) return checked(schema, entry[type], `kubeconfig ${type} "${name}"`, file.directory);
+    }
+    throw new Error(`there is no ${type} "${name}" in ${paths.join(', ')}`);
+  }
 
-  const contextName = [wantedContext, ...files.map((file) => file.text('current-context'))].find(Boolean);
+  const contextName = [wantedContext, ...files.map((file) => file['current-context'])].find(Boolean);
   if (!contextName) throw new Error(`no current-context is set in ${paths.join(', ')}`);
-  const context = named('context', contextName);
-  const cluster = named('cluster', context.required('cluster'));
-  const userName = context.text('user');
-  const user = userName === undefined ? new Section({}, 'the anonymous user', '.') : named('user', userName);
+  const context = named(Context, 'context', contextName);
+  const cluster = named(Cluster, 'cluster', context.cluster);
+  const target = endpoint(cluster, env);
+  const anonymous = checked(User, {}, 'the anonymous user', '.');
+  const user = context.user === undefined ? anonymous : named(User, 'user', context.user);
   return {
-    ...endpoint(cluster, env),
-    namespace: context.text('namespace') ?? 'default',
-    credentials: credentialsOf(user, cluster, env),
+    ...target,
+    namespace: context.namespace ?? 'default',
+    // Like kubectl, send no credential in the clear.
+    credentials: await credentialsOf(target.server.startsWith('https:') ? user : anonymous, cluster, target.ca?.()),
     headers: impersonation(user),
   };
 }
 
-async function parseFile(path: string): Promise<Section> {
-  const text = readText(path, 'the kubeconfig');
-  return new Section(parseJson(text) ?? (await parseYaml(text, path)), path, dirname(resolve(path)));
-}
-
-async function parseYaml(text: string, path: string): Promise<unknown> {
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(text, { merge: true, logLevel: 'silent' });
-  // The parser's own messages quote the source, which holds credentials.
-  const [error] = document.errors;
-  if (error) throw new Error(`${path} is not valid YAML: ${error.code} at line ${error.linePos?.[0].line ?? 1}`);
+export function readFile(path: string, what: string): Buffer {
   try {
-    return document.toJS();
-  } catch {
-    throw new Error(`${path} is not valid YAML: an alias is undefined or expands too far`);
+    return readFileSync(path);
+  } catch (error) {
+    throw new Error(`cannot read ${what}: ${asError(error).message}`, { cause: error });
   }
 }
 
-function endpoint(cluster: Section, env: Environment): Omit<ClusterConfig, 'namespace' | 'credentials'> {
-  const address = cluster.required('server');
-  const server = URL.parse(address.includes('://') ? address : `https://${address}`);
-  if (server?.protocol !== 'https:') throw cluster.problem('server must be an https URL');
-  const ca = (): string | undefined => cluster.pem('certificate-authority');
-  const insecure = cluster.flag('insecure-skip-tls-verify');
-  if (ca() !== undefined && insecure) {
-    throw cluster.problem('insecure-skip-tls-verify and a certificate authority exclude each other');
+async function parseFile(file: string): Promise<Entry<typeof File>> {
+  const bytes = readFile(file, 'the kubeconfig');
+  // JSON spares a process the memory of the YAML parser.
+  let value = parseJson(bytes.toString());
+  if (value === undefined) {
+    const { readYaml } = await import('@flotilla/yaml');
+    const [first] = readYaml(bytes, { file, scalars: 'kubectl', maxBytes: MAX_FILE_BYTES });
+    value = first?.value;
   }
-  const proxyUrl = cluster.text('proxy-url');
+  return checked(File, value, file, dirname(resolve(file)));
+}
+
+function endpoint(cluster: Entry<typeof Cluster>, env: Environment): Omit<ClusterConfig, 'namespace' | 'credentials'> {
+  const { where, 'proxy-url': proxyUrl } = cluster;
+  const server = URL.parse(cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`);
+  if (!server || !/^https?:$/.test(server.protocol)) throw new Error(`${where}: server must be an https or http URL`);
+  const ca = (): string | undefined => pemOf(cluster, 'certificate-authority');
+  const insecure = cluster['insecure-skip-tls-verify'] === true;
+  if (ca() !== undefined && insecure)
+    throw new Error(`${where}: insecure-skip-tls-verify and a certificate authority exclude each other`);
   return {
     server: server.origin + server.pathname.replace(/\/+$/, ''),
     ca,
     insecure,
-    serverName: cluster.text('tls-server-name'),
-    proxy: proxyUrl === undefined ? proxyFor(server, env) : parseProxy(proxyUrl, `proxy-url of ${cluster.where}`),
+    serverName: cluster['tls-server-name'],
+    proxy: proxyUrl === undefined ? proxyOf(server, env) : parseProxy(proxyUrl, `proxy-url of ${where}`),
   };
 }
 
-function credentialsOf(user: Section, cluster: Section, env: Environment): CredentialSource {
-  if (user.raw('auth-provider') !== undefined) {
-    throw user.problem('auth-provider is not supported; use an exec plugin, a token or a client certificate');
-  }
+async function credentialsOf(
+  user: Entry<typeof User>,
+  cluster: Entry<typeof Cluster>,
+  ca: string | undefined,
+): Promise<CredentialSource> {
   const { authorization, cert } = storedCredentials(user);
-  const needsPlugin = user.raw('exec') !== undefined && authorization === undefined && cert === undefined;
-  return needsPlugin
-    ? execCredentials(user.section('exec'), cluster, env)
-    : rereadCredentials(() => storedCredentials(user));
+  if (!user.exec || authorization !== undefined || cert !== undefined)
+    return rereadCredentials(() => storedCredentials(user));
+  const { pluginCredentials } = await import('./login-plugin.ts');
+  return pluginCredentials(user.exec, user.directory, cluster, ca);
 }
 
-function storedCredentials(user: Section): Credentials {
-  const cert = user.pem('client-certificate');
-  const key = user.pem('client-key');
-  if ((cert === undefined) !== (key === undefined)) {
-    throw user.problem('a client certificate and its key must be given together');
-  }
-  const token = user.file('tokenFile') ?? user.text('token');
-  if (token !== undefined) return { cert, key, authorization: bearer(token, `the token of ${user.where}`) };
-  const username = user.text('username');
-  return { cert, key, authorization: username && basic(username, user.text('password') ?? '') };
+function storedCredentials(user: Entry<typeof User>): Credentials {
+  const { where, directory, tokenFile, username, password = '' } = user;
+  const cert = pemOf(user, 'client-certificate');
+  const key = pemOf(user, 'client-key');
+  if ((cert === undefined) !== (key === undefined))
+    throw new Error(`${where}: a client certificate and its key must be given together`);
+  // An OIDC token is not renewed: that could use up the refresh token that kubectl has stored.
+  const token = tokenFile
+    ? readFile(resolve(directory, tokenFile), `tokenFile of ${where}`).toString()
+    : (user.token ?? user['auth-provider']?.config['id-token']);
+  if (token !== undefined) return { cert, key, authorization: bearer(token, `the token of ${where}`) };
+  return { cert, key, authorization: username && basic(username, password) };
 }
 
-function impersonation(user: Section): Record<string, string | string[]> {
+/** PEM from `<key>-data`, or else from the file that `key` names. */
+function pemOf(
+  entry: Entry<typeof Cluster> | Entry<typeof User>,
+  key: 'certificate-authority' | 'client-certificate' | 'client-key',
+): string | undefined {
+  const fields: Partial<Record<typeof key | `${typeof key}-data`, string>> = entry;
+  const [data, path] = [fields[`${key}-data`], fields[key]];
+  const fromFile = (): Buffer | undefined =>
+    path ? readFile(resolve(entry.directory, path), `${key} of ${entry.where}`) : undefined;
+  const pem = (data ? Buffer.from(data, 'base64') : fromFile())?.toString();
+  if (pem === undefined || pem.includes('-----BEGIN ')) return pem;
+  throw new Error(`${entry.where}: ${data ? `${key}-data is not PEM in base64` : `${key} is not a PEM file`}`);
+}
+
+function impersonation(user: Entry<typeof User>): Record<string, string | string[]> {
   const headers: Record<string, string | string[]> = {};
-  const add = (name: string, value: string | string[] | undefined): void => {
+  const add = (name: string, value: string | string[] | null | undefined): void => {
     if (value?.length) headers[`impersonate-${name}`] = value;
   };
-  add('user', user.text('as'));
-  add('uid', user.text('as-uid'));
-  add('group', user.texts('as-groups'));
-  const extra = user.section('as-user-extra');
-  for (const key of extra.keys()) add(`extra-${encodeURIComponent(key)}`, extra.texts(key));
+  add('user', user.as);
+  add('uid', user['as-uid']);
+  add('group', user['as-groups']);
+  for (const [key, values] of Object.entries(user['as-user-extra'] ?? {}))
+    add(`extra-${encodeURIComponent(key)}`, values);
   return headers;
 }

@@ -1,9 +1,11 @@
 import type { ClusterConfig } from './cluster-config.ts';
-import { Connection } from './connection.ts';
+import type { Connection } from './connection.ts';
 import type { Credentials } from './credentials.ts';
 import { Deadline } from './deadline.ts';
 import { dial } from './dial.ts';
 import { asError } from './errors.ts';
+import { Http1Connection } from './http1-connection.ts';
+import { Http2Connection } from './http2-connection.ts';
 
 export interface PoolOptions {
   readonly dialTimeoutMs: number;
@@ -12,7 +14,7 @@ export interface PoolOptions {
   readonly signal: AbortSignal;
 }
 
-/** Connections to one server: as few as its limit on streams allows. */
+/** Connections to one server: as few as its limit on streams allows. Requests that hang never hold up others: it grows. */
 export class Pool {
   readonly #config: ClusterConfig;
   readonly #options: PoolOptions;
@@ -49,9 +51,12 @@ export class Pool {
     const deadline = new Deadline(dialTimeoutMs, 'no answer', signal);
     let connection: Connection | undefined;
     try {
-      const opened = new Connection(server, await dial(this.#config, credentials, deadline.signal), pingIntervalMs);
+      const { socket, http2 } = await dial(this.#config, credentials, deadline.signal);
+      const opened = http2
+        ? new Http2Connection(server, socket, pingIntervalMs)
+        : new Http1Connection(socket, pingIntervalMs);
       connection = opened;
-      await opened.handshake(deadline.signal);
+      if (opened instanceof Http2Connection) await opened.handshake(deadline.signal);
       signal.throwIfAborted();
       this.#connections.set(opened, credentials.cert);
       void opened.closed.then(() => this.#connections.delete(opened));

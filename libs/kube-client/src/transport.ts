@@ -18,7 +18,7 @@ export interface RequestRecord {
 
 export interface TransportOptions {
   readonly userAgent: string;
-  /** For a whole call, retries included, and for a watch to open. Default: 30 s. */
+  /** For a whole call, with retries but without a login, and for a watch to open. Default: 30 s. */
   readonly timeoutMs?: number;
   /** A silent connection is pinged within two of these, and given up after two more. Default: 4 s. */
   readonly pingIntervalMs?: number;
@@ -114,7 +114,8 @@ export class Transport {
   async #succeed(pool: Pool, request: Request, deadline: Deadline): Promise<Exchange> {
     const source = this.#config.credentials;
     for (let attempt = 1; ; attempt++) {
-      const credentials = await deadline.race(source.current());
+      // A login plugin may wait for a person.
+      const credentials = await deadline.excluding(source.current());
       const exchange = await this.#start(pool, request, credentials, deadline);
       let head: Head;
       try {
@@ -130,7 +131,7 @@ export class Transport {
       if (attempt === MAX_ATTEMPTS) throw error;
       if (error.code === 401) {
         source.refused(credentials);
-        const { authorization, cert } = await deadline.race(source.current());
+        const { authorization, cert } = await deadline.excluding(source.current());
         if (authorization === credentials.authorization && cert === credentials.cert) throw error;
       } else {
         const delayMs = retryDelay(request, error);

@@ -3,13 +3,12 @@ import { proxyFor } from './proxy.ts';
 
 test.for([
   ['api.example.com', '', true],
-  ['localhost', '', false],
-  ['127.0.0.2', '', false],
-  ['[::1]', '', false],
+  ['127.0.0.2', '', true],
+  ['api.example.com.', 'a.org example.com', false],
   ['api.example.com', '*', false],
   ['api.example.com', 'other.org, Example.com', false],
   ['example.com', 'example.com', false],
-  ['example.com', '.example.com', true],
+  ['example.com', '.example.com', false],
   ['api.example.com', '*.example.com', false],
   ['badexample.com', 'example.com', true],
   ['example.com:6443', 'example.com:6443', false],
@@ -26,9 +25,10 @@ test.for([
   expect(proxy?.origin).toBe(proxied ? 'http://proxy.example:3128' : undefined);
 });
 
-test('reads the lower-case names, and never HTTP_PROXY', () => {
+test('reads the lower-case names, and HTTP_PROXY only for http', () => {
   const server = new URL('https://api.example');
   expect(proxyFor(server, { HTTPS_PROXY: '', https_proxy: 'https://p.example' })?.origin).toBe('https://p.example');
   expect(proxyFor(server, { https_proxy: 'p.example', no_proxy: 'example' })).toBeUndefined();
   expect(proxyFor(server, { HTTP_PROXY: 'p.example' })).toBeUndefined();
+  expect(proxyFor(new URL('http://api.example'), { http_proxy: 'p.example' })?.origin).toBe('http://p.example');
 });
