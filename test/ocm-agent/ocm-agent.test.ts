@@ -4,6 +4,7 @@ import {
   ConfigMap,
   Deployment,
   NetworkPolicy,
+  Pod,
   PodDisruptionBudget,
   Secret,
   Service,
@@ -274,7 +275,7 @@ test('a record item is removed when it expires, by one write, and only in the ag
   const item = (hostedClusterID: string, expiresInMs: number) => ({
     hostedClusterID,
     firingNotificationSentCount: 1,
-    resolvedNotificationSentCount: 0,
+    resolvedNotificationSentCount: 1,
     lastTransitionTime: new Date(Date.now() - 360 * 3_600_000 + expiresInMs).toISOString(),
   });
   const statusOf = (notificationRecordItems: object[]) => ({
@@ -296,6 +297,36 @@ test('a record item is removed when it expires, by one write, and only in the ag
     { resource: 'managedfleetnotificationrecords/status', namespace: NS },
   ]);
   expect((await cluster.get(NotificationRecord, 'hub')).status).toEqual(record.status);
+});
+
+test('an expired item that is not resolved stays until its template turns out to be a service log', async () => {
+  const item = (hostedClusterID: string, resolvedNotificationSentCount: number) => ({
+    hostedClusterID,
+    firingNotificationSentCount: 1,
+    resolvedNotificationSentCount,
+    lastTransitionTime: '2020-01-01T00:00:00Z',
+  });
+  const group = { notificationName: 'oidc', resendWait: 0, notificationRecordItems: [item('limited', 0), item('lifted', 1)] };
+  const items = async () =>
+    (await agents.get(NotificationRecord, 'east')).status.notificationRecordByName[0].notificationRecordItems;
+  const status = { managementCluster: 'east', notificationRecordByName: [group] };
+  await agents.apply({ ...NotificationRecord, metadata: { name: 'east' }, status });
+  await becomes(items, [item('limited', 0)]);
+
+  const fleetNotification = { name: 'oidc', summary: 's', notificationMessage: 'm', severity: 'Info', resendWait: 0 };
+  await agents.apply({ ...NotificationRecord, kind: 'ManagedFleetNotification', metadata: { name: 'template' }, spec: { fleetNotification } });
+  await becomes(items, []);
+});
+
+test('a drain may evict pods that are not ready', async () => {
+  await agents.apply(agent('relay', { replicas: 2 }));
+  await eventually(() => agents.get(PodDisruptionBudget, 'relay-pdb'));
+  const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'False' }] };
+  const spec = { serviceAccountName: 'ocm-agent', containers: [{ name: 'agent', image: 'agent' }] };
+  await agents.apply(Pod.of({ metadata: { name: 'crashing', labels: { app: 'relay' } }, spec, status }));
+  const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'crashing' } };
+  await cluster.api.request('POST', `/api/v1/namespaces/${NS}/pods/crashing/eviction`, eviction);
+  await becomes(() => agents.find(Pod, 'crashing'), undefined);
 });
 
 test('outside its namespace the operator may read the pull secret and no other, and that is enough', async () => {

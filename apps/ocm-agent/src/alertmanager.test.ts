@@ -6,6 +6,7 @@ import {
   agent,
   alertmanager,
   BY_ORIGINAL,
+  CONFIG,
   configMap,
   DELETING,
   HEALTHY,
@@ -26,6 +27,7 @@ const old = (spec = {}, metadata = {}) =>
 const young = (metadata = {}) => agent({}, { name: 'new', ...metadata });
 const FLEET = { fleetMode: true };
 const BAD = { replicas: -1 };
+const NO_LOGS = { agentConfig: { ...CONFIG, services: ['clusters_mgmt'] } };
 
 test.each([
   ['the oldest agent', [young(), old()], 'old'],
@@ -33,8 +35,12 @@ test.each([
   ['the next when one is deleted', [young(), old({}, DELETING), route('old')], 'new'],
   ['the next when one turns fleet', [young(), old(FLEET), route('old')], 'new'],
   ['a paused heir', [young(PAUSED), old({}, DELETING), route('old')], 'new'],
-  ['an agent whose spec was once valid', [young(), { ...old(BAD), status: { serviceURL: url('old') } }], 'old'],
-  ['no agent whose spec never was', [young(), old(BAD)], 'new'],
+  ['no agent without service_logs', [young(), old(NO_LOGS)], 'new'],
+  ['the next when one drops service_logs', [young(), old(NO_LOGS), route('old')], 'new'],
+  ['the next when one is scaled to zero', [young(), old({ replicas: 0 }), route('old')], 'new'],
+  ['an agent that is scaled to zero, if there is no other', [old({ replicas: 0 })], 'old'],
+  ['the next when a refused one is deleted', [young(), old(BAD, DELETING), route('old')], 'new'],
+  ['no agent that is refused', [young(), old(BAD)], 'new'],
   ['no agent of another namespace', [young(), old({}, { namespace: 'tenant' })], 'new'],
   ['the right agent after an edit', [old(), route('wrong')], 'old'],
   ["the right agent in the original's ConfigMap", [young(), old(), route('new', BY_ORIGINAL)], 'old'],
@@ -47,6 +53,7 @@ test.each([
 test.each([
   ['no agent is left', [route('old')]],
   ['only a fleet agent is left', [old(FLEET), route('old', BY_ORIGINAL)]],
+  ['the last agent drops service_logs', [old(NO_LOGS), route('old')]],
   ['the last agent is being deleted', [old({}, DELETING), route('old')]],
 ])('the ConfigMap goes when %s', async (_, objects) => {
   expect(actions(await runPlan(alertmanager, undefined, { objects: [monitoring, ...objects] }))).toEqual([
@@ -61,6 +68,7 @@ test.each([
   ['its agent is paused', [monitoring, old(), young(PAUSED), route('new')]],
   ["its agent's deletion is paused", [monitoring, old({}, { ...PAUSED, ...DELETING }), route('old')]],
   ['it was edited while its agent is paused', [monitoring, old({}, PAUSED), route('wrong')]],
+  ['a wrong edit of its agent is refused', [monitoring, young(), old({ ...BAD, ...FLEET }), route('old')]],
   ['it serves a refused agent, and there is no other', [monitoring, old(BAD), route('old', BY_ORIGINAL)]],
 ])('the ConfigMap is left alone when %s', async (_, objects) => {
   expect((await runPlan(alertmanager, undefined, { objects })).children).toBeUndefined();
@@ -78,6 +86,7 @@ test.each([
   ['is content with its route', old(), [route('old')], []],
   ['is content to stand by', young(), [old(), route('old')], []],
   ['names a foreign ConfigMap', old(), [route('old', {})], ['AlertRouteConflict']],
+  ['ignores that without service_logs', old(NO_LOGS), [route('old', {})], []],
   ['ignores that in fleet mode', old(FLEET), [route('old', {})], []],
 ])('an agent %s', async (_, resource, objects, expected) => {
   const outcome = await planAgent(resource, [...HEALTHY, monitoring, ...objects]);

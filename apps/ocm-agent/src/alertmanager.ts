@@ -15,7 +15,6 @@ import {
   type Use,
 } from '@flotilla/runtime';
 import { ConfigMap, Namespace } from '@flotilla/runtime/kinds';
-import * as z from 'zod';
 import { OcmAgent } from './api.ts';
 import { MONITORING_NAMESPACE, serviceUrl } from './names.ts';
 import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './original.ts';
@@ -23,6 +22,7 @@ import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './original.ts';
 const ROUTE = { namespace: MONITORING_NAMESPACE, name: 'ocm-agent' };
 const TITLE = `ConfigMap ${ROUTE.namespace}/${ROUTE.name}`;
 const KEY = 'serviceURL';
+export const ALERT_SERVICE = 'service_logs';
 const OUR_MANAGER = 'flotilla-ocm-agent';
 
 const monitoringNamespaceUse = read(Namespace, { only: { name: ROUTE.namespace } });
@@ -51,7 +51,7 @@ export function alertmanagerController(namespace: string): Controller {
 
 /** What stands between a running agent and the alerts that it is due. */
 export function alertmanagerProblems(agent: OcmAgent, namespace: string, context: Context): Problem[] {
-  if (agent.spec.fleetMode) return [];
+  if (!takesAlerts(agent)) return [];
   const decision = decide(namespace, context);
   if (decision.action === 'conflict') {
     return [stalled('AlertRouteConflict', `${TITLE} is someone else's, so alerts may not reach this agent`)];
@@ -76,14 +76,15 @@ function decide(namespace: string, context: Context): Decision {
 
   const agents = context.list(OcmAgent, { namespace });
   const current = agents.find((agent) => pointsAt(stored, agent));
-  if (current && isPaused(current)) return { action: 'leave' };
+  // The pods of an agent that is paused or refused go on as they were, whatever its spec says now.
+  if (current && isStaying(current) && (isPaused(current) || !accepted(current))) return { action: 'leave' };
 
-  const [receiver] = agents.filter((agent) => wantsAlerts(agent) && hasServiceUrl(agent)).sort(oldestFirst);
-  // An agent that the Go operator ran with a spec that we refuse is never chosen, but is better than no receiver.
-  if (!receiver) return { action: current && wantsAlerts(current) ? 'leave' : 'remove' };
-  // Nothing is written for a paused agent's sake, but it does inherit from one that steps down.
-  if (isPaused(receiver) && (!current || wantsAlerts(current))) return { action: 'leave' };
-  return { action: 'point', receiver, stored };
+  const candidates = agents.filter(isStaying).flatMap((agent) => accepted(agent) ?? []).filter(takesAlerts);
+  const [receiver] = candidates.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  if (!receiver) return { action: 'remove' };
+  // Nothing is written for a paused agent's sake, but it does take over from one that steps down.
+  const stepsDown = current && !candidates.some((agent) => pointsAt(stored, agent));
+  return isPaused(receiver) && !stepsDown ? { action: 'leave' } : { action: 'point', receiver, stored };
 }
 
 function pointAt(receiver: Obj, stored: ConfigMap | undefined): Child[] {
@@ -95,22 +96,21 @@ function pointAt(receiver: Obj, stored: ConfigMap | undefined): Child[] {
   return [route, { patch: stored, merge: { data }, after: [route] }];
 }
 
-/** Read from the stored object, so that an agent keeps its alerts while another field of its spec is wrong. */
-const inFleetMode = z.object({ spec: z.object({ fleetMode: z.literal(true) }) });
-
-function wantsAlerts(agent: Obj): boolean {
-  return !inFleetMode.safeParse(agent).success && (!agent.metadata.deletionTimestamp || isPaused(agent));
+/** A classic agent without this service answers 404 to every alert. A fleet agent has its own senders. */
+export function takesAlerts({ spec }: OcmAgent): boolean {
+  return !spec.fleetMode && spec.agentConfig.services.includes(ALERT_SERVICE);
 }
 
-/** A valid spec counts before its status is written: adopted and restored agents have none at first. */
-function hasServiceUrl(agent: Obj): boolean {
-  return 'resource' in OcmAgent.parse(agent) || OcmAgent.statusOf(agent)?.serviceURL !== undefined;
+function accepted(agent: Obj): OcmAgent | undefined {
+  const parsed = OcmAgent.parse(agent);
+  return 'resource' in parsed ? parsed.resource : undefined;
 }
 
-function oldestFirst(a: Obj, b: Obj): number {
-  const rank = ({ metadata }: Obj): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
-  return rank(a) < rank(b) ? -1 : 1;
-}
+const isStaying = (agent: Obj): boolean => !agent.metadata.deletionTimestamp || isPaused(agent);
+
+/** Agents with pods come first, then the oldest. Pods' health is left out, or each restart would move the alerts. */
+const rank = ({ metadata, spec }: OcmAgent): string =>
+  `${spec.replicas > 0 ? 0 : 1} ${metadata.creationTimestamp ?? ''} ${metadata.name}`;
 
 const pointsAt = (route: ConfigMap | undefined, agent: Obj): boolean => route?.data?.[KEY] === serviceUrl(agent);
 

@@ -1,4 +1,4 @@
-import { ConfigMap, Deployment, NetworkPolicy, Service } from '@flotilla/runtime/kinds';
+import { ConfigMap, Deployment, NetworkPolicy, PodDisruptionBudget, Service } from '@flotilla/runtime/kinds';
 import { runPlan } from '@flotilla/runtime/testing';
 import { describe, expect, test } from 'vitest';
 import { absenceController } from './absence.ts';
@@ -46,6 +46,11 @@ describe('children', () => {
     expect(actions(await planAgent(agent({ replicas: 1 }), HEALTHY))).toEqual(
       expect.arrayContaining([`remove ${budget}`, ...fleet.map((policy) => `remove ${policy}`)]),
     );
+  });
+
+  test('the budget lets a drain evict pods that are not ready', async () => {
+    const { find } = await planAgent(agent(), HEALTHY);
+    expect(find(PodDisruptionBudget)?.spec).toMatchObject({ minAvailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' });
   });
 
   test('the ServiceMonitor selects the metrics Service alone', async () => {
@@ -126,7 +131,7 @@ describe('refusals', () => {
       HEALTHY,
     );
     expect(outcome.find(ConfigMap)?.data?.services).toBe('service_log,clusters_mgmt');
-    expect(outcome.events).toMatchObject([{ type: 'Warning', message: expect.stringContaining('skips service_log;') }]);
+    expect(outcome.events).toMatchObject([{ type: 'Warning', message: expect.stringContaining('skips service_log;') }, { type: 'Warning', reason: 'AlertsNotAccepted' }]);
     expect((await planAgent(agent(), HEALTHY)).events).toEqual([]);
   });
 });

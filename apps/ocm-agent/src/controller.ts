@@ -18,7 +18,7 @@ import {
   Service,
   ServiceMonitor,
 } from '@flotilla/runtime/kinds';
-import { alertmanagerHandover, alertmanagerProblems, alertmanagerUses } from './alertmanager.ts';
+import { ALERT_SERVICE, alertmanagerHandover, alertmanagerProblems, alertmanagerUses, takesAlerts } from './alertmanager.ts';
 import { OcmAgent, type AgentStatus } from './api.ts';
 import { clusterUses } from './cluster.ts';
 import { credentialsOf } from './credentials.ts';
@@ -30,7 +30,12 @@ import { caBundleHandover, isCaBundle } from './trusted-ca.ts';
 import { disruptionBudget, workloadOf } from './workload.ts';
 
 const PULL_SECRET_INVALID = 'ocm_agent_operator_pull_secret_invalid';
-const KNOWN_SERVICES = ['service_logs', 'clusters_mgmt'];
+const KNOWN_SERVICES = [ALERT_SERVICE, 'clusters_mgmt'];
+const NO_ALERTS: Notice = {
+  type: 'Warning',
+  reason: 'AlertsNotAccepted',
+  message: `spec.agentConfig.services lacks ${ALERT_SERVICE}, so this agent does not accept alerts and none are sent to it`,
+};
 
 export function agentController(namespace: string): Controller {
   const only = { namespace };
@@ -84,7 +89,7 @@ function planAgent(agent: OcmAgent, namespace: string, context: Context): Outcom
       serviceURL: serviceUrl(agent),
       tokenSource: credentials.source,
     },
-    events: unknownServices(agent),
+    events: [...unknownServices(agent), ...(agent.spec.fleetMode || takesAlerts(agent) ? [] : [NO_ALERTS])],
     gauges: [
       { name: PULL_SECRET_INVALID, labels: { ocmagent_name: agent.metadata.name }, value: lacksPullSecret ? 1 : 0 },
     ],

@@ -68,19 +68,21 @@ export const ManagedFleetNotification = defineApi({
   status: z.object({}),
 });
 
-const recordItem = z.object({
+// Open, because pruning writes the whole list back, and must not drop a field that a newer agent has added.
+const recordItem = z.looseObject({
   hostedClusterID: z.string().describe('The hosted cluster that was notified.'),
   firingNotificationSentCount: z.int().describe('How often it was told that the alert fires.'),
   resolvedNotificationSentCount: z.int().describe('How often it was told that the alert has ended.'),
-  lastTransitionTime: dateTime.optional().describe('When it was last told. An item without this is removed.'),
+  lastTransitionTime: dateTime.optional().describe('When it was last told. An item without this counts as expired.'),
 });
 
-const recordGroup = z.object({
+const recordGroup = z.looseObject({
   notificationName: z.string().describe('The notification that this group is about.'),
-  resendWait: int32.describe('Hours between two sendings. An item is removed 360 hours after these have passed.'),
+  resendWait: int32.describe('Hours between two sendings. An item expires this many hours plus 360 after its `lastTransitionTime`.'),
   notificationRecordItems: z.array(recordItem).describe('One item for each hosted cluster.'),
 });
 
+export type RecordItem = z.infer<typeof recordItem>;
 export type RecordGroup = z.infer<typeof recordGroup>;
 
 export const ManagedFleetNotificationRecord = defineApi({
@@ -89,7 +91,7 @@ export const ManagedFleetNotificationRecord = defineApi({
   plural: 'managedfleetnotificationrecords',
   shortNames: ['mfnr'],
   namespaced: true,
-  description: 'What a fleet agent has sent for one management cluster. The operator removes stale items.',
+  description: 'What a fleet agent has sent for one management cluster. The operator removes expired items, except those of a cluster that may be in limited support.',
   spec: z.undefined(),
   status: z.object({
     managementCluster: z.string().describe('The management cluster whose hosted clusters were notified.'),

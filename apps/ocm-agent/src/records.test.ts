@@ -1,6 +1,6 @@
 import { runPlan } from '@flotilla/runtime/testing';
 import { expect, test } from 'vitest';
-import { ManagedFleetNotificationRecord } from './notification-apis.ts';
+import { ManagedFleetNotification, ManagedFleetNotificationRecord } from './notification-apis.ts';
 import { recordController } from './records.ts';
 
 const HOUR = 3_600_000;
@@ -9,7 +9,7 @@ const hoursAgo = (hours: number) => new Date(now.getTime() - hours * HOUR).toISO
 const item = (hostedClusterID: string, lastTransitionTime?: string) => ({
   hostedClusterID,
   firingNotificationSentCount: 4,
-  resolvedNotificationSentCount: 3,
+  resolvedNotificationSentCount: 4,
   lastTransitionTime,
 });
 const statusWith = (resendWait: number, notificationRecordItems: object[]) => ({
@@ -17,12 +17,12 @@ const statusWith = (resendWait: number, notificationRecordItems: object[]) => ({
   notificationRecordByName: [{ notificationName: 'audit', resendWait, notificationRecordItems }],
 });
 
-function prune(status?: object) {
+function prune(status?: object, objects = []) {
   const { apiVersion, kind } = ManagedFleetNotificationRecord;
   return runPlan(
     recordController('agents'),
     { apiVersion, kind, metadata: { name: 'hub', namespace: 'agents' }, status },
-    { now },
+    { now, objects },
   );
 }
 
@@ -50,4 +50,34 @@ test('the rest keep their order, and each is looked at again when it expires', a
 
 test('a record without a status gets none', async () => {
   expect((await prune()).status).toEqual({});
+});
+
+const template = (name: string, fields: object = {}, namespace = 'agents') =>
+  ManagedFleetNotification.of({
+    metadata: { name, namespace },
+    spec: {
+      fleetNotification: { name, summary: 's', notificationMessage: 'm', severity: 'Info', resendWait: 0, ...fields },
+    },
+  });
+const LIMITED = { limitedSupport: true };
+
+test.each([
+  ['is for limited support', [template('audit', LIMITED)], true],
+  ['is missing', [template('other')], true],
+  ['is in another namespace', [template('audit', {}, 'elsewhere')], true],
+  ['cannot be read', [template('audit', { severity: 7 })], true],
+  ['has no spec', [{ ...template('audit'), spec: undefined }], true],
+  ['only has that object name', [template('audit', { name: 'other' })], true],
+  ['shares its name with one for limited support', [template('audit'), template('b', { name: 'audit', ...LIMITED })], true],
+  ['is for service logs', [template('audit')], false],
+  ['is for service logs, under another object name', [template('b', { name: 'audit', limitedSupport: false })], false],
+])('expired items that are not resolved, whose template %s', async (_, objects, stay) => {
+  const unresolved = [item('old', hoursAgo(9000)), item('undated')].map((one) => ({ ...one, resolvedNotificationSentCount: 3 }));
+  const { status } = await prune(statusWith(0, [...unresolved, item('resolved', hoursAgo(9000))]), objects);
+  expect(status).toEqual(statusWith(0, stay ? unresolved : []));
+});
+
+test('fields that a newer agent adds to an item survive the pruning of another', async () => {
+  const newer = { ...item('a', hoursAgo(1)), limitedSupportReasonID: 'reason-1' };
+  expect((await prune(statusWith(0, [item('b'), newer]))).status).toEqual(statusWith(0, [newer]));
 });

@@ -129,6 +129,7 @@ operator:
           - ocmagent.managed.openshift.io
         resources:
           - managedfleetnotificationrecords
+          - managedfleetnotifications
         verbs:
           - get
           - list

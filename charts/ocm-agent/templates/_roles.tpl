@@ -20,4 +20,7 @@ rules:
   - apiGroups: [""]
     resources: [services, endpoints, pods]
     verbs: [get, list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch]
 {{- end }}

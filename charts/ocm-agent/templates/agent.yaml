@@ -7,7 +7,8 @@
 ---
 apiVersion: v1
 kind: Namespace
-{{ include "flotilla.metadata" (dict "root" . "name" $namespace "cluster" true "keep" true) }}
+{{- $labels := .Values.agent.createPrometheusRole | ternary (dict "openshift.io/cluster-monitoring" "true") dict }}
+{{ include "flotilla.metadata" (dict "root" . "name" $namespace "cluster" true "keep" true "labels" $labels) }}
 {{- end }}
 {{- end }}
 

@@ -24,7 +24,8 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: What a fleet agent has sent for one management cluster. The operator removes stale items.
+          description: What a fleet agent has sent for one management cluster. The operator removes expired items, except those of
+            a cluster that may be in limited support.
           properties:
             apiVersion:
               type: string
@@ -49,7 +50,7 @@ spec:
                       resendWait:
                         type: integer
                         format: int32
-                        description: Hours between two sendings. An item is removed 360 hours after these have passed.
+                        description: Hours between two sendings. An item expires this many hours plus 360 after its `lastTransitionTime`.
                       notificationRecordItems:
                         type: array
                         items:
@@ -65,18 +66,20 @@ spec:
                               type: integer
                               description: How often it was told that the alert has ended.
                             lastTransitionTime:
-                              description: When it was last told. An item without this is removed.
+                              description: When it was last told. An item without this counts as expired.
                               type: string
                               format: date-time
                           required:
                             - hostedClusterID
                             - firingNotificationSentCount
                             - resolvedNotificationSentCount
+                          x-kubernetes-preserve-unknown-fields: true
                         description: One item for each hosted cluster.
                     required:
                       - notificationName
                       - resendWait
                       - notificationRecordItems
+                    x-kubernetes-preserve-unknown-fields: true
                   description: One group for each notification.
               required:
                 - managementCluster

@@ -79,7 +79,8 @@ spec:
                         type: string
                         maxLength: 253
                         pattern: ^[^,]+$
-                      description: The OCM services to offer. The agent knows `service_logs` and `clusters_mgmt`, and skips others.
+                      description: The OCM services to offer. The agent knows `service_logs` and `clusters_mgmt`, and skips others. A classic
+                        agent accepts alerts only with `service_logs`.
                     clusterID:
                       description: "The ID that OCM knows this cluster by. Default: that of the ClusterVersion, or without that API the UID of
                         the namespace `kube-system`. Not used in fleet mode."
@@ -163,7 +164,7 @@ spec:
                   description: "`Available` with at least one available pod, else `Unavailable`."
                   type: string
                 serviceURL:
-                  description: Where Alertmanager should send alerts for this agent.
+                  description: Where Alertmanager should send alerts for this agent. A classic agent serves it only with `service_logs`.
                   type: string
                 tokenSource:
                   description: Whether the operator keeps the token Secret (`PullSecret`) or you do (`Provided`).
