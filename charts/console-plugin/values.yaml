@@ -10,11 +10,6 @@ pluginImages:
   - from: 4.15.0
     registry: quay.io
     repository: netobserv/network-observability-console-plugin
-    tag: v1.11.3-community-pf5
-    digest: ""
-  - from: 4.22.0
-    registry: quay.io
-    repository: netobserv/network-observability-console-plugin
     tag: v1.11.3-community
     digest: ""
 

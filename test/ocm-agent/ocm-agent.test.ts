@@ -306,7 +306,11 @@ test('an expired item that is not resolved stays until its template turns out to
     resolvedNotificationSentCount,
     lastTransitionTime: '2020-01-01T00:00:00Z',
   });
-  const group = { notificationName: 'oidc', resendWait: 0, notificationRecordItems: [item('limited', 0), item('lifted', 1)] };
+  const group = {
+    notificationName: 'oidc',
+    resendWait: 0,
+    notificationRecordItems: [item('limited', 0), item('lifted', 1)],
+  };
   const items = async () =>
     (await agents.get(NotificationRecord, 'east')).status.notificationRecordByName[0].notificationRecordItems;
   const status = { managementCluster: 'east', notificationRecordByName: [group] };
@@ -314,7 +318,12 @@ test('an expired item that is not resolved stays until its template turns out to
   await becomes(items, [item('limited', 0)]);
 
   const fleetNotification = { name: 'oidc', summary: 's', notificationMessage: 'm', severity: 'Info', resendWait: 0 };
-  await agents.apply({ ...NotificationRecord, kind: 'ManagedFleetNotification', metadata: { name: 'template' }, spec: { fleetNotification } });
+  await agents.apply({
+    ...NotificationRecord,
+    kind: 'ManagedFleetNotification',
+    metadata: { name: 'template' },
+    spec: { fleetNotification },
+  });
   await becomes(items, []);
 });
 

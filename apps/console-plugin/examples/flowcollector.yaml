@@ -17,6 +17,9 @@ spec:
       mode: Manual
       manual:
         url: http://prometheus.monitoring.svc:9090/
+        # A standalone console has no health page without this.
+        alertManager:
+          url: http://alertmanager.monitoring.svc:9093/
   consolePlugin:
     portNaming:
       portNames:

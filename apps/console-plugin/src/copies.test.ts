@@ -92,3 +92,12 @@ test('while pods are held, the Service keeps to the port that they listen on', a
   const outcome = await planFor(spec, { objects: [deploymentWith({}, { template: { spec: { containers } } })] });
   expect(outcome.find(Service, 'netobserv-plugin').spec.ports).toMatchObject([{ targetPort: 7000 }]);
 });
+
+test("of a LokiStack, only the gateway's CA is copied, and no private key is needed", async () => {
+  const objects = [object(ConfigMap, 'logging/loki-gateway-ca-bundle', { data: { 'service-ca.crt': 'a' } })];
+  const outcome = await planFor({ loki: { mode: 'LokiStack', lokiStack: { namespace: 'logging' } } }, { objects });
+  expect(outcome.find(Secret)).toBeUndefined();
+  expect(outcome.find(Deployment).spec.template.spec.volumes.slice(2)).toEqual([
+    { name: 'loki-certs-ca', configMap: { name: 'loki-gateway-ca-bundle' } },
+  ]);
+});

@@ -3,8 +3,9 @@ import type { Kind, Obj } from '@flotilla/runtime';
 import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
 import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing';
 import { parse } from 'yaml';
+import type * as z from 'zod';
 import { consoleController } from './controller.ts';
-import { flags, type Flags } from './flags.ts';
+import { flags } from './flags.ts';
 import { ConsolePlugin, SecurityContextConstraints } from './kinds.ts';
 
 const IDENTITY = { apiVersion: 'flows.netobserv.io/v1beta2', kind: 'FlowCollector' };
@@ -18,7 +19,7 @@ export const ORIGINALS = {
 };
 
 interface Setting extends World {
-  readonly flags?: Partial<Flags>;
+  readonly flags?: z.input<typeof flags>;
   readonly status?: object;
   readonly annotations?: Record<string, string>;
 }

@@ -1,7 +1,9 @@
 import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
+import { overrides } from './config/overrides.ts';
 import { IMAGE, parseImages } from './images.ts';
 
+// NetObserv 1.11.3 names two tags: this one for OpenShift 4.15 and later, and `-pf4` for earlier versions.
 const PLUGIN = 'quay.io/netobserv/network-observability-console-plugin:v1.11.3-community';
 
 export const flags = z.object({
@@ -11,13 +13,16 @@ export const flags = z.object({
       (text) => parseImages(text) !== undefined,
       'must be one image, or default=IMAGE;4.15.0=IMAGE;4.22.0=IMAGE with the versions in rising order',
     )
-    .default(`default=${PLUGIN}-pf4;4.15.0=${PLUGIN}-pf5;4.22.0=${PLUGIN}`)
+    .default(`default=${PLUGIN}-pf4;4.15.0=${PLUGIN}`)
     .describe('The image for plugin mode, or one for each OpenShift version: `default=IMAGE;4.15.0=IMAGE`, rising.'),
   standaloneImage: z
     .string()
     .regex(IMAGE, 'must be one image')
     .default('quay.io/netobserv/network-observability-standalone-frontend:v1.11.3-community')
     .describe('The image for standalone mode.'),
+  configOverrides: overrides
+    .prefault('{}')
+    .describe("JSON that is merged over the `config.yaml` of the console's backend."),
   besideNetobserv: z
     .boolean()
     .default(false)

@@ -43,3 +43,12 @@ test.each([
 ])('the version label of %s is a valid label', (image, label) => {
   expect(versionLabel(image)).toBe(label);
 });
+
+test.each([
+  ['4.14.9', 'v1.11.3-community-pf4'],
+  ['4.15.0', 'v1.11.3-community'],
+  ['4.21.3', 'v1.11.3-community'],
+  ['4.22.0', 'v1.11.3-community'],
+])('by default OpenShift %s gets %s, a tag that NetObserv 1.11.3 names', (version, tag) => {
+  expect(versionLabel(pluginImage(flags.parse({}).consolePluginImages, cluster(done(version))))).toBe(tag);
+});

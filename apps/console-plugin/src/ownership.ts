@@ -92,14 +92,15 @@ export function exactly(wanted: readonly Child[], home: string, flags: Flags, cl
     cluster.list(ConfigMap, copies);
     if (mayUseSecrets(flags, home)) cluster.list(Secret, copies);
   }
-  const candidates = [...fixedChildren(flags), ...removablePlugin(flags, cluster)];
-  const leftovers = candidates.flatMap(({ kind, name }): Child[] => {
+  const remove = ({ kind, name }: FixedChild, after?: readonly Child[]): Child[] => {
     if (wanted.some((child) => isNamed(child, kind, name))) return [];
     const place = kind.namespaced ? home : undefined;
     const found = cluster.peek(kind, name, place);
-    return found && cluster.owns(found) ? [{ remove: kind, name, namespace: place }] : [];
-  });
-  return [...wanted, ...leftovers];
+    return found && cluster.owns(found) ? [{ remove: kind, name, namespace: place, after }] : [];
+  };
+  // NetObserv compares only a ConsolePlugin's port, so it would never repair one that points at our deleted Service.
+  const plugin = removablePlugin(flags, cluster).flatMap((child) => remove(child));
+  return [...wanted, ...plugin, ...fixedChildren(flags).flatMap((child) => remove(child, plugin))];
 }
 
 function removablePlugin(flags: Flags, cluster: Context): FixedChild[] {

@@ -31,7 +31,7 @@ describe('what is deployed', () => {
       'Service netobserv-plugin-metrics',
     ]);
     expect(podOf(outcome).containers[0].image).toContain('standalone-frontend');
-    expect(outcome.events).toMatchObject([{ type: 'Warning', reason: 'NoAuthentication' }]);
+    expect(outcome.events).toMatchObject([{ type: 'Warning', reason: 'NoAuthentication' }, { reason: 'NoHealthPage' }]);
   });
 
   test.each([
@@ -46,7 +46,7 @@ describe('what is deployed', () => {
     const outcome = await planFor({ consolePlugin: { standalone } }, world);
     expect(outcome.find(ConsolePlugin) !== undefined).toBe(isPlugin);
     expect(outcome.children.some((child) => 'patch' in child)).toBe(isPlugin);
-    expect(podOf(outcome).containers[0].image).toMatch(isPlugin ? /console-plugin:.*-pf5$/ : /standalone/);
+    expect(podOf(outcome).containers[0].image).toMatch(isPlugin ? /console-plugin:v1.11.3-community$/ : /standalone/);
     expect(podOf(outcome).volumes.some(({ name }) => name === 'netobserv-plugin-cert')).toBe(isPlugin);
     expect(outcome.find(ServiceMonitor).spec.endpoints[0].scheme).toBe(isPlugin ? 'https' : 'http');
   });
@@ -76,9 +76,9 @@ describe('what is deployed', () => {
     const outcome = await planFor(spec, { objects, serves: OPENSHIFT });
     expect(outcome.children).toHaveLength(3);
     expect(named(outcome, 'remove')).toEqual([
+      'ConsolePlugin netobserv-plugin',
       'ClusterRoleBinding netobserv-token-review-plugin',
       'Deployment netobserv-plugin',
-      'ConsolePlugin netobserv-plugin',
     ]);
   });
 
@@ -181,6 +181,20 @@ describe('beside NetObserv', () => {
       expect(outcome.objects).toEqual([]);
     },
   );
+
+  test('a hand-back removes the ConsolePlugin before what it points at', async () => {
+    const ours = [Deployment, Service].map((kind) => object(kind, 'netobserv-console', {}, ORIGINALS));
+    const { children } = await planFor(
+      {},
+      { flags, serves: OPENSHIFT, objects: [...ours, pluginFor('netobserv-console')] },
+    );
+    const plugin = { remove: ConsolePlugin };
+    expect(children).toMatchObject([
+      plugin,
+      { remove: Deployment, after: [plugin] },
+      { remove: Service, after: [plugin] },
+    ]);
+  });
 });
 
 describe('bad specs', () => {

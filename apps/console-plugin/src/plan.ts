@@ -1,4 +1,4 @@
-import { waiting, type Context, type Notice, type Outcome, type Problem } from '@flotilla/runtime';
+import { waiting, type Context, type Outcome, type Problem } from '@flotilla/runtime';
 import { Namespace } from '@flotilla/runtime/kinds';
 import type { FlowCollector, PluginStatus, Spec, Status } from './api.ts';
 import { children } from './children.ts';
@@ -15,12 +15,6 @@ const NO_PLUGIN_API = waiting(
   'ConsolePluginAPIMissing',
   'spec.consolePlugin.standalone is false, but the cluster does not serve ConsolePlugin (console.openshift.io/v1)',
 );
-
-const NO_AUTHENTICATION: Notice = {
-  type: 'Warning',
-  reason: 'NoAuthentication',
-  message: 'The standalone console has no authentication: anyone who can reach its Service can read every flow',
-};
 
 interface Result extends Omit<Outcome, 'status'> {
   /** `report` turns this into `Failure` if the reconcile ends with an error or a missing dependency. */
@@ -46,7 +40,7 @@ function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, c
     return { children: exactly([], spec.namespace, flags, cluster), problems: [NO_PLUGIN_API] };
   }
 
-  const config = configure(site, stack, cluster);
+  const config = configure(site, stack, flags.configOverrides, cluster);
   const { plugin, problems: unready } = readiness(site, cluster);
   const obstacles = [...config.refusals, ...collisions(site, config.mounts), ...namespaceEnding(spec, cluster)];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
@@ -56,7 +50,7 @@ function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, c
   return {
     children: exactly(wanted, site.namespace, flags, cluster),
     problems: [...certificates.problems, ...missing, ...(stack?.problems ?? []), ...unready],
-    events: [...(site.standalone ? [NO_AUTHENTICATION] : []), ...config.warnings],
+    events: config.warnings,
     plugin,
   };
 }

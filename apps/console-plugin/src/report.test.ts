@@ -73,6 +73,12 @@ test('an unused console is Ready, and other fields and conditions are left as fo
   ]);
 });
 
+test('under a CRD that drops status.components, a status that is otherwise current is left as it is', async () => {
+  const { conditions } = (await planFor({}, { objects: [up] })).status;
+  expect((await planFor({}, { objects: [up], status: { conditions } })).status).toEqual({ conditions });
+  expect((await planFor({}, { objects: [down], status: { conditions } })).status).toHaveProperty('components.plugin');
+});
+
 test('a pause is no failure', async () => {
   const components = { plugin: { state: 'Ready' } };
   const { status } = await planFor({}, { status: { components }, annotations: { 'flotilla.io/paused': 'true' } });

@@ -1,6 +1,7 @@
 // What is stored as status, once the runtime knows how the reconcile ended.
+import { isDeepStrictEqual } from 'node:util';
 import { isPaused, mergeConditions, withConditions, type Condition, type Obj } from '@flotilla/runtime';
-import type { PluginStatus, Status } from './api.ts';
+import { FlowCollector, type PluginStatus, type Status } from './api.ts';
 import { LOKISTACK_REASON } from './lokistack.ts';
 import { POD_REASONS } from './readiness.ts';
 
@@ -21,7 +22,11 @@ export function reportInPlace(
   const waiting = { ...ready, type: 'WaitingWebConsole', status: WAITING[state] ?? 'True', reason, message };
   const stored = status.conditions?.filter(({ type }) => type !== CONSOLE_READY);
   const ours = { ...status, components: { ...status.components, plugin }, conditions: stored };
-  return withConditions(ours, [...conditions, waiting], generation);
+  const report = withConditions(ours, [...conditions, waiting], generation);
+  // The CRD of NetObserv 1.11 drops `components` and `integrations`. Writing them alone would change nothing, for ever.
+  const before = FlowCollector.statusOf(collector);
+  const isDropped = !before?.components && isDeepStrictEqual(before?.conditions, report.conditions);
+  return isDropped ? { ...before } : report;
 }
 
 /** One condition, kept in its place: NetObserv rewrites the rest, and two writers must not fight over the order. */

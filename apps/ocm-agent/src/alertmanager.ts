@@ -79,7 +79,10 @@ function decide(namespace: string, context: Context): Decision {
   // The pods of an agent that is paused or refused go on as they were, whatever its spec says now.
   if (current && isStaying(current) && (isPaused(current) || !accepted(current))) return { action: 'leave' };
 
-  const candidates = agents.filter(isStaying).flatMap((agent) => accepted(agent) ?? []).filter(takesAlerts);
+  const candidates = agents
+    .filter(isStaying)
+    .flatMap((agent) => accepted(agent) ?? [])
+    .filter(takesAlerts);
   const [receiver] = candidates.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
   if (!receiver) return { action: 'remove' };
   // Nothing is written for a paused agent's sake, but it does take over from one that steps down.

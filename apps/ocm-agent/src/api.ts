@@ -20,7 +20,9 @@ const agentConfig = z.object({
         .regex(/^[^,]+$/, 'must not be empty or hold a comma'),
     )
     .max(64)
-    .describe('The OCM services to offer. The agent knows `service_logs` and `clusters_mgmt`, and skips others. A classic agent accepts alerts only with `service_logs`.'),
+    .describe(
+      'The OCM services to offer. The agent knows `service_logs` and `clusters_mgmt`, and skips others. A classic agent accepts alerts only with `service_logs`.',
+    ),
   clusterID: z
     .string()
     .max(253)
@@ -58,7 +60,12 @@ const spec = z.object({
 const status = z.object({
   availableReplicas: z.int32().meta({ format: 'int32' }).optional().describe('How many pods are available.'),
   serviceStatus: z.string().optional().describe('`Available` with at least one available pod, else `Unavailable`.'),
-  serviceURL: z.string().optional().describe('Where Alertmanager should send alerts for this agent. A classic agent serves it only with `service_logs`.'),
+  serviceURL: z
+    .string()
+    .optional()
+    .describe(
+      'Where Alertmanager should send alerts for this agent. A classic agent serves it only with `service_logs`.',
+    ),
   tokenSource: z
     .enum(['PullSecret', 'Provided'])
     .optional()

@@ -50,7 +50,10 @@ describe('children', () => {
 
   test('the budget lets a drain evict pods that are not ready', async () => {
     const { find } = await planAgent(agent(), HEALTHY);
-    expect(find(PodDisruptionBudget)?.spec).toMatchObject({ minAvailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' });
+    expect(find(PodDisruptionBudget)?.spec).toMatchObject({
+      minAvailable: 1,
+      unhealthyPodEvictionPolicy: 'AlwaysAllow',
+    });
   });
 
   test('the ServiceMonitor selects the metrics Service alone', async () => {
@@ -131,7 +134,10 @@ describe('refusals', () => {
       HEALTHY,
     );
     expect(outcome.find(ConfigMap)?.data?.services).toBe('service_log,clusters_mgmt');
-    expect(outcome.events).toMatchObject([{ type: 'Warning', message: expect.stringContaining('skips service_log;') }, { type: 'Warning', reason: 'AlertsNotAccepted' }]);
+    expect(outcome.events).toMatchObject([
+      { type: 'Warning', message: expect.stringContaining('skips service_log;') },
+      { type: 'Warning', reason: 'AlertsNotAccepted' },
+    ]);
     expect((await planAgent(agent(), HEALTHY)).events).toEqual([]);
   });
 });

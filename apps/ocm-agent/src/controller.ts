@@ -18,7 +18,13 @@ import {
   Service,
   ServiceMonitor,
 } from '@flotilla/runtime/kinds';
-import { ALERT_SERVICE, alertmanagerHandover, alertmanagerProblems, alertmanagerUses, takesAlerts } from './alertmanager.ts';
+import {
+  ALERT_SERVICE,
+  alertmanagerHandover,
+  alertmanagerProblems,
+  alertmanagerUses,
+  takesAlerts,
+} from './alertmanager.ts';
 import { OcmAgent, type AgentStatus } from './api.ts';
 import { clusterUses } from './cluster.ts';
 import { credentialsOf } from './credentials.ts';

@@ -78,7 +78,9 @@ const recordItem = z.looseObject({
 
 const recordGroup = z.looseObject({
   notificationName: z.string().describe('The notification that this group is about.'),
-  resendWait: int32.describe('Hours between two sendings. An item expires this many hours plus 360 after its `lastTransitionTime`.'),
+  resendWait: int32.describe(
+    'Hours between two sendings. An item expires this many hours plus 360 after its `lastTransitionTime`.',
+  ),
   notificationRecordItems: z.array(recordItem).describe('One item for each hosted cluster.'),
 });
 
@@ -91,7 +93,8 @@ export const ManagedFleetNotificationRecord = defineApi({
   plural: 'managedfleetnotificationrecords',
   shortNames: ['mfnr'],
   namespaced: true,
-  description: 'What a fleet agent has sent for one management cluster. The operator removes expired items, except those of a cluster that may be in limited support.',
+  description:
+    'What a fleet agent has sent for one management cluster. The operator removes expired items, except those of a cluster that may be in limited support.',
   spec: z.undefined(),
   status: z.object({
     managementCluster: z.string().describe('The management cluster whose hosted clusters were notified.'),

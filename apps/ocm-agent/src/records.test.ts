@@ -68,11 +68,18 @@ test.each([
   ['cannot be read', [template('audit', { severity: 7 })], true],
   ['has no spec', [{ ...template('audit'), spec: undefined }], true],
   ['only has that object name', [template('audit', { name: 'other' })], true],
-  ['shares its name with one for limited support', [template('audit'), template('b', { name: 'audit', ...LIMITED })], true],
+  [
+    'shares its name with one for limited support',
+    [template('audit'), template('b', { name: 'audit', ...LIMITED })],
+    true,
+  ],
   ['is for service logs', [template('audit')], false],
   ['is for service logs, under another object name', [template('b', { name: 'audit', limitedSupport: false })], false],
 ])('expired items that are not resolved, whose template %s', async (_, objects, stay) => {
-  const unresolved = [item('old', hoursAgo(9000)), item('undated')].map((one) => ({ ...one, resolvedNotificationSentCount: 3 }));
+  const unresolved = [item('old', hoursAgo(9000)), item('undated')].map((one) => ({
+    ...one,
+    resolvedNotificationSentCount: 3,
+  }));
   const { status } = await prune(statusWith(0, [...unresolved, item('resolved', hoursAgo(9000))]), objects);
   expect(status).toEqual(statusWith(0, stay ? unresolved : []));
 });

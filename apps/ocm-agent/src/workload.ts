@@ -69,7 +69,11 @@ export function disruptionBudget(agent: OcmAgent): Child {
   const name = `${agent.metadata.name}-pdb`;
   if (agent.spec.replicas <= 1) return { remove: PodDisruptionBudget, name };
   // By default, a pod that is not ready cannot be evicted while too few are ready: a crash loop would block the drain.
-  const spec = { minAvailable: 1, selector: { matchLabels: appLabel(agent) }, unhealthyPodEvictionPolicy: 'AlwaysAllow' };
+  const spec = {
+    minAvailable: 1,
+    selector: { matchLabels: appLabel(agent) },
+    unhealthyPodEvictionPolicy: 'AlwaysAllow',
+  };
   return { apply: PodDisruptionBudget.of({ metadata: { name }, spec }) };
 }
 

@@ -1,4 +1,4 @@
-# Needs the LokiStack logging/flows. Its certificates are copied into netobserv, and kept fresh.
+# Needs the LokiStack logging/flows. The CA of its gateway is copied into netobserv, and kept up to date.
 apiVersion: flows.netobserv.io/v1beta2
 kind: FlowCollector
 metadata:

@@ -80,6 +80,12 @@ test('the tables are whole, and refer only to each other', async () => {
   expect(scopes.filter(({ shortName }) => !/^[A-Za-z]{2,4}$/.test(shortName))).toEqual([]);
 });
 
+test('columns and filters link to their documentation, each under the key that the backend reads', async () => {
+  const { columns, filters } = await frontendFor({});
+  const links = [...columns.map(({ docURL }) => docURL), ...filters.map(({ docUrl }) => docUrl)].filter(Boolean);
+  expect(links.map((link) => new URL(link).protocol)).toEqual(Array(15).fill('https:'));
+});
+
 describe('without Loki', () => {
   const spec = (includeList) => ({
     ...agent([], true),
@@ -143,6 +149,14 @@ describe('built-in health rules', () => {
     expect(stems(await health(spec))).toBe(expected);
   });
 
+  test('each links to the runbook of its template', async () => {
+    const { recordingAnnotations } = await frontendFor(agent(['DNSTracking']));
+    expect(Object.values(recordingAnnotations).filter(({ runbook_url }) => !runbook_url)).toEqual([]);
+    expect(recordingAnnotations['netobserv:health:dns_nxdomain:namespace:src:rate2m'].runbook_url).toBe(
+      'https://github.com/openshift/runbooks/blob/master/alerts/network-observability-operator/DNSNxDomain.md',
+    );
+  });
+
   test('a trend has an upper bound, and a link follows the side of its rule', async () => {
     const rules = await health({});
     const trafficLink = { extraFilter: 'dst_subnet_label="",EXT:', backAndForth: true, filterDestination: false };
@@ -170,6 +184,7 @@ describe('built-in health rules', () => {
         variants: [
           { thresholds, groupBy: '' },
           { thresholds, groupBy: 'Node', mode: 'Alert' },
+          { thresholds, groupBy: 'Zone' },
         ],
       },
       {
@@ -203,7 +218,9 @@ describe('built-in health rules', () => {
     });
     expect(rules.external_egress.upperBound).toBe('100');
     expect(rules['packet_drops_device:node:dst'].nodeLabels).toEqual(['instance']);
-    expect((await planFor(spec)).events.at(-1).message).toContain('PacketDropsByDevice by Namespace');
+    expect((await planFor(spec)).events.at(-1).message).toContain(
+      'PacketDropsByDevice by Namespace, ExternalEgressHighTrend by Zone',
+    );
   });
 });
 

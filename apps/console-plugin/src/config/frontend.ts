@@ -3,10 +3,11 @@ import type { Spec } from '../api.ts';
 import { COLUMNS } from '../tables/columns.ts';
 import { FIELDS } from '../tables/fields.ts';
 import { FILTERS } from '../tables/filters.ts';
-import type { Feature } from '../tables/types.ts';
+import type { Feature, Release } from '../tables/types.ts';
 import { sortedEntries } from '../text.ts';
 import { builtInRules } from './health-rules.ts';
 import type { Metric } from './metrics.ts';
+import { columnIn, fieldIn } from './release.ts';
 import { scopesOf } from './scopes.ts';
 import { userRules } from './user-rules.ts';
 
@@ -22,6 +23,7 @@ export function frontend(
   spec: Spec,
   features: readonly Feature[],
   metrics: readonly Metric[],
+  release: Release,
   cluster: Context,
 ): { settings: object; warnings: Notice[] } {
   const { portNaming, quickFilters } = spec.consolePlugin;
@@ -40,9 +42,9 @@ export function frontend(
     quickFilters: quickFilters.map((preset) => ({ ...preset, filter: new Map(sortedEntries(preset.filter)) })),
     scopes: views.scopes,
     recordingAnnotations: new Map([...builtIn.annotations, ...fromUsers.annotations]),
-    columns: COLUMNS,
+    columns: COLUMNS.map((column) => columnIn(release, column)),
     filters: FILTERS,
-    fields: FIELDS,
+    fields: FIELDS.map((field) => fieldIn(release, field)),
   };
   return { settings, warnings: [...views.warnings, ...builtIn.warnings, ...fromUsers.warnings] };
 }

@@ -14,6 +14,9 @@ export interface RecordingRules {
 
 type Side = 'src' | 'dst';
 
+const GROUPINGS: readonly GroupBy[] = ['Node', 'Namespace', 'Workload'];
+const RUNBOOKS = 'https://github.com/openshift/runbooks/blob/master/alerts/network-observability-operator';
+
 export function builtInRules(spec: Spec, features: readonly Feature[]): RecordingRules {
   const { disableAlerts } = spec.processor.metrics;
   const met = ({ needs }: HealthTemplate): boolean =>
@@ -22,7 +25,8 @@ export function builtInRules(spec: Spec, features: readonly Feature[]): Recordin
     (template) => recordingVariants(template, spec).map((variant) => ({ template, variant })),
   );
   const unfit = rules.filter(
-    ({ template, variant }) => variant.groupBy && template.only && template.only !== variant.groupBy,
+    ({ template: { only }, variant: { groupBy } }) =>
+      groupBy && !(only ? [only] : GROUPINGS).some((known) => known === groupBy),
   );
   const names = unfit.map(({ template, variant }) => `${template.name} by ${variant.groupBy ?? ''}`);
   const message = `spec.processor.metrics.healthRules has groupings that their templates lack: ${someOf(names)}`;
@@ -67,17 +71,18 @@ function annotations(template: HealthTemplate, { groupBy, thresholds }: Variant,
   return {
     summary,
     description: `${measure}, for traffic ${subject}.`,
+    runbook_url: `${RUNBOOKS}/${template.name}.md`,
     netobserv_io_network_health: JSON.stringify(health),
   };
 }
 
-function groupLabels(groupBy: GroupBy, nodeLabel: string): Record<string, string[]> {
+function groupLabels(groupBy: string, nodeLabel: string): Record<string, string[]> {
   if (groupBy === 'Node') return { nodeLabels: [nodeLabel] };
   const namespace = { namespaceLabels: ['namespace'] };
   return groupBy === 'Namespace' ? namespace : { ...namespace, workloadLabels: ['workload'], kindLabels: ['kind'] };
 }
 
-function groupName(groupBy: GroupBy, nodeLabel: string): string {
+function groupName(groupBy: string, nodeLabel: string): string {
   if (groupBy === 'Node') return `node {{ $labels.${nodeLabel} }}`;
   const namespace = 'namespace {{ $labels.namespace }}';
   return groupBy === 'Namespace' ? namespace : `{{ $labels.kind }} {{ $labels.workload }} in ${namespace}`;

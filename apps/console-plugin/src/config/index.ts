@@ -7,8 +7,11 @@ import { featuresOf } from './features.ts';
 import { frontend } from './frontend.ts';
 import { lokiSource } from './loki.ts';
 import { metricsOf } from './metrics.ts';
+import { overridden, type Overrides } from './overrides.ts';
 import { prometheusSource } from './prometheus.ts';
+import { releaseOf } from './release.ts';
 import type { Mount } from './tls.ts';
+import { warningsFor } from './warnings.ts';
 import { toYaml } from './yaml.ts';
 
 export interface Config {
@@ -20,26 +23,24 @@ export interface Config {
   readonly warnings: readonly Notice[];
 }
 
-export function configure(site: Site, stack: StackHealth | undefined, cluster: Context): Config {
+export function configure(site: Site, stack: StackHealth | undefined, overrides: Overrides, cluster: Context): Config {
   const { spec, standalone } = site;
   const features = featuresOf(spec);
-  const metrics = metricsOf(spec, features);
+  const release = releaseOf(site);
+  const metrics = metricsOf(spec, features, release);
   const loki = lokiSource(spec, features, stack?.problems.length === 0);
   const prometheus = prometheusSource(site, metrics);
-  const views = frontend(spec, features, metrics, cluster);
+  const views = frontend(spec, features, metrics, release, cluster);
   const access = standalone
     ? { authCheck: 'none' }
     : { certPath: `${SERVING_CERT_DIRECTORY}/tls.crt`, keyPath: `${SERVING_CERT_DIRECTORY}/tls.key` };
+  const server = { port: spec.consolePlugin.advanced.port, ...access };
+  const file = { server, loki: loki.settings, prometheus: prometheus.settings, frontend: views.settings };
   return {
-    text: toYaml({
-      server: { port: spec.consolePlugin.advanced.port, ...access },
-      loki: loki.settings,
-      prometheus: prometheus.settings,
-      frontend: views.settings,
-    }),
+    text: toYaml(overridden(file, overrides)),
     mounts: [...loki.mounts, ...prometheus.mounts],
     usesToken: [loki, prometheus].some(({ settings }) => 'tokenPath' in settings),
     refusals: [...loki.refusals, ...prometheus.refusals],
-    warnings: views.warnings,
+    warnings: [...warningsFor(site), ...views.warnings],
   };
 }

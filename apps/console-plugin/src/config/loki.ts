@@ -1,7 +1,7 @@
 import { invalid, type Problem } from '@flotilla/runtime';
 import type { Spec } from '../api.ts';
 import { TOKEN_PATH } from '../names.ts';
-import type { CertificateReference, Tls } from '../spec/sources.ts';
+import type { Tls } from '../spec/sources.ts';
 import type { Feature } from '../tables/types.ts';
 import { address, badNames, joined, mounted, section, trust, type Section } from './tls.ts';
 
@@ -13,7 +13,10 @@ export function lokiSource(spec: Spec, features: readonly Feature[], stackReady:
   const labels = labelsOf(spec, features);
   const refusals =
     labels.length > 0 ? [] : [invalid('spec.loki.advanced.excludeLabels', 'must leave at least one label')];
-  return joined(connection(spec, stackReady), section({ timeout: spec.loki.readTimeout, labels }, refusals));
+  return joined(
+    withStatusTrust(spec, connection(spec, stackReady)),
+    section({ timeout: spec.loki.readTimeout, labels }, refusals),
+  );
 }
 
 export function lokiStackOf({ namespace: home, loki }: Spec): { name: string; namespace: string } {
@@ -23,6 +26,13 @@ export function lokiStackOf({ namespace: home, loki }: Spec): { name: string; na
 
 export function lokiStackRefusals(spec: Spec): Problem[] {
   return badNames(lokiStackOf(spec), STACK_FIELD);
+}
+
+/** The backend calls `/ready` and `/config` with TLS settings of their own, even at the address that it queries. */
+function withStatusTrust({ loki }: Spec, source: Section): Section {
+  const { statusUrl, caPath, skipTls } = source.settings;
+  const isSetApart = statusUrl !== undefined || (loki.mode === 'Manual' && loki.manual.statusTls.enable);
+  return isSetApart ? source : joined(source, section({ statusCaPath: caPath, statusSkipTls: skipTls }));
 }
 
 function connection(spec: Spec, stackReady: boolean): Section {
@@ -64,33 +74,19 @@ function statusTrust({ enable, insecureSkipVerify, caCert, userCert }: Tls, home
   if (!enable) return section();
   if (insecureSkipVerify) return section({ statusSkipTls: true });
   const field = 'spec.loki.manual.statusTls';
-  return joined(statusCa(caCert, `${field}.caCert`, home), statusClient(userCert, `${field}.userCert`, home));
+  const client = { certFile: 'statusUserCertPath', certKey: 'statusUserKeyPath' };
+  return joined(
+    mounted(caCert, { certFile: 'statusCaPath' }, { volume: 'loki-status-certs-ca', field: `${field}.caCert`, home }),
+    mounted(userCert, client, { volume: 'loki-status-certs-user', field: `${field}.userCert`, home }),
+  );
 }
 
-function statusCa(reference: CertificateReference | undefined, field: string, home: string): Section {
-  return mounted(reference, { certFile: 'statusCaPath' }, { volume: 'loki-status-certs-ca', field, home });
-}
-
-function statusClient(reference: CertificateReference | undefined, field: string, home: string): Section {
-  const keys = { certFile: 'statusUserCertPath', certKey: 'statusUserKeyPath' };
-  return mounted(reference, keys, { volume: 'loki-status-certs-user', field, home });
-}
-
+/** Given `status`, the backend never calls the query frontend, so that one's CA and private key are not copied. */
 function lokiStack(spec: Spec, ready: boolean): Section {
   const refusals = lokiStackRefusals(spec);
   if (refusals.length > 0) return section({}, refusals);
   const { name, namespace } = lokiStackOf(spec);
-  const bundle = (suffix: string): CertificateReference => ({
-    type: 'configmap',
-    name: name + suffix,
-    certFile: 'service-ca.crt',
-  });
-  const client = {
-    type: 'secret',
-    name: `${name}-query-frontend-http`,
-    certFile: 'tls.crt',
-    certKey: 'tls.key',
-  } as const;
+  const ca = { type: 'configmap', name: `${name}-gateway-ca-bundle`, certFile: 'service-ca.crt' } as const;
   return joined(
     section({
       url: `https://${name}-gateway-http.${namespace}.svc.cluster.local.:8080/api/logs/v1/network/`,
@@ -98,13 +94,7 @@ function lokiStack(spec: Spec, ready: boolean): Section {
       forwardUserToken: true,
       status: ready ? 'ready' : 'pending',
     }),
-    mounted(
-      bundle('-gateway-ca-bundle'),
-      { certFile: 'caPath' },
-      { volume: CA_VOLUME, field: STACK_FIELD, home: namespace },
-    ),
-    statusCa(bundle('-ca-bundle'), STACK_FIELD, namespace),
-    statusClient(client, STACK_FIELD, namespace),
+    mounted(ca, { certFile: 'caPath' }, { volume: CA_VOLUME, field: STACK_FIELD, home: namespace }),
   );
 }
 

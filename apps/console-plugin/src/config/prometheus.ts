@@ -11,17 +11,23 @@ export function prometheusSource(site: Site, metrics: readonly Metric[]): Sectio
   const { enable, mode, timeout } = site.spec.prometheus.querier;
   if (!enable) return section();
   return joined(
-    mode === 'Auto' && site.openShift ? clusterMonitoring(site) : manual(site),
+    usesClusterMonitoring(site) ? clusterMonitoring(site) : manual(site),
     mode === 'Manual' ? alertManager(site) : section(),
     section({ timeout, tokenPath: TOKEN_PATH, metrics }),
   );
 }
 
-function clusterMonitoring({ namespace: home }: Site): Section {
+export function usesClusterMonitoring({ spec, openShift }: Site): boolean {
+  return openShift && spec.prometheus.querier.mode === 'Auto';
+}
+
+function clusterMonitoring({ namespace: home, standalone }: Site): Section {
   const ca = { type: 'configmap', name: SERVICE_CA.name, certFile: SERVICE_CA.key } as const;
   return joined(
     // Port 9092 answers for one namespace at a time, to users who may not read the whole cluster's metrics.
-    section({ url: `${THANOS}:9091/`, devUrl: `${THANOS}:9092/`, forwardUserToken: true }),
+    section({ url: `${THANOS}:9091/`, devUrl: `${THANOS}:9092/` }),
+    // Told to forward a token that it lacks, the backend sends none, and drops `caPath` too.
+    section({ forwardUserToken: !standalone }),
     mounted(ca, { certFile: 'caPath' }, { volume: CA_VOLUME, field: `${FIELD}.mode`, home }),
   );
 }

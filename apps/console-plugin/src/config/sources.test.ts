@@ -6,19 +6,40 @@ const TOKEN = '/var/run/secrets/tokens/netobserv-plugin';
 const ca = (certFile) => ({ enable: true, caCert: { name: 'ca', certFile } });
 const userCert = { name: 'client', certFile: 'c.crt', certKey: 'c.key' };
 const usual = { url: 'http://loki:3100/', tenantID: 'netobserv' };
+const trusting = { caPath: '/var/loki-certs-ca/x.pem', statusCaPath: '/var/loki-certs-ca/x.pem' };
 
 describe('loki', () => {
   test.each([
     [{}, usual],
     [
       { monolithic: { url: 'https://a', tenantID: '', tls: { ...ca('x.pem'), userCert } } },
-      { url: 'https://a', caPath: '/var/loki-certs-ca/x.pem' },
+      { url: 'https://a', ...trusting },
     ],
     [{ monolithic: { url: 'https://a', tenantID: 'b', tls: ca('x.pem'), installDemoLoki: true } }, usual],
     [{ monolithic: { tls: { ...ca('x.pem'), enable: false, insecureSkipVerify: true } } }, usual],
     [
       { mode: 'Microservices', microservices: { tls: { ...ca('x.pem'), insecureSkipVerify: true } } },
-      { ...usual, url: 'http://loki-query-frontend:3100/', skipTls: true },
+      { ...usual, url: 'http://loki-query-frontend:3100/', skipTls: true, statusSkipTls: true },
+    ],
+    [
+      { mode: 'Microservices', microservices: { querierUrl: usual.url, tls: ca('x.pem') } },
+      { ...usual, ...trusting },
+    ],
+    [
+      { mode: 'Manual', manual: { tls: ca('x.pem') } },
+      { ...usual, ...trusting },
+    ],
+    [
+      { mode: 'Manual', manual: { tls: ca('x.pem'), statusUrl: usual.url } },
+      { ...usual, ...trusting },
+    ],
+    [
+      { mode: 'Manual', manual: { tls: ca('x.pem'), statusUrl: 'https://s' } },
+      { ...usual, caPath: trusting.caPath, statusUrl: 'https://s' },
+    ],
+    [
+      { mode: 'Manual', manual: { tls: ca('x.pem'), statusTls: ca('s.pem') } },
+      { ...usual, ...trusting, statusCaPath: '/var/loki-status-certs-ca/s.pem' },
     ],
     [
       { mode: 'Manual', manual: { statusUrl: usual.url, authToken: 'Forward' } },
@@ -48,9 +69,7 @@ describe('loki', () => {
         forwardUserToken: true,
         status: 'pending',
         caPath: '/var/loki-certs-ca/service-ca.crt',
-        statusCaPath: '/var/loki-status-certs-ca/service-ca.crt',
-        statusUserCertPath: '/var/loki-status-certs-user/tls.crt',
-        statusUserKeyPath: '/var/loki-status-certs-user/tls.key',
+        statusCaPath: '/var/loki-certs-ca/service-ca.crt',
       },
     ],
   ])('%j', async (loki, expected) => {
@@ -88,6 +107,12 @@ describe('prometheus', () => {
   ])('%s, case %#', async (mode, serves, expected) => {
     const { prometheus } = await configFor({ prometheus: { querier: { mode, manual, timeout: '0' } } }, { serves });
     expect(prometheus).toEqual({ ...expected, timeout: '0', tokenPath: TOKEN, metrics: expect.any(Array) });
+  });
+
+  test("a standalone console on OpenShift queries with its own token, since it has no user's", async () => {
+    const { prometheus } = await configFor({ consolePlugin: { standalone: true } }, { serves: OPENSHIFT });
+    expect(prometheus).toMatchObject({ tokenPath: TOKEN, caPath: '/var/prom-certs-ca/service-ca.crt' });
+    expect(prometheus).not.toHaveProperty('forwardUserToken');
   });
 });
 
@@ -140,6 +165,18 @@ describe('metrics', () => {
   ])('%j', async (spec, names) => {
     expect(new Set(await enabled(spec))).toEqual(new Set(names.split(' ').filter(Boolean)));
   });
+
+  test.each([
+    [true, 'namespace_flows'],
+    [false, 'workload_flows'],
+  ])(
+    'with Loki %s, the first counter that fits a count of flows is %s, not one of some flows only',
+    async (enable, first) => {
+      const metrics = { additionalIncludeList: ['node_tls_flows_total', 'node_network_policy_events_total'] };
+      const names = await enabled({ loki: { enable }, agent: { ebpf: everything }, processor: { metrics } });
+      expect(names.find((name) => /_flows$|_events$/.test(name))).toBe(first);
+    },
+  );
 
   test('all 37 are listed, the cheapest first, with the labels that the features add', async () => {
     const { metrics } = (await configFor({ agent: { ebpf: everything }, processor: { multiClusterDeployment: true } }))

@@ -13,7 +13,7 @@ const text: ScalarTag = {
 };
 
 /** For the backend's YAML 1.1 parser, to which a bare `no`, `0640`, `1:30` or `<<` is not text. */
-export function toYaml(value: object): string {
+export function toYaml(value: unknown): string {
   return stringify(value, { customTags: (tags) => [text, ...tags], aliasDuplicateObjects: false, lineWidth: 0 });
 }
 

@@ -40,7 +40,7 @@ const resources = schemas.resources.extend({
 
 const scheduling = z.object({
   nodeSelector: schemas.stringMap.optional().describe('Labels that the node must have.'),
-  tolerations: schemas.tolerations.optional().describe('Taints that the pods put up with.'),
+  tolerations: schemas.tolerations.optional().describe('Taints that the pods tolerate.'),
   affinity: z
     .object({
       nodeAffinity: z.looseObject({}).optional().describe('Nodes to run on.'),

@@ -1,9 +1,7 @@
 // The parts of the agent's and the pipeline's settings that decide what the console can show.
 import * as z from 'zod';
-import { HEALTH_TEMPLATES } from '../tables/health.ts';
-import { METRICS } from '../tables/metrics.ts';
 
-const AGENT_FEATURES = [
+export const AGENT_FEATURES = [
   'PacketDrop',
   'DNSTracking',
   'FlowRTT',
@@ -15,6 +13,9 @@ const AGENT_FEATURES = [
   'TLSTracking',
 ] as const;
 
+/** A name that the pipeline defines. Any is accepted, since a newer NetObserv has more of them. */
+const pipelineName = z.string().max(253);
+
 const sampledRules = z
   .array(z.looseObject({ sampling: z.int32().optional().describe('Above 1, the sampling metrics are produced.') }))
   .max(1024)
@@ -25,10 +26,12 @@ const opaqueList = z.array(z.looseObject({})).max(4096).default([]);
 const ebpf = z.looseObject({
   sampling: z.int32().min(0).default(50).describe('One packet in this many is captured. 0 and 1 mean all.'),
   features: z
-    .array(z.enum(AGENT_FEATURES))
+    .array(pipelineName)
     .max(64)
     .default([])
-    .describe('What the agent records beyond plain flows. Each brings its columns, filters and metrics.'),
+    .describe(
+      `What the agent records beyond plain flows. The console has views for ${AGENT_FEATURES.map((name) => `\`${name}\``).join(', ')}.`,
+    ),
   privileged: z.boolean().default(false).describe('A privileged agent sees drops and secondary networks.'),
   flowFilter: z
     .looseObject({ rules: sampledRules.describe('Rules for which packets are captured.') })
@@ -43,13 +46,12 @@ const threshold = z.string().max(64).optional();
 
 const healthVariant = z.looseObject({
   mode: ruleMode.optional().describe("Overrides the rule's `mode`."),
-  groupBy: z
-    .enum(['', 'Node', 'Namespace', 'Workload'])
+  groupBy: pipelineName
     .optional()
-    .describe('What gets a score of its own. If unset, the whole cluster gets one.'),
+    .describe('`Node`, `Namespace` or `Workload`: each gets its own score. If unset, the whole cluster gets one.'),
   thresholds: z
     .object({
-      info: threshold.describe('The percentage from which it is worth a note.'),
+      info: threshold.describe('The percentage from which its severity is info.'),
       warning: threshold.describe('The percentage from which it is a warning.'),
       critical: threshold.describe('The percentage from which it is critical.'),
     })
@@ -58,18 +60,22 @@ const healthVariant = z.looseObject({
 });
 
 const healthRule = z.looseObject({
-  template: z.enum(HEALTH_TEMPLATES.map(({ name }) => name)).describe('The built-in rule whose default this replaces.'),
-  mode: ruleMode.default('Alert').describe('The console is told of `Recording` rules. Alerts describe themselves.'),
+  template: pipelineName.describe('The built-in rule whose default this replaces, such as `DNSErrors`.'),
+  mode: ruleMode
+    .default('Alert')
+    .describe('The operator describes `Recording` rules to the health page. An `Alert` carries its own description.'),
   variants: z.array(healthVariant).max(64).default([]).describe('One rule for each grouping.'),
 });
 
-const metricNames = z.array(z.enum(METRICS.map(({ name }) => name))).max(256);
+const metricNames = z.array(pipelineName).max(256);
 
 const metrics = z.looseObject({
-  includeList: metricNames.optional().describe('The metrics that are produced, in place of the default set.'),
+  includeList: metricNames
+    .optional()
+    .describe('The metrics that are produced, in place of the default set. Leave out the prefix `netobserv_`.'),
   additionalIncludeList: metricNames.default([]).describe('Metrics beyond the default set, if `includeList` is unset.'),
   healthRules: z.array(healthRule).max(128).default([]).describe('Changes to the built-in health rules.'),
-  disableAlerts: z.array(z.string().max(253)).max(128).default([]).describe('Health templates that are turned off.'),
+  disableAlerts: z.array(pipelineName).max(128).default([]).describe('Health templates that are turned off.'),
 });
 
 export const processor = z.looseObject({

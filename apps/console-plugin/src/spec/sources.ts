@@ -16,7 +16,7 @@ const certificate = z.object({
 
 const tls = z
   .object({
-    enable: z.boolean().default(false).describe('Whether the other TLS settings count.'),
+    enable: z.boolean().default(false).describe('Whether the other TLS settings are used.'),
     insecureSkipVerify: z.boolean().default(false).describe('Accepts any server, and uses neither certificate.'),
     caCert: certificate.optional().describe('The authority that signed the certificate of the server.'),
     userCert: certificate.optional().describe('A client certificate. The console uses it in `statusTls` only.'),
@@ -50,7 +50,9 @@ const manual = z.looseObject({
       "The token sent to Loki: none, that of the console's ServiceAccount (`Host`), or the user's (`Forward`).",
     ),
   tls: tls.describe('How to trust `querierUrl`.'),
-  statusTls: tls.describe('How to trust `statusUrl`, and be trusted by it.'),
+  statusTls: tls.describe(
+    'TLS for `statusUrl`, with a client certificate. If off and there is no separate `statusUrl`, `tls` is used.',
+  ),
 });
 
 const lokiStack = z.object({
@@ -63,7 +65,7 @@ export const loki = z.looseObject({
   mode: z
     .enum(['Monolithic', 'Microservices', 'LokiStack', 'Manual'])
     .default('Monolithic')
-    .describe('How Loki is installed, and so which block of settings counts.'),
+    .describe('How Loki is installed, and so which block of settings is used.'),
   monolithic: monolithic.prefault({}).describe('Loki as one process.'),
   microservices: microservices.prefault({}).describe('Loki with a query frontend of its own.'),
   lokiStack: lokiStack
@@ -90,10 +92,14 @@ const manualQuerier = z.object({
   alertManager: z
     .object({
       url: url.optional().describe('The address of Alertmanager.'),
-      tls: tls.describe('How to trust Alertmanager.'),
+      tls: tls.describe(
+        "How to trust Alertmanager. The console's backend, as of 1.11, uses Prometheus's `tls` instead.",
+      ),
     })
     .prefault({})
-    .describe('Where the health page reads silences. `Manual` mode only.'),
+    .describe(
+      'Where the health page reads silences. `Manual` mode only. A standalone console has no health page without it.',
+    ),
 });
 
 export const prometheus = z.object({

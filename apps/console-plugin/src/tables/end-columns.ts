@@ -1,5 +1,7 @@
 import type { Column } from './types.ts';
 
+const CONCEPTS = 'https://kubernetes.io/docs/concepts';
+
 /** The columns that describe one end of a flow. */
 export function endColumns(group: 'Source' | 'Destination'): Column[] {
   const prefix = group === 'Source' ? 'Src' : 'Dst';
@@ -10,6 +12,7 @@ export function endColumns(group: 'Source' | 'Destination'): Column[] {
       group,
       name: 'Name',
       tooltip: 'The pod, Service or node that has the address.',
+      docURL: `${CONCEPTS}/overview/working-with-objects/names/`,
       field: `${prefix}K8S_Name`,
       calculated: `kubeObject(${prefix}K8S_Type,${prefix}K8S_Namespace,${prefix}K8S_Name,0)`,
       filter: `${filterPrefix}_name`,
@@ -30,6 +33,7 @@ export function endColumns(group: 'Source' | 'Destination'): Column[] {
       group,
       name: 'Owner',
       tooltip: 'The workload behind the pod, which outlives its restarts.',
+      docURL: `${CONCEPTS}/overview/working-with-objects/owners-dependents/`,
       field: `${prefix}K8S_OwnerName`,
       calculated: `kubeObject(${prefix}K8S_OwnerType,${prefix}K8S_Namespace,${prefix}K8S_OwnerName,0)`,
       filter: `${filterPrefix}_owner_name`,
@@ -49,6 +53,7 @@ export function endColumns(group: 'Source' | 'Destination'): Column[] {
       group,
       name: 'Namespace',
       tooltip: 'Empty for nodes and for addresses outside the cluster.',
+      docURL: `${CONCEPTS}/overview/working-with-objects/namespaces/`,
       field: `${prefix}K8S_Namespace`,
       calculated: `kubeObject('Namespace','',${prefix}K8S_Namespace,0)`,
       filter: `${filterPrefix}_namespace`,
@@ -97,6 +102,7 @@ export function endColumns(group: 'Source' | 'Destination'): Column[] {
       group,
       name: 'Node',
       tooltip: 'The node that hosts this end.',
+      docURL: `${CONCEPTS}/architecture/nodes/`,
       field: `${prefix}K8S_HostName`,
       calculated: `kubeObject('Node','',${prefix}K8S_HostName,0)`,
       filter: `${filterPrefix}_host_name`,

@@ -1,5 +1,8 @@
 import type { Filter } from './types.ts';
 
+const IANA = 'https://www.iana.org/assignments';
+const KERNEL = 'https://github.com/torvalds/linux/blob/master/include/net';
+
 const NAMES = [
   'web matches every name that contains it',
   '"web", in quotes, matches that name alone',
@@ -100,6 +103,7 @@ export const FILTERS: readonly Filter[] = [
     component: 'autocomplete',
     hint: 'A port number, or the name of a well-known service.',
     placeholder: '443',
+    docUrl: `${IANA}/service-names-port-numbers/service-names-port-numbers.xhtml`,
   }),
   ...atEachEnd({
     id: 'mac',
@@ -138,6 +142,7 @@ export const FILTERS: readonly Filter[] = [
     component: 'autocomplete',
     hint: 'The protocol above IP, by name or number.',
     placeholder: 'TCP',
+    docUrl: `${IANA}/protocol-numbers/protocol-numbers.xhtml`,
   },
   {
     id: 'tls_version',
@@ -242,6 +247,7 @@ export const FILTERS: readonly Filter[] = [
     feature: 'pktDrop',
     hint: 'The state of the socket at the latest drop.',
     placeholder: 'TCP_SYN_SENT',
+    docUrl: `${KERNEL}/tcp_states.h`,
   },
   {
     id: 'pkt_drop_cause',
@@ -250,6 +256,7 @@ export const FILTERS: readonly Filter[] = [
     feature: 'pktDrop',
     hint: 'The reason that the kernel gave for the latest drop.',
     placeholder: 'SKB_DROP_REASON_NO_SOCKET',
+    docUrl: `${KERNEL}/dropreason-core.h`,
   },
   {
     id: 'dns_id',
@@ -281,6 +288,7 @@ export const FILTERS: readonly Filter[] = [
     feature: 'dnsTracking',
     hint: "The server's verdict, such as NXDomain or ServFail.",
     placeholder: 'NXDomain',
+    docUrl: `${IANA}/dns-parameters/dns-parameters.xhtml#dns-parameters-6`,
   },
   {
     id: 'dns_errno',

@@ -3,7 +3,8 @@ import type { Feature } from './types.ts';
 export type GroupBy = 'Node' | 'Namespace' | 'Workload';
 
 export interface Variant {
-  readonly groupBy?: GroupBy;
+  /** From a spec, it may be one that is not known. */
+  readonly groupBy?: string;
   readonly thresholds: { readonly info?: string; readonly warning?: string; readonly critical?: string };
 }
 

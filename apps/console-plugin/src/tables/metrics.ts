@@ -1,6 +1,5 @@
-import type { Feature } from './types.ts';
+import type { Feature, Release } from './types.ts';
 
-/** The backend takes the first enabled metric that fits a query, so the one with the fewest series comes first. */
 const GRAINS = ['node', 'namespace', 'workload'] as const;
 type Grain = (typeof GRAINS)[number];
 
@@ -12,6 +11,7 @@ export interface MetricDefinition {
   readonly direction?: 'Egress' | 'Ingress';
   readonly extraLabels?: readonly string[];
   readonly needs?: Feature | 'sampledByRule';
+  readonly only?: Release;
 }
 
 const DROP = {
@@ -20,40 +20,65 @@ const DROP = {
   needs: 'pktDrop',
 } as const;
 
-const AT_EACH_GRAIN: readonly Omit<MetricDefinition, 'grain'>[] = [
-  { name: 'egress_bytes_total', type: 'Counter', valueField: 'Bytes', direction: 'Egress' },
-  { name: 'egress_packets_total', type: 'Counter', valueField: 'Packets', direction: 'Egress' },
-  { name: 'ingress_bytes_total', type: 'Counter', valueField: 'Bytes', direction: 'Ingress' },
-  { name: 'ingress_packets_total', type: 'Counter', valueField: 'Packets', direction: 'Ingress' },
-  { name: 'sampling', type: 'Gauge', valueField: 'Sampling', needs: 'sampledByRule' },
-  { name: 'flows_total', type: 'counter' },
-  { name: 'rtt_seconds', type: 'Histogram', valueField: 'TimeFlowRttNs', needs: 'flowRTT' },
-  { name: 'drop_packets_total', valueField: 'PktDropPackets', ...DROP },
-  { name: 'drop_bytes_total', valueField: 'PktDropBytes', ...DROP },
-  {
-    name: 'dns_latency_seconds',
-    type: 'Histogram',
-    valueField: 'DnsLatencyMs',
-    extraLabels: ['DnsFlagsResponseCode'],
-    needs: 'dnsTracking',
-  },
-  {
-    name: 'network_policy_events_total',
-    type: 'counter',
-    extraLabels: ['Type', 'Namespace', 'Name', 'Action', 'Direction'].map((part) => `NetworkEvents>${part}`),
-    needs: 'networkEvents',
-  },
-  { name: 'ipsec_flows_total', type: 'Counter', extraLabels: ['IPSecStatus'], needs: 'ipsec' },
+/**
+ * The backend answers a query from the first enabled metric that fits, and any counter without a `valueField` fits a
+ * count of flows. So plain flows come before the families that count only some, and within a family the grain with the
+ * fewest series comes first.
+ */
+const FAMILIES: readonly (readonly Omit<MetricDefinition, 'grain'>[])[] = [
+  [
+    { name: 'egress_bytes_total', type: 'Counter', valueField: 'Bytes', direction: 'Egress' },
+    { name: 'ingress_bytes_total', type: 'Counter', valueField: 'Bytes', direction: 'Ingress' },
+    { name: 'egress_packets_total', type: 'Counter', valueField: 'Packets', direction: 'Egress' },
+    { name: 'ingress_packets_total', type: 'Counter', valueField: 'Packets', direction: 'Ingress' },
+    { name: 'sampling', type: 'Gauge', valueField: 'Sampling', needs: 'sampledByRule' },
+    { name: 'flows_total', type: 'counter' },
+  ],
+  [{ name: 'rtt_seconds', type: 'Histogram', valueField: 'TimeFlowRttNs', needs: 'flowRTT' }],
+  [
+    { name: 'drop_packets_total', valueField: 'PktDropPackets', ...DROP },
+    { name: 'drop_bytes_total', valueField: 'PktDropBytes', ...DROP },
+  ],
+  [
+    {
+      name: 'dns_latency_seconds',
+      type: 'Histogram',
+      valueField: 'DnsLatencyMs',
+      extraLabels: ['DnsFlagsResponseCode'],
+      needs: 'dnsTracking',
+    },
+  ],
+  [
+    {
+      name: 'network_policy_events_total',
+      type: 'counter',
+      extraLabels: ['Type', 'Namespace', 'Name', 'Action', 'Direction'].map((part) => `NetworkEvents>${part}`),
+      needs: 'networkEvents',
+    },
+  ],
+  [
+    {
+      name: 'tls_flows_total',
+      type: 'Counter',
+      extraLabels: ['TLSVersion', 'TLSCipherSuite', 'TLSGroup'],
+      needs: 'tlsTracking',
+      only: '1.12',
+    },
+  ],
+  [{ name: 'ipsec_flows_total', type: 'Counter', extraLabels: ['IPSecStatus'], needs: 'ipsec' }],
 ];
 
 export const METRICS: readonly MetricDefinition[] = [
-  ...GRAINS.flatMap((grain) => AT_EACH_GRAIN.map((metric) => ({ ...metric, grain, name: `${grain}_${metric.name}` }))),
+  ...FAMILIES.flatMap((family) =>
+    GRAINS.flatMap((grain) => family.map((metric) => ({ ...metric, grain, name: `${grain}_${metric.name}` }))),
+  ),
   { name: 'node_to_node_ingress_flows_total', grain: 'node', type: 'Counter' },
 ];
 
 interface LabelSet {
   readonly labels: readonly string[];
   readonly needs?: Feature;
+  readonly only?: Release;
 }
 
 const pairs = (...labels: string[]): string[] => labels.flatMap((label) => [`Src${label}`, `Dst${label}`]);
@@ -61,7 +86,7 @@ const pairs = (...labels: string[]): string[] => labels.flatMap((label) => [`Src
 const COMMON: readonly LabelSet[] = [
   { labels: ['K8S_ClusterName'], needs: 'multiCluster' },
   { labels: pairs('K8S_Zone'), needs: 'zones' },
-  { labels: ['TLSVersion'], needs: 'tlsTracking' },
+  { labels: ['TLSVersion'], needs: 'tlsTracking', only: '1.11' },
 ];
 const NAMESPACE: LabelSet = { labels: [...pairs('K8S_Namespace'), 'K8S_FlowLayer', ...pairs('SubnetLabel')] };
 
@@ -96,6 +121,7 @@ export const DEFAULT_METRICS = {
     'namespace_drop_packets_total',
     'namespace_rtt_seconds',
     'namespace_dns_latency_seconds',
+    'namespace_tls_flows_total',
   ],
   withoutLoki: [
     'workload_flows_total',
@@ -105,5 +131,6 @@ export const DEFAULT_METRICS = {
     'workload_drop_packets_total',
     'workload_rtt_seconds',
     'workload_dns_latency_seconds',
+    'workload_tls_flows_total',
   ],
 };

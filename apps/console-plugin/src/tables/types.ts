@@ -18,12 +18,16 @@ export const FEATURES = [
 
 export type Feature = (typeof FEATURES)[number];
 
+/** The release of NetObserv whose pipeline writes the flows. `1.12` also stands for later ones. */
+export type Release = '1.11' | '1.12';
+
 export interface Column {
   readonly id: string;
   /** Shown before `name`. */
   readonly group?: 'Source' | 'Destination' | 'Protocol Info' | 'DNS' | 'Xlat';
   readonly name: string;
   readonly tooltip?: string;
+  readonly docURL?: string;
   readonly field?: string;
   readonly fields?: readonly string[];
   /** An expression that the frontend evaluates for each record. */
@@ -43,6 +47,8 @@ export interface Filter {
   readonly hint: string;
   readonly placeholder?: string;
   readonly examples?: string;
+  /** Not `docURL`, as it is for a column. */
+  readonly docUrl?: string;
   readonly feature?: Feature;
 }
 

@@ -554,7 +554,7 @@ spec:
                                 maxLength: 65536
                               maxProperties: 256
                             tolerations:
-                              description: Taints that the pods put up with.
+                              description: Taints that the pods tolerate.
                               maxItems: 128
                               type: array
                               items:
@@ -614,7 +614,7 @@ spec:
                       description: Without Loki, the console offers only what metrics can answer.
                       type: boolean
                     mode:
-                      description: How Loki is installed, and so which block of settings counts.
+                      description: How Loki is installed, and so which block of settings is used.
                       type: string
                       enum:
                         - Monolithic
@@ -638,7 +638,7 @@ spec:
                           type: object
                           properties:
                             enable:
-                              description: Whether the other TLS settings count.
+                              description: Whether the other TLS settings are used.
                               type: boolean
                             insecureSkipVerify:
                               description: Accepts any server, and uses neither certificate.
@@ -715,7 +715,7 @@ spec:
                           type: object
                           properties:
                             enable:
-                              description: Whether the other TLS settings count.
+                              description: Whether the other TLS settings are used.
                               type: boolean
                             insecureSkipVerify:
                               description: Accepts any server, and uses neither certificate.
@@ -813,7 +813,7 @@ spec:
                           type: object
                           properties:
                             enable:
-                              description: Whether the other TLS settings count.
+                              description: Whether the other TLS settings are used.
                               type: boolean
                             insecureSkipVerify:
                               description: Accepts any server, and uses neither certificate.
@@ -871,11 +871,11 @@ spec:
                                   type: string
                                   maxLength: 253
                         statusTls:
-                          description: How to trust `statusUrl`, and be trusted by it.
+                          description: TLS for `statusUrl`, with a client certificate. If off and there is no separate `statusUrl`, `tls` is used.
                           type: object
                           properties:
                             enable:
-                              description: Whether the other TLS settings count.
+                              description: Whether the other TLS settings are used.
                               type: boolean
                             insecureSkipVerify:
                               description: Accepts any server, and uses neither certificate.
@@ -987,7 +987,7 @@ spec:
                               type: object
                               properties:
                                 enable:
-                                  description: Whether the other TLS settings count.
+                                  description: Whether the other TLS settings are used.
                                   type: boolean
                                 insecureSkipVerify:
                                   description: Accepts any server, and uses neither certificate.
@@ -1045,7 +1045,8 @@ spec:
                                       type: string
                                       maxLength: 253
                             alertManager:
-                              description: Where the health page reads silences. `Manual` mode only.
+                              description: Where the health page reads silences. `Manual` mode only. A standalone console has no health page without
+                                it.
                               type: object
                               properties:
                                 url:
@@ -1053,11 +1054,11 @@ spec:
                                   type: string
                                   maxLength: 2048
                                 tls:
-                                  description: How to trust Alertmanager.
+                                  description: How to trust Alertmanager. The console's backend, as of 1.11, uses Prometheus's `tls` instead.
                                   type: object
                                   properties:
                                     enable:
-                                      description: Whether the other TLS settings count.
+                                      description: Whether the other TLS settings are used.
                                       type: boolean
                                     insecureSkipVerify:
                                       description: Accepts any server, and uses neither certificate.
@@ -1128,21 +1129,14 @@ spec:
                           minimum: 0
                           maximum: 2147483647
                         features:
-                          description: What the agent records beyond plain flows. Each brings its columns, filters and metrics.
+                          description: What the agent records beyond plain flows. The console has views for `PacketDrop`, `DNSTracking`,
+                            `FlowRTT`, `NetworkEvents`, `PacketTranslation`, `EbpfManager`, `UDNMapping`, `IPSec`,
+                            `TLSTracking`.
                           maxItems: 64
                           type: array
                           items:
                             type: string
-                            enum:
-                              - PacketDrop
-                              - DNSTracking
-                              - FlowRTT
-                              - NetworkEvents
-                              - PacketTranslation
-                              - EbpfManager
-                              - UDNMapping
-                              - IPSec
-                              - TLSTracking
+                            maxLength: 253
                         privileged:
                           description: A privileged agent sees drops and secondary networks.
                           type: boolean
@@ -1217,93 +1211,19 @@ spec:
                       type: object
                       properties:
                         includeList:
-                          description: The metrics that are produced, in place of the default set.
+                          description: The metrics that are produced, in place of the default set. Leave out the prefix `netobserv_`.
                           maxItems: 256
                           type: array
                           items:
                             type: string
-                            enum:
-                              - node_egress_bytes_total
-                              - node_egress_packets_total
-                              - node_ingress_bytes_total
-                              - node_ingress_packets_total
-                              - node_sampling
-                              - node_flows_total
-                              - node_rtt_seconds
-                              - node_drop_packets_total
-                              - node_drop_bytes_total
-                              - node_dns_latency_seconds
-                              - node_network_policy_events_total
-                              - node_ipsec_flows_total
-                              - namespace_egress_bytes_total
-                              - namespace_egress_packets_total
-                              - namespace_ingress_bytes_total
-                              - namespace_ingress_packets_total
-                              - namespace_sampling
-                              - namespace_flows_total
-                              - namespace_rtt_seconds
-                              - namespace_drop_packets_total
-                              - namespace_drop_bytes_total
-                              - namespace_dns_latency_seconds
-                              - namespace_network_policy_events_total
-                              - namespace_ipsec_flows_total
-                              - workload_egress_bytes_total
-                              - workload_egress_packets_total
-                              - workload_ingress_bytes_total
-                              - workload_ingress_packets_total
-                              - workload_sampling
-                              - workload_flows_total
-                              - workload_rtt_seconds
-                              - workload_drop_packets_total
-                              - workload_drop_bytes_total
-                              - workload_dns_latency_seconds
-                              - workload_network_policy_events_total
-                              - workload_ipsec_flows_total
-                              - node_to_node_ingress_flows_total
+                            maxLength: 253
                         additionalIncludeList:
                           description: Metrics beyond the default set, if `includeList` is unset.
                           maxItems: 256
                           type: array
                           items:
                             type: string
-                            enum:
-                              - node_egress_bytes_total
-                              - node_egress_packets_total
-                              - node_ingress_bytes_total
-                              - node_ingress_packets_total
-                              - node_sampling
-                              - node_flows_total
-                              - node_rtt_seconds
-                              - node_drop_packets_total
-                              - node_drop_bytes_total
-                              - node_dns_latency_seconds
-                              - node_network_policy_events_total
-                              - node_ipsec_flows_total
-                              - namespace_egress_bytes_total
-                              - namespace_egress_packets_total
-                              - namespace_ingress_bytes_total
-                              - namespace_ingress_packets_total
-                              - namespace_sampling
-                              - namespace_flows_total
-                              - namespace_rtt_seconds
-                              - namespace_drop_packets_total
-                              - namespace_drop_bytes_total
-                              - namespace_dns_latency_seconds
-                              - namespace_network_policy_events_total
-                              - namespace_ipsec_flows_total
-                              - workload_egress_bytes_total
-                              - workload_egress_packets_total
-                              - workload_ingress_bytes_total
-                              - workload_ingress_packets_total
-                              - workload_sampling
-                              - workload_flows_total
-                              - workload_rtt_seconds
-                              - workload_drop_packets_total
-                              - workload_drop_bytes_total
-                              - workload_dns_latency_seconds
-                              - workload_network_policy_events_total
-                              - workload_ipsec_flows_total
-                              - node_to_node_ingress_flows_total
+                            maxLength: 253
                         healthRules:
                           description: Changes to the built-in health rules.
                           maxItems: 128
@@ -1313,21 +1233,10 @@ spec:
                             properties:
                               template:
                                 type: string
-                                enum:
-                                  - PacketDropsByKernel
-                                  - PacketDropsByDevice
-                                  - IPsecErrors
-                                  - DNSErrors
-                                  - DNSNxDomain
-                                  - NetpolDenied
-                                  - LatencyHighTrend
-                                  - ExternalEgressHighTrend
-                                  - ExternalIngressHighTrend
-                                  - Ingress5xxErrors
-                                  - IngressHTTPLatencyTrend
-                                description: The built-in rule whose default this replaces.
+                                maxLength: 253
+                                description: The built-in rule whose default this replaces, such as `DNSErrors`.
                               mode:
-                                description: The console is told of `Recording` rules. Alerts describe themselves.
+                                description: The operator describes `Recording` rules to the health page. An `Alert` carries its own description.
                                 type: string
                                 enum:
                                   - Alert
@@ -1346,19 +1255,15 @@ spec:
                                         - Alert
                                         - Recording
                                     groupBy:
-                                      description: What gets a score of its own. If unset, the whole cluster gets one.
+                                      description: "`Node`, `Namespace` or `Workload`: each gets its own score. If unset, the whole cluster gets one."
                                       type: string
-                                      enum:
-                                        - ""
-                                        - Node
-                                        - Namespace
-                                        - Workload
+                                      maxLength: 253
                                     thresholds:
                                       description: Where each severity starts.
                                       type: object
                                       properties:
                                         info:
-                                          description: The percentage from which it is worth a note.
+                                          description: The percentage from which its severity is info.
                                           type: string
                                           maxLength: 64
                                         warning:

@@ -1,0 +1,82 @@
+// Settings that are accepted, but that will not do what their author expects.
+import { isDeepStrictEqual } from 'node:util';
+import type { Notice } from '@flotilla/runtime';
+import type { Spec } from '../api.ts';
+import type { Site } from '../site.ts';
+import { AGENT_FEATURES } from '../spec/pipeline.ts';
+import { HEALTH_TEMPLATES } from '../tables/health.ts';
+import { METRICS } from '../tables/metrics.ts';
+import { someOf } from '../text.ts';
+import { usesClusterMonitoring } from './prometheus.ts';
+
+const QUERIER = 'spec.prometheus.querier';
+
+const warning = (reason: string, message: string): Notice => ({ type: 'Warning', reason, message });
+
+export function warningsFor(site: Site): Notice[] {
+  const standalone = site.standalone ? [NO_AUTHENTICATION, ...noUserToken(site), ...noHealthPage(site.spec)] : [];
+  return [...standalone, ...alertmanagerTls(site.spec), ...unknownNames(site.spec)];
+}
+
+const NO_AUTHENTICATION = warning(
+  'NoAuthentication',
+  'The standalone console has no authentication: anyone who can reach its Service can read every flow',
+);
+
+/** The setting is kept, because a proxy in front of the console may supply the token. */
+function noUserToken(site: Site): Notice[] {
+  const { loki, prometheus } = site.spec;
+  const { enable, manual } = prometheus.querier;
+  const settings = [
+    loki.enable && loki.mode === 'LokiStack' && 'spec.loki.mode: LokiStack',
+    loki.enable &&
+      loki.mode === 'Manual' &&
+      loki.manual.authToken === 'Forward' &&
+      'spec.loki.manual.authToken: Forward',
+    enable && !usesClusterMonitoring(site) && manual.forwardUserToken && `${QUERIER}.manual.forwardUserToken`,
+  ].filter((setting) => setting !== false);
+  if (settings.length === 0) return [];
+  const message =
+    `The standalone console has no user's token to forward (${settings.join(', ')}). ` +
+    'Those queries will fail, unless a proxy in front of the console adds an Authorization header';
+  return [warning('NoUserToken', message)];
+}
+
+function noHealthPage({ prometheus: { querier } }: Spec): Notice[] {
+  if (!querier.enable || (querier.mode === 'Manual' && querier.manual.alertManager.url)) return [];
+  const message = `The health page of the standalone console needs ${QUERIER}.mode: Manual, with manual.alertManager.url`;
+  return [warning('NoHealthPage', message)];
+}
+
+function alertmanagerTls({ prometheus: { querier } }: Spec): Notice[] {
+  const { tls, alertManager } = querier.manual;
+  if (!querier.enable || querier.mode !== 'Manual' || !alertManager.url || !alertManager.tls.enable) return [];
+  if (isDeepStrictEqual(alertManager.tls, tls)) return [];
+  const message =
+    `The console's backend (as of 1.11) ignores ${QUERIER}.manual.alertManager.tls, ` +
+    "and checks Alertmanager's certificate by manual.tls. Put both CAs in that bundle";
+  return [warning('AlertmanagerTLSIgnored', message)];
+}
+
+/** These names belong to the pipeline, which may be newer than this operator. */
+function unknownNames({ agent, processor: { metrics } }: Spec): Notice[] {
+  const metricNames = METRICS.map(({ name }) => name);
+  const lists: [field: string, given: readonly string[], known: readonly string[]][] = [
+    ['agent.ebpf.features', agent.ebpf.features, AGENT_FEATURES],
+    ['processor.metrics.includeList', metrics.includeList ?? [], metricNames],
+    ['processor.metrics.additionalIncludeList', metrics.additionalIncludeList, metricNames],
+    [
+      'processor.metrics.healthRules',
+      metrics.healthRules.map(({ template }) => template),
+      HEALTH_TEMPLATES.map(({ name }) => name),
+    ],
+  ];
+  const found = lists.flatMap(([field, given, known]) => {
+    const unknown = [...new Set(given)].filter((name) => !known.includes(name));
+    return unknown.length > 0 ? [`${someOf(unknown)} in spec.${field}`] : [];
+  });
+  if (found.length === 0) return [];
+  return [
+    warning('UnknownNames', `The console runs without names that this operator does not know: ${found.join('; ')}`),
+  ];
+}
