@@ -36,7 +36,14 @@ test.for([
   const { metadata } = await cluster.get(Namespace, namespace);
   expect(metadata.labels).toHaveProperty(['openshift.io/cluster-monitoring'], 'true');
   const prometheus = '--as=system:serviceaccount:openshift-monitoring:prometheus-k8s';
-  const found = await cluster.kubectl('get', 'services,endpoints,endpointslices,pods', '-oname', '-n', namespace, prometheus);
+  const found = await cluster.kubectl(
+    'get',
+    'services,endpoints,endpointslices,pods',
+    '-oname',
+    '-n',
+    namespace,
+    prometheus,
+  );
   expect(found).toContain(`service/${name}`);
   expect(found).not.toContain('service/ocm-agent-operator');
 });

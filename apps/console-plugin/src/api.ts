@@ -6,7 +6,7 @@ import { loki, prometheus } from './spec/sources.ts';
 
 const DEFAULT_NAMESPACE = 'netobserv';
 
-export const namespace = z
+const namespace = z
   .string()
   .max(63)
   .regex(/^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/, 'must be the name of a namespace')

@@ -23,16 +23,16 @@ interface Wanted {
   readonly problems: readonly Problem[];
 }
 
-export function children(site: Site, config: Config, certificates: Certificates, cluster: Context): Wanted {
+export function children(site: Site, config: Config, certificates: Certificates, context: Context): Wanted {
   const { namespace, names } = site;
   const settings = site.spec.consolePlugin;
-  const home = namespaceIfMissing(namespace, cluster);
+  const home = namespaceIfMissing(namespace, context);
   const child = (kind: Kind, object: Obj, after: readonly Child[] = [], initial?: string[]): Applied =>
-    managed(kind, object, cluster, { after: [...home, ...after], initial });
+    managed(kind, object, context, { after: [...home, ...after], initial });
 
   // Without its certificates a new pod could not start, so the one that runs stays, and traffic keeps to its port.
   const held = certificates.problems.length > 0;
-  const port = (held ? portOf(cluster.get(Deployment, names.app, namespace)) : undefined) ?? settings.advanced.port;
+  const port = (held ? portOf(context.get(Deployment, names.app, namespace)) : undefined) ?? settings.advanced.port;
   const autoscaled = settings.autoscaler.status === 'Enabled';
   const leftToOthers = autoscaled || settings.unmanagedReplicas ? ['spec.replicas'] : undefined;
 
@@ -48,7 +48,7 @@ export function children(site: Site, config: Config, certificates: Certificates,
   const front = child(Service, service(site, port));
   // The OpenShift console sends users' tokens to that Service, so it must be ours first.
   const plugin = site.standalone ? undefined : child(ConsolePlugin, consolePlugin(site, port), [front]);
-  const registration = plugin && settings.advanced.register ? register(plugin, cluster) : undefined;
+  const registration = plugin && settings.advanced.register ? register(plugin, context) : undefined;
 
   const wanted = [
     ...home,
@@ -61,7 +61,7 @@ export function children(site: Site, config: Config, certificates: Certificates,
     front,
     child(Service, metricsService(site)),
     ...(autoscaled ? [child(HorizontalPodAutoscaler, autoscaler(site), [pods])] : []),
-    ...(cluster.serves(ServiceMonitor) ? [child(ServiceMonitor, serviceMonitor(site))] : []),
+    ...(context.serves(ServiceMonitor) ? [child(ServiceMonitor, serviceMonitor(site))] : []),
     ...(plugin ? [plugin] : []),
     ...(registration?.wanted ?? []),
   ];
@@ -69,14 +69,14 @@ export function children(site: Site, config: Config, certificates: Certificates,
 }
 
 /** Named only while it is missing, so that it is never relabelled. */
-function namespaceIfMissing(name: string, cluster: Context): Child[] {
-  if (cluster.peek(Namespace, name)) return [];
+function namespaceIfMissing(name: string, context: Context): Child[] {
+  if (context.peek(Namespace, name)) return [];
   return [{ apply: Namespace.of({ metadata: { name } }), owners: [], foreign: 'use' }];
 }
 
 /** Never undone: an administrator may have added the entry. */
-function register(plugin: Child, cluster: Context): Wanted {
-  const settings = cluster.get(Console, 'cluster');
+function register(plugin: Child, context: Context): Wanted {
+  const settings = context.get(Console, 'cluster');
   if (!settings) {
     const message = 'Console cluster (operator.openshift.io/v1) does not exist, so the plugin is not registered';
     return { wanted: [], problems: [waiting('ConsoleMissing', message)] };

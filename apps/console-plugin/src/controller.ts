@@ -1,11 +1,12 @@
 import { defineController, own, read, type Controller, type Use } from '@flotilla/runtime';
 import { ClusterVersion, ConfigMap, Namespace, Secret } from '@flotilla/runtime/kinds';
+import { claims } from './adoption.ts';
 import { FlowCollector } from './api.ts';
 import { RULE_LABELS } from './config/user-rules.ts';
 import type { Flags } from './flags.ts';
 import { Console, ConsolePlugin, LokiStack, PodHealth, PrometheusRule } from './kinds.ts';
 import { PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
-import { claims, fixedChildren, isReleased } from './ownership.ts';
+import { fixedChildren, isReleased } from './ownership.ts';
 import { plan } from './plan.ts';
 import { reportBeside, reportInPlace } from './report.ts';
 
@@ -44,7 +45,7 @@ export function consoleController(flags: Flags): Controller {
     ],
     inherit: { managers: ['manager'], claims: (object, collector) => claims(object, collector, flags) },
     disowns: isReleased,
-    plan: (collector, cluster) => plan(collector, flags, cluster),
+    plan: (collector, context) => plan(collector, flags, context),
     report: flags.besideNetobserv ? reportBeside : reportInPlace,
   });
 }

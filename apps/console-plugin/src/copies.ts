@@ -47,8 +47,8 @@ export function collisions(site: Site, mounts: readonly Mount[]): Problem[] {
   });
 }
 
-export function copyCertificates(site: Site, mounts: readonly Mount[], flags: Flags, cluster: Context): Certificates {
-  const attempts = fromElsewhere(site, mounts).map((mount) => ({ mount, result: copy(site, mount, flags, cluster) }));
+export function copyCertificates(site: Site, mounts: readonly Mount[], flags: Flags, context: Context): Certificates {
+  const attempts = fromElsewhere(site, mounts).map((mount) => ({ mount, result: copy(site, mount, flags, context) }));
   const problems = attempts.flatMap(({ result }) => ('object' in result ? [] : [result]));
   const copies: Copy[] = [];
   const kept: Child[] = [];
@@ -56,7 +56,7 @@ export function copyCertificates(site: Site, mounts: readonly Mount[], flags: Fl
     if (!inReach(site, mount, flags)) continue;
     const kind = kindOf(mount);
     const name = localName(site, mount);
-    const stored = cluster.peek(kind, name, site.namespace);
+    const stored = context.peek(kind, name, site.namespace);
     // Pods that are held go on following their own sources, and get no other's certificate under the same name.
     const swapsSource = stored !== undefined && stored.metadata.annotations?.[COPIED_FROM] !== originOf(mount);
     if ('object' in result && !(problems.length > 0 && swapsSource)) copies.push(result);
@@ -78,7 +78,7 @@ function inReach(site: Site, mount: Mount, flags: Flags): boolean {
   return mount.type === 'configmap' || [mount.namespace, site.namespace].every((home) => mayUseSecrets(flags, home));
 }
 
-function copy(site: Site, mount: Mount, flags: Flags, cluster: Context): Copy | Problem {
+function copy(site: Site, mount: Mount, flags: Flags, context: Context): Copy | Problem {
   const kind = kindOf(mount);
   const source = `${kind.kind} ${originOf(mount)}`;
   if (!inReach(site, mount, flags)) {
@@ -86,12 +86,12 @@ function copy(site: Site, mount: Mount, flags: Flags, cluster: Context): Copy | 
     return waiting('CertificateNotAllowed', `${source} cannot be copied: ${needed}`);
   }
   const name = localName(site, mount);
-  const stored = cluster.peek(kind, name, site.namespace);
-  if (stored && !mayHoldCopy(stored, cluster)) {
+  const stored = context.peek(kind, name, site.namespace);
+  if (stored && !mayHoldCopy(stored, context)) {
     const obstacle = `${kind.kind} ${site.namespace}/${name} belongs to someone else`;
     return waiting('CertificateConflict', `${obstacle}, and stands where the copy of ${source} must go`);
   }
-  const content = mount.type === 'secret' ? secretContent(site, mount, cluster) : configMapContent(mount, cluster);
+  const content = mount.type === 'secret' ? secretContent(site, mount, context) : configMapContent(mount, context);
   if (!content) return waiting('CertificateMissing', `${source} does not exist, and ${mount.field} needs it`);
 
   const annotations = { [COPIED_FROM]: originOf(mount) };
@@ -99,22 +99,22 @@ function copy(site: Site, mount: Mount, flags: Flags, cluster: Context): Copy | 
   return { kind, object: { apiVersion: kind.apiVersion, kind: kind.kind, metadata, ...content } };
 }
 
-function mayHoldCopy(stored: Obj, cluster: Context): boolean {
+function mayHoldCopy(stored: Obj, context: Context): boolean {
   const { labels, annotations } = stored.metadata;
   const isPipelines =
     annotations?.[COPIED_FROM] === undefined && /^(flowlogs-pipeline|netobserv-ebpf)/.test(labels?.app ?? '');
-  return !isPipelines && (cluster.owns(stored) || isReleasedChild(stored, cluster));
+  return !isPipelines && (context.owns(stored) || isReleasedChild(stored, context));
 }
 
-function configMapContent({ name, namespace }: Mount, cluster: Context): object | undefined {
-  const source = cluster.get(ConfigMap, name, namespace);
+function configMapContent({ name, namespace }: Mount, context: Context): object | undefined {
+  const source = context.get(ConfigMap, name, namespace);
   return source && { data: source.data, binaryData: source.binaryData };
 }
 
-function secretContent(site: Site, mount: Mount, cluster: Context): object | undefined {
-  const source = cluster.get(Secret, mount.name, mount.namespace);
+function secretContent(site: Site, mount: Mount, context: Context): object | undefined {
+  const source = context.get(Secret, mount.name, mount.namespace);
   if (!source) return undefined;
   // A Secret's type cannot change, and most types mean something to a controller that must not act on the copy.
-  const stored = cluster.get(Secret, localName(site, mount), site.namespace);
+  const stored = context.get(Secret, localName(site, mount), site.namespace);
   return { type: stored?.type ?? (source.type === 'kubernetes.io/tls' ? source.type : 'Opaque'), data: source.data };
 }

@@ -14,11 +14,11 @@ export interface StackHealth {
 }
 
 /** Undefined unless a LokiStack is in use. */
-export function lokiStackHealth(spec: Spec, cluster: Context): StackHealth | undefined {
+export function lokiStackHealth(spec: Spec, context: Context): StackHealth | undefined {
   if (!spec.loki.enable || spec.loki.mode !== 'LokiStack' || lokiStackRefusals(spec).length > 0) return undefined;
   const { name, namespace } = lokiStackOf(spec);
-  const { state, cause, text } = cluster.serves(LokiStack)
-    ? judge(cluster.get(LokiStack, name, namespace))
+  const { state, cause, text } = context.serves(LokiStack)
+    ? judge(context.get(LokiStack, name, namespace))
     : { state: 'Failure', cause: 'Missing', text: 'does not exist: the cluster does not serve loki.grafana.com/v1' };
   const status = { state, reason: LOKISTACK_REASON + cause, message: `LokiStack ${namespace}/${name} ${text}` };
   const pending = state === 'Failure' || state === 'InProgress';

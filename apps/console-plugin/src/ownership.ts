@@ -1,13 +1,5 @@
-// Which objects are the console's. The flow pipeline's have the same owner and label, so only names tell them apart.
-import {
-  controllerOf,
-  isControlledBy,
-  type Applied,
-  type Child,
-  type Context,
-  type Kind,
-  type Obj,
-} from '@flotilla/runtime';
+// Which objects the console has, and which of them are to be deleted.
+import type { Applied, Child, Context, Kind, Obj } from '@flotilla/runtime';
 import {
   ClusterRoleBinding,
   ConfigMap,
@@ -18,8 +10,6 @@ import {
   ServiceAccount,
   ServiceMonitor,
 } from '@flotilla/runtime/kinds';
-import * as z from 'zod';
-import { namespace } from './api.ts';
 import type { Flags } from './flags.ts';
 import { ConsolePlugin } from './kinds.ts';
 import { BESIDE, IN_PLACE, MANAGED, MANAGED_LABEL, PLUGIN, type Names } from './names.ts';
@@ -29,8 +19,6 @@ interface FixedChild {
   readonly name: string;
   readonly optional?: boolean;
 }
-
-const located = z.object({ spec: z.object({ namespace }).prefault({}) });
 
 /** In NetObserv's place, we also clear up after an earlier time beside it. */
 const nameSets = (flags: Flags): Names[] => (flags.besideNetobserv ? [BESIDE] : [IN_PLACE, BESIDE]);
@@ -49,33 +37,23 @@ export function fixedChildren(flags: Flags): FixedChild[] {
   ]);
 }
 
-export function claims(object: Obj, collector: Obj | undefined, flags: Flags): boolean {
-  const { name, labels, namespace: home } = object.metadata;
-  if (labels?.[MANAGED_LABEL] !== 'true' && !isControlledBy(object, collector)) return false;
-  if (collector && home !== undefined && home !== located.safeParse(collector).data?.spec.namespace) return false;
-  const named = [...fixedChildren(flags), { kind: ConsolePlugin, name: PLUGIN }];
-  if (named.some((child) => child.name === name && child.kind.is(object))) return true;
-  // This may be a copy that only the pipeline mounts. With no controller it cannot be pruned, only adopted if wanted.
-  return !controllerOf(object) && [ConfigMap.kind, Secret.kind].includes(object.kind);
-}
-
 /** An administrator has taken the object out of the operator's hands. */
 export function isReleased(object: Obj): boolean {
   return object.metadata.labels?.[MANAGED_LABEL] === 'false';
 }
 
 /** A child of ours that was released: the console goes on with it as it is. */
-export function isReleasedChild(object: Obj | undefined, cluster: Context): boolean {
+export function isReleasedChild(object: Obj | undefined, context: Context): boolean {
   if (!object || !isReleased(object)) return false;
-  return cluster.owns({ ...object, metadata: { ...object.metadata, labels: {} } });
+  return context.owns({ ...object, metadata: { ...object.metadata, labels: {} } });
 }
 
 /** Marks an object as NetObserv's, and as wanted. */
-export function managed(kind: Kind, object: Obj, cluster: Context, options: Omit<Applied, 'apply'> = {}): Applied {
+export function managed(kind: Kind, object: Obj, context: Context, options: Omit<Applied, 'apply'> = {}): Applied {
   const { name, namespace: home, labels } = object.metadata;
   return {
     apply: { ...object, metadata: { ...object.metadata, labels: { ...labels, ...MANAGED } } },
-    foreign: isReleasedChild(cluster.peek(kind, name, home), cluster) ? 'use' : 'stall',
+    foreign: isReleasedChild(context.peek(kind, name, home), context) ? 'use' : 'stall',
     ...options,
   };
 }
@@ -85,27 +63,27 @@ export function mayUseSecrets({ certificateNamespaces }: Flags, home: string): b
 }
 
 /** The wanted children, and the removal of every other object of the console's. */
-export function exactly(wanted: readonly Child[], home: string, flags: Flags, cluster: Context): Child[] {
+export function exactly(wanted: readonly Child[], home: string, flags: Flags, context: Context): Child[] {
   // Pruning looks only where a plan has looked.
   for (const { app } of nameSets(flags)) {
     const copies = { namespace: home, labels: { ...MANAGED, app } };
-    cluster.list(ConfigMap, copies);
-    if (mayUseSecrets(flags, home)) cluster.list(Secret, copies);
+    context.list(ConfigMap, copies);
+    if (mayUseSecrets(flags, home)) context.list(Secret, copies);
   }
   const remove = ({ kind, name }: FixedChild, after?: readonly Child[]): Child[] => {
     if (wanted.some((child) => isNamed(child, kind, name))) return [];
     const place = kind.namespaced ? home : undefined;
-    const found = cluster.peek(kind, name, place);
-    return found && cluster.owns(found) ? [{ remove: kind, name, namespace: place, after }] : [];
+    const found = context.peek(kind, name, place);
+    return found && context.owns(found) ? [{ remove: kind, name, namespace: place, after }] : [];
   };
   // NetObserv compares only a ConsolePlugin's port, so it would never repair one that points at our deleted Service.
-  const plugin = removablePlugin(flags, cluster).flatMap((child) => remove(child));
+  const plugin = removablePlugin(flags, context).flatMap((child) => remove(child));
   return [...wanted, ...plugin, ...fixedChildren(flags).flatMap((child) => remove(child, plugin))];
 }
 
-function removablePlugin(flags: Flags, cluster: Context): FixedChild[] {
+function removablePlugin(flags: Flags, context: Context): FixedChild[] {
   const theirs =
-    flags.besideNetobserv && cluster.get(ConsolePlugin, PLUGIN)?.spec?.backend?.service?.name !== BESIDE.app;
+    flags.besideNetobserv && context.get(ConsolePlugin, PLUGIN)?.spec?.backend?.service?.name !== BESIDE.app;
   return theirs ? [] : [{ kind: ConsolePlugin, name: PLUGIN }];
 }
 

@@ -21,42 +21,42 @@ interface Result extends Omit<Outcome, 'status'> {
   readonly plugin?: PluginStatus;
 }
 
-export function plan({ spec, status }: FlowCollector, flags: Flags, cluster: Context): Outcome<Status> {
-  const stack = lokiStackHealth(spec, cluster);
-  const { plugin, ...outcome } = planConsole(spec, stack, flags, cluster);
+export function plan({ spec, status }: FlowCollector, flags: Flags, context: Context): Outcome<Status> {
+  const stack = lokiStackHealth(spec, context);
+  const { plugin, ...outcome } = planConsole(spec, stack, flags, context);
   const components = { ...status?.components, plugin };
   return { ...outcome, status: { components, integrations: integrations(status?.integrations, stack) } };
 }
 
-function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, cluster: Context): Result {
+function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, context: Context): Result {
   const unused = whyUnused(spec, flags);
   if (unused !== undefined) {
     const plugin = { state: 'Unused', reason: 'ComponentUnused', message: `No console is deployed: ${unused}` };
-    return { children: exactly([], spec.namespace, flags, cluster), plugin };
+    return { children: exactly([], spec.namespace, flags, context), plugin };
   }
 
-  const site = siteOf(spec, flags, cluster);
-  if (!site.standalone && !cluster.serves(ConsolePlugin)) {
-    return { children: exactly([], spec.namespace, flags, cluster), problems: [NO_PLUGIN_API] };
+  const site = siteOf(spec, flags, context);
+  if (!site.standalone && !context.serves(ConsolePlugin)) {
+    return { children: exactly([], spec.namespace, flags, context), problems: [NO_PLUGIN_API] };
   }
 
-  const config = configure(site, stack, flags.configOverrides, cluster);
-  const { plugin, problems: unready } = readiness(site, cluster);
-  const obstacles = [...config.refusals, ...collisions(site, config.mounts), ...namespaceEnding(spec, cluster)];
+  const config = configure(site, stack, flags.configOverrides, context);
+  const { plugin, problems: unready } = readiness(site, context);
+  const obstacles = [...config.refusals, ...collisions(site, config.mounts), ...namespaceEnding(spec, context)];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
 
-  const certificates = copyCertificates(site, config.mounts, flags, cluster);
-  const { wanted, problems: missing } = children(site, config, certificates, cluster);
+  const certificates = copyCertificates(site, config.mounts, flags, context);
+  const { wanted, problems: missing } = children(site, config, certificates, context);
   return {
-    children: exactly(wanted, site.namespace, flags, cluster),
+    children: exactly(wanted, site.namespace, flags, context),
     problems: [...certificates.problems, ...missing, ...(stack?.problems ?? []), ...unready],
     events: config.warnings,
     plugin,
   };
 }
 
-function namespaceEnding({ namespace }: Spec, cluster: Context): Problem[] {
-  if (!cluster.peek(Namespace, namespace)?.metadata.deletionTimestamp) return [];
+function namespaceEnding({ namespace }: Spec, context: Context): Problem[] {
+  if (!context.peek(Namespace, namespace)?.metadata.deletionTimestamp) return [];
   return [
     waiting('NamespaceTerminating', `Namespace ${namespace} is being deleted, and is made again once it is gone`),
   ];

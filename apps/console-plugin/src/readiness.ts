@@ -10,15 +10,15 @@ export const POD_REASONS: readonly string[] = ['RollingOut', 'RolloutBlocked', '
 
 const STUCK = /BackOff$|^Err|Error$|^InvalidImageName$/;
 
-export function readiness(site: Site, cluster: Context): { plugin: PluginStatus; problems: Problem[] } {
+export function readiness(site: Site, context: Context): { plugin: PluginStatus; problems: Problem[] } {
   const { names, namespace } = site;
-  const stored = cluster.get(Deployment, names.app, namespace);
+  const stored = context.get(Deployment, names.app, namespace);
   const replicas = stored && {
     desiredReplicas: stored.spec?.replicas ?? 1,
     readyReplicas: stored.status?.readyReplicas ?? 0,
   };
 
-  const issues = cluster.list(PodHealth, { namespace, labels: { app: names.app } }).flatMap(issueOf);
+  const issues = context.list(PodHealth, { namespace, labels: { app: names.app } }).flatMap(issueOf);
   if (issues.length > 0) {
     const podIssues = someOf(issues, '; ');
     const cause = { reason: 'UnhealthyPods', message: `Deployment ${names.app} has unhealthy pods: ${podIssues}` };

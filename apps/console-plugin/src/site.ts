@@ -29,13 +29,13 @@ export function whyUnused({ execution, consolePlugin, loki, prometheus }: Spec, 
   return undefined;
 }
 
-export function siteOf(spec: Spec, flags: Flags, cluster: Context): Site {
+export function siteOf(spec: Spec, flags: Flags, context: Context): Site {
   const names = flags.besideNetobserv ? BESIDE : IN_PLACE;
-  const standalone = spec.consolePlugin.standalone ?? !cluster.serves(ConsolePlugin);
-  const openShift = cluster.serves(SecurityContextConstraints);
+  const standalone = spec.consolePlugin.standalone ?? !context.serves(ConsolePlugin);
+  const openShift = context.serves(SecurityContextConstraints);
   const image = standalone
     ? flags.standaloneImage
-    : pluginImage(flags.consolePluginImages, openShift ? cluster.get(ClusterVersion, 'version') : undefined);
+    : pluginImage(flags.consolePluginImages, openShift ? context.get(ClusterVersion, 'version') : undefined);
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };
   // NetObserv's NetworkPolicy selects pods by `part-of`, and would shut the OpenShift console out of ours.

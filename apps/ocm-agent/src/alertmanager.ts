@@ -15,9 +15,9 @@ import {
   type Use,
 } from '@flotilla/runtime';
 import { ConfigMap, Namespace } from '@flotilla/runtime/kinds';
+import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './adoption.ts';
 import { OcmAgent } from './api.ts';
 import { MONITORING_NAMESPACE, serviceUrl } from './names.ts';
-import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './original.ts';
 
 const ROUTE = { namespace: MONITORING_NAMESPACE, name: 'ocm-agent' };
 const TITLE = `ConfigMap ${ROUTE.namespace}/${ROUTE.name}`;

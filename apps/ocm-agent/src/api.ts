@@ -46,7 +46,9 @@ const spec = z.object({
   fleetMode: z
     .boolean()
     .default(false)
-    .describe('Whether the agent speaks for many hosted clusters, with client credentials, instead of for this one.'),
+    .describe(
+      'Whether the agent sends notifications about many hosted clusters, with client credentials, instead of about this one.',
+    ),
   resources: schemas.resources
     .optional()
     .describe('Replaces the default as a whole: requests of 1m and 30Mi, and limits of 50m and 128Mi.'),

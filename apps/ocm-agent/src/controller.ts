@@ -18,6 +18,7 @@ import {
   Service,
   ServiceMonitor,
 } from '@flotilla/runtime/kinds';
+import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './adoption.ts';
 import {
   ALERT_SERVICE,
   alertmanagerHandover,
@@ -30,7 +31,6 @@ import { clusterUses } from './cluster.ts';
 import { credentialsOf } from './credentials.ts';
 import { serviceUrl } from './names.ts';
 import { networkPolicies, services } from './network.ts';
-import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './original.ts';
 import { pullSecretUse } from './pull-secret.ts';
 import { caBundleHandover, isCaBundle } from './trusted-ca.ts';
 import { disruptionBudget, workloadOf } from './workload.ts';

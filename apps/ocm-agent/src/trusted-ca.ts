@@ -13,9 +13,9 @@ import {
   type Problem,
 } from '@flotilla/runtime';
 import { ConfigMap } from '@flotilla/runtime/kinds';
+import { isOrphanOfOriginal } from './adoption.ts';
 import { OcmAgent } from './api.ts';
 import { ClusterProxy } from './cluster.ts';
-import { isOrphanOfOriginal } from './original.ts';
 
 export const CA_BUNDLE = 'trusted-ca-bundle';
 export const CA_KEY = 'ca-bundle.crt';

@@ -24,12 +24,12 @@ export function frontend(
   features: readonly Feature[],
   metrics: readonly Metric[],
   release: Release,
-  cluster: Context,
+  context: Context,
 ): { settings: object; warnings: Notice[] } {
   const { portNaming, quickFilters } = spec.consolePlugin;
   const views = scopesOf(spec, features, metrics);
   const builtIn = builtInRules(spec, features);
-  const fromUsers = userRules(cluster);
+  const fromUsers = userRules(context);
   const settings = {
     sampling: spec.agent.ebpf.sampling,
     recordTypes: RECORD_TYPES[spec.processor.logTypes],

@@ -23,14 +23,14 @@ export interface Config {
   readonly warnings: readonly Notice[];
 }
 
-export function configure(site: Site, stack: StackHealth | undefined, overrides: Overrides, cluster: Context): Config {
+export function configure(site: Site, stack: StackHealth | undefined, overrides: Overrides, context: Context): Config {
   const { spec, standalone } = site;
   const features = featuresOf(spec);
   const release = releaseOf(site);
   const metrics = metricsOf(spec, features, release);
   const loki = lokiSource(spec, features, stack?.problems.length === 0);
   const prometheus = prometheusSource(site, metrics);
-  const views = frontend(spec, features, metrics, release, cluster);
+  const views = frontend(spec, features, metrics, release, context);
   const access = standalone
     ? { authCheck: 'none' }
     : { certPath: `${SERVING_CERT_DIRECTORY}/tls.crt`, keyPath: `${SERVING_CERT_DIRECTORY}/tls.key` };

@@ -7,6 +7,8 @@ export interface Mount {
   readonly type: CertificateReference['type'];
   readonly name: string;
   readonly namespace: string;
+  /** The keys that the console reads from it. */
+  readonly keys: readonly string[];
   /** The part of the spec that asks for it. */
   readonly field: string;
 }
@@ -73,7 +75,7 @@ export function mounted(reference: CertificateReference | undefined, keys: PathK
     );
   return {
     settings: Object.fromEntries(files.map(({ key, file }) => [key, `${directory}/${file}`])),
-    mounts: [{ volume, directory, type, name, namespace, field }],
+    mounts: [{ volume, directory, type, name, namespace, keys: files.map(({ file }) => file), field }],
     refusals: [...badFiles, ...badNames({ name, namespace }, field)],
   };
 }

@@ -16,11 +16,11 @@ const MAX_VALUES = 64;
 
 const descriptions = z.record(z.string(), z.record(z.string(), z.string()));
 
-export function userRules(cluster: Context): RecordingRules {
+export function userRules(context: Context): RecordingRules {
   const annotations: (readonly [string, Labels])[] = [];
   const skipped: string[] = [];
   let room = MAX_BYTES;
-  for (const object of cluster.list(PrometheusRule, { labels: RULE_LABELS })) {
+  for (const object of context.list(PrometheusRule, { labels: RULE_LABELS })) {
     const title = `${object.metadata.namespace ?? ''}/${object.metadata.name}`;
     const entries = entriesOf(object);
     const isWide = entries?.some(([, values]) => Object.keys(values).length > MAX_VALUES);
