@@ -1,14 +1,19 @@
-// One cloud's settings, under the names that clouds.yaml and the OS_* variables share.
+// What one cloud's settings mean. Where they can be read in two ways, openstacksdk's reading holds.
 import { misconfigured } from './errors.ts';
+import type { Settings } from './settings.ts';
+
+const MAX_TIMEOUT_SECONDS = 300;
 
 type Domain = { readonly id: string } | { readonly name: string };
 type Named = { readonly id: string } | { readonly name: string; readonly domain: Domain };
+type Interface = 'public' | 'internal' | 'admin';
 
 export interface Password {
   readonly user: Named;
   readonly password: string;
-  /** Unset: the user's default project. */
+  /** With neither this nor `trustId`: the user's default project. */
   readonly project?: Named;
+  readonly trustId?: string;
 }
 
 export type ApplicationCredential =
@@ -20,27 +25,37 @@ export interface Cloud {
   readonly authUrl: string;
   readonly credentials: Password | ApplicationCredential;
   readonly region?: string;
-  readonly interface: 'public' | 'internal' | 'admin';
-  /** Used in place of the catalog's endpoint. */
+  readonly interface: Interface;
+  /** Tried in turn if the catalog has no endpoint for `interface`. */
+  readonly fallbackInterfaces?: readonly Interface[];
+  /** Nova's entry in the catalog. Default: the type `compute`, under any name. */
+  readonly serviceType?: string;
+  readonly serviceName?: string;
+  /** Used in place of the catalog's endpoint. It may hold `%(project_id)s` and `%(user_id)s`. */
   readonly computeUrl?: string;
+  readonly timeoutMs?: number;
   readonly verify: boolean;
   /** The certificate authorities to trust in place of the system's, in PEM. */
   readonly ca?: string;
+  /** Shown to Keystone and Nova. Both parts are in PEM. */
+  readonly clientCertificate?: { readonly cert: string; readonly key: string };
 }
 
-/** The text of a setting. An empty one is unset. */
-export type Settings = (name: string) => string | undefined;
-
-/** Leaves out `cacert`: whether a path may be read is for the caller to say. */
-export function cloudFrom(setting: Settings): Cloud {
-  const override = setting('compute_endpoint_override');
+/** Leaves out the settings that name files: whether a path may be read is for the caller to say. */
+export function cloudFrom(settings: Settings): Cloud {
+  const override = settings.firstOf('compute_endpoint_override', 'compute_endpoint');
+  const [preferred = 'public', ...fallbacks] = interfaces(settings);
   return {
-    authUrl: authUrl(setting),
-    credentials: usesApplicationCredential(setting) ? applicationCredential(setting) : password(setting),
-    region: setting('region_name'),
-    interface: endpointInterface(setting),
-    computeUrl: override && baseUrl(override, 'compute_endpoint_override'),
-    verify: flag(setting, 'verify') !== false && flag(setting, 'insecure') !== true,
+    authUrl: authUrl(settings),
+    credentials: usesApplicationCredential(settings) ? applicationCredential(settings) : password(settings),
+    region: settings.expanded('compute_region_name') ?? settings.text('region_name'),
+    interface: preferred,
+    fallbackInterfaces: fallbacks.length > 0 ? fallbacks : undefined,
+    serviceType: settings.text('compute_service_type'),
+    serviceName: settings.text('compute_service_name'),
+    computeUrl: override && baseUrl(settings.expanded(override) ?? '', override),
+    timeoutMs: timeoutMs(settings),
+    verify: settings.flag('verify') !== false && settings.flag('insecure') !== true,
   };
 }
 
@@ -51,73 +66,86 @@ export function baseUrl(text: string, what: string): string {
   return url.origin + url.pathname.replace(/\/+/g, '/').replace(/\/$/, '');
 }
 
-function authUrl(setting: Settings): string {
-  if (!setting('auth_url') && setting('profile')) throw misconfigured('profile is not supported: set auth_url');
-  const url = baseUrl(required(setting, 'auth_url'), 'auth_url');
+function authUrl(settings: Settings): string {
+  const url = baseUrl(settings.expanded('auth_url') ?? settings.required('auth_url'), 'auth_url');
   if (url.endsWith('/v2.0')) throw misconfigured('auth_url names Keystone v2.0, and only v3 is supported');
   return `${url.replace(/\/v3(\/auth\/tokens)?$/, '')}/v3`;
 }
 
-function usesApplicationCredential(setting: Settings): boolean {
-  const type = setting('auth_type')?.toLowerCase();
-  if (type === undefined) return ['id', 'name', 'secret'].some((part) => setting(`application_credential_${part}`));
+function usesApplicationCredential(settings: Settings): boolean {
+  const field = settings.firstOf('auth_type', 'auth_plugin');
+  if (!field) return ['id', 'name', 'secret'].some((part) => settings.firstOf(`application_credential_${part}`));
+  const type = settings.required(field).toLowerCase();
   if (type === 'v3applicationcredential') return true;
   if (type === 'password' || type === 'v3password') return false;
-  throw misconfigured('auth_type must be password, v3password or v3applicationcredential');
+  throw misconfigured(`${field} must be password, v3password or v3applicationcredential`);
 }
 
-function applicationCredential(setting: Settings): ApplicationCredential {
-  const secret = required(setting, 'application_credential_secret');
-  const id = setting('application_credential_id');
+function applicationCredential(settings: Settings): ApplicationCredential {
+  if (settings.firstOf('trust_id')) throw misconfigured('trust_id cannot be used with an application credential');
+  const secret = settings.required('application_credential_secret');
+  const id = settings.text('application_credential_id');
   if (id) return { id, secret };
-  const name = setting('application_credential_name');
+  const name = settings.text('application_credential_name');
   if (!name) throw misconfigured('application_credential_id is missing');
-  return { name, user: user(setting), secret };
+  return { name, user: user(settings), secret };
 }
 
-function password(setting: Settings): Password {
-  return { user: user(setting), password: required(setting, 'password'), project: project(setting) };
-}
-
-function user(setting: Settings): Named {
-  const id = setting('user_id');
-  return id ? { id } : { name: required(setting, 'username'), domain: domain(setting, 'user_', '', 'project_') };
-}
-
-function project(setting: Settings): Named | undefined {
-  const id = setting('project_id') ?? setting('tenant_id');
-  if (id) return { id };
-  const name = setting('project_name') ?? setting('tenant_name');
-  return name ? { name, domain: domain(setting, 'project_', '', 'user_') } : undefined;
-}
-
-function domain(setting: Settings, ...prefixes: string[]): Domain {
-  for (const prefix of prefixes) {
-    const id = setting(`${prefix}domain_id`);
-    if (id) return { id };
-    const name = setting(`${prefix}domain_name`);
-    if (name) return { name };
+function password(settings: Settings): Password {
+  if (!settings.firstOf('password') && settings.firstOf('token', 'auth_token')) {
+    throw misconfigured('token is not supported, since it expires: set a password or an application credential');
   }
-  return { id: setting('default_domain') ?? 'default' };
+  const login = { user: user(settings), password: settings.required('password'), project: project(settings) };
+  const trustId = settings.text('trust_id');
+  if (trustId && login.project) throw misconfigured('trust_id cannot be set together with project_name or project_id');
+  if (!trustId && !login.project && settings.firstOf('system_scope')) {
+    throw misconfigured('system_scope is not supported: set project_name or project_id');
+  }
+  return trustId ? { ...login, trustId } : login;
 }
 
-function endpointInterface(setting: Settings): Cloud['interface'] {
-  const field = setting('interface') ? 'interface' : 'endpoint_type';
-  const name = (setting(field) ?? 'public').toLowerCase().replace(/url$/, '');
-  if (name === 'public' || name === 'internal' || name === 'admin') return name;
-  throw misconfigured(`${field} must be public, internal or admin`);
+function user(settings: Settings): Named {
+  const id = settings.text('user_id');
+  if (id) return { id };
+  const name = settings.text('username') ?? settings.text('user_name') ?? settings.required('username');
+  return { name, domain: domain(settings, 'user', 'project') };
 }
 
-function flag(setting: Settings, name: string): boolean | undefined {
-  const text = setting(name);
-  if (text === undefined) return undefined;
-  if (/^(true|yes|on|1)$/i.test(text)) return true;
-  if (/^(false|no|off|0)$/i.test(text)) return false;
-  throw misconfigured(`${name} must be true or false`);
+function project(settings: Settings): Named | undefined {
+  const id = settings.text('project_id') ?? settings.text('tenant_id');
+  if (id) return { id };
+  const name = settings.text('project_name') ?? settings.text('tenant_name');
+  return name ? { name, domain: domain(settings, 'project', 'user') } : undefined;
 }
 
-function required(setting: Settings, name: string): string {
-  const text = setting(name);
-  if (text === undefined) throw misconfigured(`${name} is missing`);
-  return text;
+/** Where openstacksdk would send no domain, and be refused, the other one stands in, and then the stock domain. */
+function domain(settings: Settings, own: string, other: string): Domain {
+  const field = settings.firstOf(
+    ...[`${own}_domain_id`, 'domain_id', `${own}_domain_name`, 'domain_name'],
+    ...['default_domain_id', 'default_domain_name', 'default_domain'],
+    ...[`${other}_domain_id`, `${other}_domain_name`],
+  );
+  if (!field) return { id: 'default' };
+  return field.endsWith('_name') ? { name: settings.required(field) } : { id: settings.required(field) };
+}
+
+function interfaces(settings: Settings): Interface[] {
+  const field = settings.firstOf('compute_interface', 'compute_endpoint_type', 'endpoint_type', 'interface');
+  if (!field) return [];
+  const names = settings.list(field).map((text) => {
+    const name = text.toLowerCase().replace(/url$/, '');
+    if (name === 'public' || name === 'internal' || name === 'admin') return name;
+    throw misconfigured(`${field} must be public, internal or admin, or a list of those`);
+  });
+  return [...new Set(names)];
+}
+
+function timeoutMs(settings: Settings): number | undefined {
+  // openstacksdk takes a service's timeout, such as `compute_timeout`, for all services.
+  const ofService = settings.names.findLast((name) => /^\w{1,40}_timeout$/.test(name) && name !== 'api_timeout');
+  const field = ofService ?? settings.firstOf('api_timeout');
+  if (!field) return undefined;
+  const seconds = Number(settings.required(field));
+  if (!(seconds > 0)) throw misconfigured(`${field} must be a number of seconds above 0`);
+  return Math.ceil(Math.min(seconds, MAX_TIMEOUT_SECONDS) * 1000);
 }

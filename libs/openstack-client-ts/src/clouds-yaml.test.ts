@@ -32,6 +32,7 @@ describe('settings', () => {
       { computeUrl: 'http://n.test/v2.1' },
     ],
     ['a profile beside an auth_url', file({}, { profile: 'ovh' }), { authUrl: 'https://id.test/v3' }],
+    ['a long timeout', file({}, { api_timeout: 3600 }), { timeoutMs: 300_000 }],
     [
       'a merge key',
       `x: &x {region_name: r, interface: admin}\n${file({}, { interface: 'internal' })}    <<: *x\n`,
@@ -56,6 +57,25 @@ describe('settings', () => {
     expect((await parse(file({ auth_url: `https://id.test${path}` }))).authUrl).toBe('https://id.test/id/v3');
   });
 
+  test.each([
+    ['under the names of the settings', { cacert: 'CA', cert: 'CERT', key: 'KEY' }],
+    ['under the last parts of the paths', { 'ca.pem': 'CA', 'me.pem': 'CERT', 'me.key': 'KEY' }],
+  ])('takes the files that come with it %s', async (_, files) => {
+    const text = file({}, { cacert: '/x/ca.pem', cert: '/x/me.pem', key: '~/me.key' });
+    expect(await parseCloud(text, 'a', (name) => files[name])).toMatchObject({
+      ca: 'CA',
+      clientCertificate: { cert: 'CERT', key: 'KEY' },
+    });
+  });
+
+  test('refuses by name a missing key, and a file beside it that is not text', async () => {
+    const read = (files) => parseCloud(file({}, { cert: 'c', key: 'k' }), 'a', (name) => files[name]);
+    await expect(read({ cert: 'CERT' })).rejects.toThrow(/^key is set/);
+    for (const name of ['cacert', 'secure.yaml']) {
+      await expect(read({ [name]: Buffer.of(0x30, 0x82) })).rejects.toThrow(`${name}: this is not UTF-8`);
+    }
+  });
+
   test('a path to a CA is not read', async () => {
     expect(await parse(file({}, { cacert: import.meta.filename }))).not.toHaveProperty('ca');
   });
@@ -65,7 +85,6 @@ test.each([
   ['a byte-order mark', (text) => Buffer.from(`\uFEFF${text}`)],
   ['UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
   ['big-endian UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
-  ['the Western code page', (text) => Buffer.from(text, 'latin1')],
   ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
   ['empty documents', (text) => `---\n${text}---\n`],
 ])('reads a file saved with %s', async (_, save) => {
@@ -74,25 +93,39 @@ test.each([
 
 const bomb = Array.from({ length: 40 }, (_, n) => `k${n + 1}: &k${n + 1} {<<: [*k${n}, *k${n}], x: [*k${n}, *k${n}]}`);
 
-test('aliases are not expanded', async () => {
-  expect(await parse(`k0: &k0 {a: b}\n${bomb.join('\n')}\n${file()}`)).toMatchObject({ interface: 'public' });
-});
-
 test.each([
+  ['a code page', Buffer.from(withPassword('hunter2ä'), 'latin1'), /^clouds.yaml: this is not UTF-8/],
+  ['UTF-16 without a mark', Buffer.from(file(), 'utf16le'), /^clouds.yaml: .*UTF-8/],
+  ['aliases that multiply', `k0: &k0 {a: b}\n${bomb.join('\n')}\n${file()}`, /more than 20000 values/],
+  ['regions as text', file({}, { regions: 'hunter2' }), /^regions must be a list/],
+  ['a region without a name', file({}, { regions: [{ values: {} }] }), /^each item of regions/],
+  ['a region with settings outside values', file({}, { regions: [{ name: 'a', verify: false }] }), /^each item/],
+  ['{region_name} without a region', file({ auth_url: 'https://{region_name}.test' }), /^auth_url holds {region_name}/],
+  ['{password} in an address', file({ auth_url: 'https://{password}.test' }), /^auth_url holds/],
+  ['a trust beside a project', file({ trust_id: 'hunter2' }), /^trust_id/],
+  ['a system scope', file({ project_name: null, system_scope: 'all' }), /^system_scope/],
+  ['a token', file({ password: null, token: 'hunter2' }), /^token/],
+  ['an unknown interface in a list', file({}, { interface: ['public', 'hunter2'] }), /^interface/],
+  ['a timeout with a unit', file({}, { api_timeout: '30s' }), /^api_timeout/],
+  ['a client certificate that does not come with it', file({}, { cert: import.meta.filename }), /^cert is set/],
   ['no password', file({ password: undefined }), /^password is missing/],
-  ['a profile alone', file({ auth_url: undefined }, { profile: 'hunter2' }), /^profile/],
+  [
+    'a profile alone',
+    file({ auth_url: undefined }, { profile: 'hunter2' }),
+    /^profile .*clouds-public.yaml.* write out auth_url, region_name/,
+  ],
   ['another auth_type', file({}, { auth_type: 'hunter2' }), /^auth_type/],
   ['a URL without a scheme', file({ auth_url: 'hunter2:5000' }), /^auth_url/],
   ['a path under verify', file({}, { verify: '/hunter2' }), /^verify/],
-  ['a password read as an alias', withPassword('*hunter2'), /line 6: .*needs quotes/],
-  ['a password read as a tag', withPassword('!hunter2'), /line 6: .*needs quotes/],
+  ['a password read as an alias', withPassword('*hunter2'), /yaml:6: .*needs quotes/],
+  ['a password read as a tag', withPassword('!hunter2'), /yaml:6: .*needs quotes/],
   ['a password read as a list', withPassword('[hunter2]'), /^password must be text/],
   ['an open quote', withPassword('"hunter2'), /closing quote/],
-  ['curly quotes', withPassword('“hunter2”'), /line 6: .*curly/],
-  ['a no-break space', file().replace('password: ', 'password:\u00a0'), /line 6: .*no-break/],
-  ['a Markdown fence', `\`\`\`yaml\n${file()}\`\`\`\n`, /line 1: .*Markdown/],
+  ['curly quotes', withPassword('“hunter2”'), /yaml:6: .*curly/],
+  ['a no-break space', file().replace('password: ', 'password:\u00a0'), /yaml:6: .*no-break/],
+  ['a Markdown fence', `\`\`\`yaml\n${file()}\`\`\`\n`, /yaml:1: .*Markdown/],
   ['tabs', file().replaceAll('  ', '\t'), /tab/],
-  ['a repeated key', `${file()}      password: hunter2\n`, /line 8: .*twice/],
+  ['a repeated key', `${file()}      password: hunter2\n`, /yaml:8: .*twice/],
   ['two documents', `${file()}---\n${file()}`, /more than one/],
   ['no clouds', '', /no "clouds"/],
   ['too many bytes', `${file()}#${'x'.repeat(256 * 1024)}`, /larger than 256 KiB/],
@@ -103,7 +136,7 @@ test.each([
     `x: &x {${[...Array(999).keys()].join()}}\ny: [${'{<<: *x},'.repeat(99)}]`,
     /more than 20000/,
   ],
-  ['deep nesting', `x: ${'['.repeat(33)}${']'.repeat(33)}`, /nested/],
+  ['deep nesting', `x: ${'['.repeat(101)}${']'.repeat(101)}`, /nested/],
   ['nesting beyond the stack', `x: ${'['.repeat(9000)}${']'.repeat(9000)}`, /nested/],
 ])('refuses %s, quoting nothing', async (_, text, message) => {
   const error = await parse(text).catch((error) => error);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Cloud } from './cloud.ts';
 import { OpenStackError, unavailable } from './errors.ts';
-import { parse, unexpected, type ConnectionOptions, type Reply } from './http.ts';
+import { parse, reserving, unexpected, type ConnectionOptions, type Reply } from './http.ts';
 import { listOf } from './schemas.ts';
 import { Session } from './session.ts';
 
@@ -42,14 +42,20 @@ const server = z
     userId: user_id ?? '',
   }));
 
-const links = listOf(z.object({ rel: z.string(), href: z.string() }), 100).optional();
-type Page<T> = z.ZodType<{ items: T[]; links: z.infer<typeof links> }>;
+/** Only the next page's marker is taken: behind a load balancer, the link's own address is often wrong. */
+const links = listOf(z.object({ rel: z.string(), href: z.string().max(4096) }), 100)
+  .transform((all) => {
+    const next = all.find(({ rel }) => rel === 'next');
+    return next && (new URLSearchParams(next.href.split('?')[1]).get('marker') ?? '');
+  })
+  .optional();
+type Page<T> = z.ZodType<{ items: T[]; marker: string | undefined }>;
 const keypairPage: Page<Keypair> = z
   .object({ keypairs: listOf(keypair, MAX_PAGE_ITEMS), keypairs_links: links })
-  .transform((page) => ({ items: page.keypairs, links: page.keypairs_links }));
+  .transform((page) => ({ items: page.keypairs, marker: page.keypairs_links }));
 const serverPage: Page<Server> = z
   .object({ servers: listOf(server, MAX_PAGE_ITEMS), servers_links: links })
-  .transform((page) => ({ items: page.servers, links: page.servers_links }));
+  .transform((page) => ({ items: page.servers, marker: page.servers_links }));
 
 const itemNotFound = z.object({ itemNotFound: z.object({}) });
 const overQuota = z.object({ forbidden: z.object({ message: z.string().regex(/quota/i) }) });
@@ -57,9 +63,11 @@ const overQuota = z.object({ forbidden: z.object({ message: z.string().regex(/qu
 /** Nova, as one user. Keep it: it logs in on first use and renews its token by itself. */
 export class Compute {
   readonly #session: Session;
+  readonly #options: ConnectionOptions;
 
   constructor(cloud: Cloud, options: ConnectionOptions = {}) {
     this.#session = new Session(cloud, options);
+    this.#options = options;
   }
 
   async identity(): Promise<Identity> {
@@ -103,20 +111,38 @@ export class Compute {
     return this.#list('/servers/detail', { limit: String(SERVERS_PER_PAGE) }, serverPage, signal);
   }
 
-  async #list<T>(path: string, query: Record<string, string>, schema: Page<T>, signal?: AbortSignal): Promise<T[]> {
-    const items: T[] = [];
+  #list<T>(path: string, query: Record<string, string>, schema: Page<T>, signal?: AbortSignal): Promise<T[]> {
+    return reserving(this.#options, async (reserve) => {
+      const items: T[] = [];
+      let bytes = 0;
+      for await (const page of this.#pages(path, query, schema, signal)) {
+        const { length } = JSON.stringify(page);
+        bytes += length;
+        if (bytes > MAX_LISTING_BYTES)
+          throw unavailable(`Nova's list is larger than ${MAX_LISTING_BYTES / 2 ** 20} MiB`);
+        // A character takes up to two bytes.
+        reserve(2 * length);
+        items.push(...page);
+      }
+      return items;
+    });
+  }
+
+  async *#pages<T>(
+    path: string,
+    query: Record<string, string>,
+    schema: Page<T>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<T[]> {
     const search = new URLSearchParams(query);
-    let bytes = 0;
     for (let pages = 0; pages < MAX_PAGES; pages++) {
       const target = search.size > 0 ? `${path}?${search.toString()}` : path;
-      const page = parse(permitted(await this.#session.request({ method: 'GET', path: target, signal })), schema);
-      bytes += JSON.stringify(page.items).length;
-      if (bytes > MAX_LISTING_BYTES) throw unavailable(`Nova's list is larger than ${MAX_LISTING_BYTES / 2 ** 20} MiB`);
-      items.push(...page.items);
-      const next = page.links?.find(({ rel }) => rel === 'next');
-      if (!next) return items;
-      // Only the marker is taken: behind a load balancer, the link's own address is often wrong.
-      const marker = new URLSearchParams(next.href.split('?')[1]).get('marker');
+      // The reply gets no variable here, which would keep it in memory while the next page is awaited.
+      const { items, marker } = await this.#session
+        .request({ method: 'GET', path: target, signal })
+        .then((reply) => parse(permitted(reply), schema));
+      yield items;
+      if (marker === undefined) return;
       if (!marker || marker === search.get('marker')) throw unavailable("Nova's link to the next page leads nowhere");
       search.set('marker', marker);
     }

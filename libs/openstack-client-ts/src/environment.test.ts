@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -29,6 +30,41 @@ test('reads the file that cacert names, or says that it is missing', async () =>
   await expect(loadCloud(env)).rejects.toThrow('the file that cacert names does not exist');
   write('ca.pem', 'PEM');
   expect((await loadCloud(env)).ca).toBe('PEM');
+});
+
+test('a file beside clouds.yaml wins over the path, and a profile is found there', async () => {
+  mkdirSync(join(HOME, 'mounted'));
+  const paths = `cacert: /nonexistent/ca.pem, cert: ${write('me.pem', 'path')}, key: ${write('me.key', 'KEY')}`;
+  const env = {
+    OS_CLOUD: 'a',
+    OS_CLIENT_CONFIG_FILE: write('mounted/clouds.yaml', clouds('u', `profile: p, ${paths}`)),
+  };
+  write('mounted/cacert', 'CA');
+  write('mounted/cert', 'beside');
+  write('mounted/clouds-public.yaml', 'public-clouds: {p: {regions: [One, Two]}}');
+  expect(await loadCloud(env)).toMatchObject({
+    region: 'One',
+    ca: 'CA',
+    clientCertificate: { cert: 'beside', key: 'KEY' },
+  });
+});
+
+test('skips the usual folders if it may not enter them, but not a file that is named', () => {
+  const closed = join(HOME, 'closed');
+  mkdirSync(closed);
+  chmodSync(HOME, 0o755);
+  const script = `
+    const { loadCloud } = await import(${JSON.stringify(import.meta.resolve('./index.ts'))});
+    const load = (file) => loadCloud({ HOME: '${closed}', OS_CLOUD: 'a', OS_CLIENT_CONFIG_FILE: file });
+    await load('${write('open.yaml', clouds('u'))}'); // loads the parser while we still may
+    process.chdir('${closed}');
+    (await import('node:fs')).chmodSync('.', 0);
+    if (process.getuid() === 0) process.setuid(1000680000);
+    console.log((await load('${HOME}/open.yaml')).authUrl);
+    console.log(await load('${closed}/clouds.yaml').catch((error) => error.message));`;
+  const output = execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
+  chmodSync(closed, 0o700);
+  expect(output).toBe('http://id.test/v3\nclouds.yaml cannot be read (EACCES)\n');
 });
 
 test('without OS_CLOUD, takes the variables', async () => {

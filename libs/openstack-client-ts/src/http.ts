@@ -1,10 +1,10 @@
 // One bounded HTTP exchange. It follows no redirect, so a password or token goes only where it was addressed.
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { matchesHost, proxyFor, trust } from '@flotilla/net';
 import type * as z from 'zod';
 import type { Cloud } from './cloud.ts';
 import { codeOf, misconfigured, OpenStackError, unavailable } from './errors.ts';
-import { matchesHost, proxyFor } from './hosts.ts';
 
 const TIMEOUT_MS = 15_000;
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
@@ -21,13 +21,20 @@ export interface RequestRecord {
 }
 
 export interface ConnectionOptions {
-  /** For each request, from connecting to the last byte. Default: 15 seconds. */
+  /** For each request, from connecting to the last byte. Default: the cloud's `api_timeout`, or 15 seconds. */
   readonly timeoutMs?: number;
   /** `host`, `host:port`, `*.domain` or an address range. Unset or empty: any. */
   readonly allowedHosts?: readonly string[];
   /** Where `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are read. Default: `process.env`. */
   readonly proxyEnv?: NodeJS.ProcessEnv;
   readonly onRequest?: (request: RequestRecord) => void;
+  /** Wraps each login, for example to hold it back after a refusal. Without it, every call may try one. */
+  readonly aroundLogin?: <T>(logIn: () => Promise<T>) => Promise<T>;
+  /**
+   * Told of the bytes that a reply or a list is about to take, and with a negative number once they are given back. To
+   * keep many clouds within one limit, throw an `OpenStackError`: the request then fails with it.
+   */
+  readonly reserve?: (bytes: number) => void;
 }
 
 export interface Request {
@@ -49,7 +56,7 @@ export interface Reply {
 
 export async function send(request: Request, cloud: Cloud, options: ConnectionOptions): Promise<Reply> {
   const { service, method } = request;
-  const { timeoutMs = TIMEOUT_MS, allowedHosts = [], proxyEnv = process.env } = options;
+  const { timeoutMs = cloud.timeoutMs ?? TIMEOUT_MS, allowedHosts = [], proxyEnv = process.env } = options;
   const url = new URL(request.url);
   if (allowedHosts.length > 0 && !allowedHosts.some((entry) => matchesHost(url, entry))) {
     throw misconfigured(`${TITLES[service]}'s host ${url.host.slice(0, 260)} is not in allowedHosts`);
@@ -60,20 +67,37 @@ export async function send(request: Request, cloud: Cloud, options: ConnectionOp
   const started = performance.now();
   let status: number | undefined;
   try {
-    const proxy = proxyFor(url, proxyEnv);
-    const { Agent } = url.protocol === 'https:' ? https : http;
+    const proxy = proxyOf(url, proxyEnv);
+    const [{ Agent }, tls] = url.protocol === 'https:' ? [https, tlsOptions(cloud)] : [http, {}];
     const agent = new Agent({ proxyEnv: { http_proxy: proxy, https_proxy: proxy }, timeout: timeoutMs });
-    const response = await open(url, request, { agent, signal, ca: cloud.ca, rejectUnauthorized: cloud.verify });
-    const body = await readJson(response, TITLES[service]);
+    const response = await open(url, request, { agent, signal, ...tls });
+    const body = await reserving(options, (reserve) => readJson(response, TITLES[service], reserve));
     status = response.statusCode ?? 0;
-    return { service, status, headers: response.headers, body };
+    // The caller holds a 401 during a new login, when its bytes are no longer reserved.
+    return { service, status, headers: response.headers, body: status === 401 ? undefined : body };
   } catch (error) {
     request.signal?.throwIfAborted();
     if (error instanceof OpenStackError) throw error;
     if (deadline.aborted) throw unavailable(`${TITLES[service]} did not answer within ${timeoutMs / 1000} s`);
-    throw unavailable(`${TITLES[service]} cannot be reached (${codeOf(error)})`);
+    throw unavailable(`${TITLES[service]} cannot be reached (${codeOf(error)})${hintFor(codeOf(error), cloud)}`);
   } finally {
     options.onRequest?.({ service, method, status, seconds: (performance.now() - started) / 1000 });
+  }
+}
+
+/** Gives back all that `work` reserved, however it ends. */
+export async function reserving<T>(
+  options: ConnectionOptions,
+  work: (reserve: (bytes: number) => void) => Promise<T>,
+): Promise<T> {
+  let reserved = 0;
+  try {
+    return await work((bytes) => {
+      options.reserve?.(bytes);
+      reserved += bytes;
+    });
+  } finally {
+    options.reserve?.(-reserved);
   }
 }
 
@@ -88,6 +112,34 @@ export function parse<T>(reply: Reply, schema: z.ZodType<T>): T {
 export function unexpected({ service, status }: Reply): OpenStackError {
   const redirect = status >= 301 && status <= 308 ? ', a redirect, which is not followed' : '';
   return unavailable(`${TITLES[service]} answered ${status}${redirect}`);
+}
+
+function proxyOf(url: URL, env: NodeJS.ProcessEnv): string | undefined {
+  try {
+    return proxyFor(url, env)?.href;
+  } catch {
+    throw misconfigured('HTTPS_PROXY and HTTP_PROXY must be http or https URLs');
+  }
+}
+
+function tlsOptions({ ca, clientCertificate, verify }: Cloud): https.RequestOptions {
+  if (ca !== undefined && !/-----BEGIN [A-Z0-9 ]*CERTIFICATE-----/.test(ca)) {
+    throw misconfigured('cacert holds no certificate in PEM');
+  }
+  try {
+    return { ...trust({ ca, ...clientCertificate }), rejectUnauthorized: verify };
+  } catch (error) {
+    if (!clientCertificate) throw error;
+    throw misconfigured(`cert and key are not a certificate and its unencrypted key, in PEM (${codeOf(error)})`);
+  }
+}
+
+function hintFor(code: string, { ca }: Cloud): string {
+  if (code.includes('CERTIFICATE_REQUIRED')) return ': it asks for a client certificate, which cert and key give';
+  if (!/UNABLE_TO_|SELF_SIGNED/.test(code)) return '';
+  return ca === undefined
+    ? ': the system does not trust its certificate, and no file named cacert comes with clouds.yaml'
+    : ': no authority in cacert has signed its certificate';
 }
 
 function open(
@@ -113,7 +165,11 @@ function open(
   });
 }
 
-async function readJson(response: AsyncIterable<Buffer>, title: string): Promise<unknown> {
+async function readJson(
+  response: AsyncIterable<Buffer>,
+  title: string,
+  reserve: (bytes: number) => void,
+): Promise<unknown> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   let objects = 0;
@@ -122,6 +178,7 @@ async function readJson(response: AsyncIterable<Buffer>, title: string): Promise
     objects += chunk.toString('latin1').match(/[{[]/g)?.length ?? 0;
     if (bytes > MAX_REPLY_BYTES) throw unavailable(`${title}'s reply is larger than ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
     if (objects > MAX_REPLY_OBJECTS) throw unavailable(`${title}'s reply holds over ${MAX_REPLY_OBJECTS} objects`);
+    reserve(chunk.length);
     chunks.push(chunk);
   }
   try {

@@ -14,18 +14,19 @@ const endpoint = z.object({
   region_id: z.string().nullish(),
   region: z.string().nullish(),
 });
-const service = z.object({ type: z.string(), endpoints: z.unknown() });
+const service = z.object({ type: z.string(), name: z.string().nullish(), endpoints: z.unknown() });
 const tokenReply = z.object({
   token: z.object({
     expires_at: time,
     issued_at: time.optional(),
     user: z.object({ id: identifier }),
+    project: z.object({ id: z.string().max(255) }).optional(),
     catalog: listOf(service, 1000).optional(),
   }),
 });
 const keystoneError = z.object({ error: z.object({ code: z.number() }) });
 
-type Catalog = z.infer<typeof service>[] | undefined;
+type Issued = z.infer<typeof tokenReply>['token'];
 
 export interface Token {
   readonly id: string;
@@ -50,7 +51,7 @@ export async function logIn(cloud: Cloud, options: ConnectionOptions): Promise<T
   // Both ends of the lifetime are by Keystone's clock, which may differ from ours.
   const lifetime = token.expires_at - (token.issued_at ?? Date.now());
   const renewAt = Date.now() + lifetime - Math.min(RENEW_AHEAD_MS, lifetime / 4);
-  return { id, renewAt, userId: token.user.id, ...computeEndpoint(cloud, token.catalog) };
+  return { id, renewAt, userId: token.user.id, ...computeEndpoint(cloud, token) };
 }
 
 function auth({ credentials }: Cloud): object {
@@ -58,23 +59,31 @@ function auth({ credentials }: Cloud): object {
   if ('secret' in credentials) {
     return { identity: { methods: ['application_credential'], application_credential: credentials } };
   }
-  const { user, password, project } = credentials;
+  const { user, password, project, trustId } = credentials;
   return {
     identity: { methods: ['password'], password: { user: { ...user, password } } },
-    scope: project && { project },
+    scope: trustId ? { 'OS-TRUST:trust': { id: trustId } } : project && { project },
   };
 }
 
-function computeEndpoint(cloud: Cloud, catalog: Catalog): Pick<Token, 'region' | 'computeUrl'> {
-  if (cloud.computeUrl) return { computeUrl: cloud.computeUrl, region: shown(cloud.region) };
+function computeEndpoint(cloud: Cloud, { catalog, project, user }: Issued): Pick<Token, 'region' | 'computeUrl'> {
+  if (cloud.computeUrl) {
+    const filled = cloud.computeUrl.replace(/%\((project|user)_id\)s/g, (_, whose) =>
+      encodeURIComponent((whose === 'user' ? user : project)?.id ?? ''),
+    );
+    return { computeUrl: filled, region: shown(cloud.region) };
+  }
   if (!catalog) throw misconfigured('the token has no catalog: set project_name or project_id');
+  const { serviceType = 'compute', serviceName, fallbackInterfaces = [] } = cloud;
   const offers = catalog
-    .filter(({ type }) => type === 'compute')
+    .filter(({ type, name }) => type === serviceType && (!serviceName || !name || name === serviceName))
     .flatMap(({ endpoints }) => listOf(endpoint, 1000).safeParse(endpoints).data ?? [])
     .map((offer) => ({ ...offer, region: offer.region_id ?? offer.region ?? undefined }));
-  const matches = offers.filter(
-    (offer) => offer.interface === cloud.interface && (!cloud.region || offer.region === cloud.region),
+  const inRegion = offers.filter(({ region }) => !cloud.region || region === cloud.region);
+  const best = [cloud.interface, ...fallbackInterfaces].find((one) =>
+    inRegion.some((offer) => offer.interface === one),
   );
+  const matches = inRegion.filter((offer) => offer.interface === best);
   const [match] = matches;
   if (match && matches.every(({ region }) => region === match.region)) {
     return { computeUrl: baseUrl(match.url, "the catalog's compute endpoint"), region: shown(match.region) };
