@@ -14,6 +14,12 @@ global:
   commonAnnotations: {}
   # The priority class of the operators' pods.
   priorityClassName: ""
+  # The operators' CustomResourceDefinitions.
+  crds:
+    # False leaves out the CRDs of every operator.
+    enabled: true
+    # Install the CRDs and their additions to the built-in roles, and no operator.
+    only: false
   # Settings for the objects that the operators create.
   children:
     # Added to every child and to its pods, never to a selector. A change restarts those pods.
@@ -32,7 +38,7 @@ global:
       enabled: false
       # Time between scrapes.
       interval: 60s
-      # Time allowed for a scrape. At most `interval`.
+      # Time allowed for a scrape. At most `interval`; the default is shortened to fit.
       scrapeTimeout: 30s
       # Labels by which your Prometheus selects it.
       labels: {}
@@ -42,7 +48,7 @@ global:
       enabled: false
       # Labels by which your Prometheus selects it.
       labels: {}
-      # Labels added to every alert, for routing.
+      # Labels added to every alert, for routing. A name has letters, digits and `_`.
       alertLabels: {}
       # Names of alerts to leave out.
       disabledAlerts: []

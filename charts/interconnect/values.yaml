@@ -37,6 +37,10 @@ watchNamespaces: []
 # Reconcile only the resources that match this label selector.
 watchLabelSelector: ""
 
+# Warn in Helm's notes and in the log if another release serves the same resources. Both list RoleBindings for
+# that.
+warnOfOtherReleases: true
+
 # How many resources are reconciled at once.
 # concurrent: 16
 
@@ -140,6 +144,8 @@ readinessProbe:
 crds:
   # Install them.
   enabled: true
+  # Install them and their additions to the built-in roles, and not the operator.
+  only: false
   # Keep them at uninstall. Deleting a CRD deletes its resources, and so their workloads.
   keep: true
 
@@ -156,8 +162,14 @@ serviceAccount:
 rbac:
   # Give the operator its rights.
   create: true
-  # Add the custom resources to the built-in `view`, `edit` and `admin` roles.
-  aggregateClusterRoles: true
+  # Add the custom resources to the built-in `view`, `edit` and `admin` roles. Unset: if the CRDs are installed.
+  # aggregateClusterRoles: true
+  # With the CRDs: add the operator's rights to the built-in `admin` role, so that a namespace's admin can
+  # install it.
+  allowTeamInstalls: false
+  # Create no cluster-scoped object, so no CRD either. The operator serves `watchNamespaces`, or else its own
+  # namespace.
+  namespaced: false
 
 # A NetworkPolicy for the operator's pods.
 networkPolicy:
@@ -193,7 +205,7 @@ monitoring:
     # enabled: false
     # Time between scrapes.
     # interval: 60s
-    # Time allowed for a scrape. At most `interval`.
+    # Time allowed for a scrape. At most `interval`; the default is shortened to fit.
     # scrapeTimeout: 30s
     # Labels by which your Prometheus selects it.
     # labels: {}
@@ -203,7 +215,7 @@ monitoring:
     # enabled: false
     # Labels by which your Prometheus selects it.
     # labels: {}
-    # Labels added to every alert, for routing.
+    # Labels added to every alert, for routing. A name has letters, digits and `_`.
     # alertLabels: {}
     # Names of alerts to leave out.
     # disabledAlerts: []
@@ -263,6 +275,12 @@ global:
   commonAnnotations: {}
   # The priority class of the operators' pods.
   priorityClassName: ""
+  # The operators' CustomResourceDefinitions.
+  crds:
+    # False leaves out the CRDs of every operator.
+    enabled: true
+    # Install the CRDs and their additions to the built-in roles, and no operator.
+    only: false
   # Settings for the objects that the operators create.
   children:
     # Added to every child and to its pods, never to a selector. A change restarts those pods.
@@ -281,7 +299,7 @@ global:
       enabled: false
       # Time between scrapes.
       interval: 60s
-      # Time allowed for a scrape. At most `interval`.
+      # Time allowed for a scrape. At most `interval`; the default is shortened to fit.
       scrapeTimeout: 30s
       # Labels by which your Prometheus selects it.
       labels: {}
@@ -291,7 +309,7 @@ global:
       enabled: false
       # Labels by which your Prometheus selects it.
       labels: {}
-      # Labels added to every alert, for routing.
+      # Labels added to every alert, for routing. A name has letters, digits and `_`.
       alertLabels: {}
       # Names of alerts to leave out.
       disabledAlerts: []

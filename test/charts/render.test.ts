@@ -8,11 +8,12 @@ import { containers, deployments, EVERYTHING, HELMS, ofKind, render, rulesOf, te
 
 const DIGEST = `sha256:${'a'.repeat(64)}`;
 const argsOf = async (chart: string, values: object) => containers(await render(chart, values)).flatMap(({ args }) => args);
+const monitored = (serviceMonitor: object, prometheusRule = {}) => ({ monitoring: { serviceMonitor: { enabled: true, ...serviceMonitor }, prometheusRule } });
 
 describe.each(HELMS)('%s', (helm) => {
   test('lints every chart strictly', async () => {
     const charts = [...OPERATORS, 'flotilla', 'common'].map((name) => `charts/${name}`);
-    expect(await run(helm, ['lint', '--strict', ...charts], { cwd: root })).toContain('7 chart(s) linted, 0 chart(s) failed');
+    expect(await run(helm, ['lint', '--strict', ...charts], { cwd: root })).toContain(`${charts.length} chart(s) linted, 0 chart(s) failed`);
   });
 
   test('renders the same valid objects twice, with the longest release name and a +build version', async () => {
@@ -47,7 +48,7 @@ describe.each(HELMS)('%s', (helm) => {
     const off = { monitoring: { serviceMonitor: { enabled: false } } };
     const objects = await render('flotilla', { global, interconnect: off }, { helm });
     const monitors = ofKind(objects, 'ServiceMonitor');
-    expect(monitors).toHaveLength(4);
+    expect(monitors).toHaveLength(OPERATORS.length - 1);
     for (const monitor of monitors) expect(monitor).toHaveProperty('spec.endpoints.0.interval', '45s');
     const annotated = ofKind(objects, 'Service').filter(({ metadata }) => metadata.annotations?.['prometheus.io/scrape']);
     expect(annotated.map(({ metadata }) => metadata.name)).toEqual(['x-interconnect-metrics']);
@@ -66,14 +67,33 @@ test.each([
   ['interconnect', { shards: [{ name: 'a' }, { name: 'a' }] }, 'used twice'],
   ['interconnect', { monitoring: { prometheusRule: { enabled: true } } }, 'needs monitoring.serviceMonitor.enabled'],
   ['interconnect', { global: EVERYTHING.global, monitoring: { prometheusRule: { disabledAlerts: ['Nope'] } } }, 'no alert Nope'],
+  ['interconnect', monitored({ interval: '15s', scrapeTimeout: '1m' }), 'scrapeTimeout (1m) is longer than the interval (15s)'],
+  ['interconnect', monitored({ interval: '0s' }), 'must be more than 0'],
+  ['interconnect', monitored({ interval: '30s1m' }), 'interval'],
+  ['interconnect', monitored({ interval: '5m' }, { enabled: true }), 'interval under 5m'],
+  ['interconnect', monitored({}, { alertLabels: { 'on-call': 'a' } }), 'on-call'],
+  ['interconnect', { crds: { only: true, enabled: false } }, 'would install nothing'],
+  ['interconnect', { rbac: { namespaced: true, allowTeamInstalls: true } }, 'release that installs the CRDs'],
+  ['contrail-provisioner', { rbac: { namespaced: true } }, /needs cluster-wide rights on .*nodes/],
+  ['console-plugin', { rbac: { namespaced: true } }, /needs cluster-wide rights on .*flowcollectors/],
+  ['ocm-agent', { rbac: { allowTeamInstalls: true } }, /needs cluster-wide rights on .*clusterversions/],
   ['ocm-agent', { watchNamespaces: ['a'] }, 'must include agentNamespace'],
 ])('%s refuses %j', async (chart, values, cause) => {
   await expect(template(chart, values)).rejects.toThrow(cause);
 });
 
+test.each([
+  [{ interval: '15s' }, '15s'],
+  [{ interval: '1m30s', scrapeTimeout: '90000ms' }, '90000ms'],
+  [{ interval: '08m' }, '30s'],
+])('under %j, a scrape may take %s', async (serviceMonitor, timeout) => {
+  const [monitor] = ofKind(await render('interconnect', monitored(serviceMonitor)), 'ServiceMonitor');
+  expect(monitor).toHaveProperty('spec.endpoints.0.scrapeTimeout', timeout);
+});
+
 test('the umbrella leaves out an operator that is not enabled', async () => {
   const text = await template('flotilla', { 'ocm-agent': { enabled: false } });
-  expect(deployments(parseManifests(text))).toHaveLength(4);
+  expect(deployments(parseManifests(text))).toHaveLength(OPERATORS.length - 1);
   expect(text).not.toContain('ocm');
 });
 
@@ -88,9 +108,10 @@ test('what is kept is kept from Helm and from Argo CD, and has a switch', async 
   const kept = async (values: object) =>
     (await render('flotilla', values)).filter(({ metadata }) => metadata.annotations?.['helm.sh/resource-policy']);
   const objects = await kept({});
-  expect(ofKind(objects, 'CustomResourceDefinition')).toHaveLength(8);
+  expect(ofKind(objects, 'CustomResourceDefinition')).toEqual(ofKind(await render('flotilla'), 'CustomResourceDefinition'));
   for (const { metadata } of objects) {
     expect(metadata.annotations).toHaveProperty(['argocd.argoproj.io/sync-options'], 'Prune=false,Delete=false');
+    expect(metadata.annotations).toHaveProperty(['argocd.argoproj.io/compare-options'], 'IgnoreExtraneous');
   }
   const crds = { enabled: false };
   expect(
@@ -196,7 +217,7 @@ describe('the Deployment', () => {
 
   test('never runs two pods at once without leader election', async () => {
     const objects = await render('interconnect', { leaderElection: { enabled: false } });
-    expect(deployments(objects)[0]?.strategy).toEqual({ type: 'Recreate' });
+    expect(deployments(objects)[0]?.strategy).toEqual({ type: 'Recreate', rollingUpdate: null });
     expect(containers(objects)[0]?.args.join()).not.toContain('leader-elect');
   });
 
@@ -234,6 +255,20 @@ describe('rights', () => {
     const objects = await render(chart, { watchNamespaces: ['a', 'b'] });
     expect(ofKind(objects, 'ClusterRoleBinding')).toEqual([]);
     expect(ofKind(objects, 'RoleBinding').map(({ metadata }) => metadata.namespace)).toEqual(['a', 'b', 'operators']);
+  });
+
+  test.each([
+    ['interconnect', { rbac: { namespaced: true } }],
+    ['openstack-keypair', { crds: { enabled: false }, watchNamespaces: ['a'] }],
+  ])('%s with %j has no cluster-scoped object', async (chart, values) => {
+    expect((await render(chart, values)).filter(({ metadata }) => !metadata.namespace)).toEqual([]);
+  });
+
+  test('the additions to the built-in roles come with the CRDs, unless asked for', async () => {
+    const roles = async (values: object) => ofKind(await render('interconnect', values), 'ClusterRole').filter(aggregated);
+    expect(await roles({ crds: { only: true } })).toHaveLength(2);
+    expect(await roles({ global: { crds: { enabled: false } } })).toEqual([]);
+    expect(await roles({ crds: { enabled: false }, rbac: { aggregateClusterRoles: true } })).toHaveLength(2);
   });
 
   test.each([

@@ -44,7 +44,8 @@ export class ControlPlane {
   readonly port: number;
   /** Such as `1.34.3`. */
   readonly version: string;
-  readonly #etcd: string;
+  /** The URL of its etcd. */
+  readonly etcd: string;
   readonly #options: ControlPlaneOptions;
   readonly #token = randomUUID();
   readonly #paths = new Map<string, string>();
@@ -53,7 +54,7 @@ export class ControlPlane {
   private constructor(port: number, etcdPort: number, options: ControlPlaneOptions) {
     this.port = port;
     this.version = kubernetesVersion(options.kubernetes);
-    this.#etcd = `http://127.0.0.1:${etcdPort}`;
+    this.etcd = `http://127.0.0.1:${etcdPort}`;
     this.#options = options;
   }
 
@@ -85,7 +86,7 @@ export class ControlPlane {
   /** Resolves once it is ready. Its port, certificate and data are the same each time. */
   async startApiServer(): Promise<void> {
     this.#start('kube-apiserver', [
-      `--etcd-servers=${this.#etcd}`,
+      `--etcd-servers=${this.etcd}`,
       '--cert-dir=certs',
       '--bind-address=127.0.0.1',
       '--advertise-address=127.0.0.1',
@@ -164,8 +165,8 @@ export class ControlPlane {
   #startEtcd(peer: string): void {
     this.#start('etcd', [
       '--data-dir=etcd',
-      `--listen-client-urls=${this.#etcd}`,
-      `--advertise-client-urls=${this.#etcd}`,
+      `--listen-client-urls=${this.etcd}`,
+      `--advertise-client-urls=${this.etcd}`,
       `--listen-peer-urls=${peer}`,
       `--initial-advertise-peer-urls=${peer}`,
       `--initial-cluster=default=${peer}`,

@@ -5,6 +5,12 @@ import { digest } from './images.ts';
 import { monitoringValues } from './monitoring-values.ts';
 import { anyObject, flag, group, list, object, optionalLabel, stringMap, text, type Values } from './values.ts';
 
+interface Traits {
+  readonly egressPorts?: readonly number[];
+  /** Why the operator cannot work on rights in namespaces alone. */
+  readonly needsCluster?: string;
+}
+
 const secretName = z.union([z.string().min(1), z.strictObject({ name: z.string().min(1) })]);
 const countOrPercent = z.union([z.int().min(0), z.string().regex(/^[0-9]+%$/)]);
 
@@ -21,6 +27,10 @@ export const globalValues: Values = {
   commonLabels: stringMap('Added to every object of the chart.'),
   commonAnnotations: stringMap('Added to every object of the chart.'),
   priorityClassName: text('', "The priority class of the operators' pods."),
+  crds: group("The operators' CustomResourceDefinitions.", {
+    enabled: flag(true, 'False leaves out the CRDs of every operator.'),
+    only: flag(false, 'Install the CRDs and their additions to the built-in roles, and no operator.'),
+  }),
   children: group('Settings for the objects that the operators create.', children),
   monitoring: group('Prometheus and Grafana.', monitoringValues('global')),
 };
@@ -40,6 +50,10 @@ function behaviour(operator: string): Values {
       'Watch only these namespaces, and hold rights only there. They must exist.',
     ),
     watchLabelSelector: text('', 'Reconcile only the resources that match this label selector.'),
+    warnOfOtherReleases: flag(
+      true,
+      "Warn in Helm's notes and in the log if another release serves the same resources. Both list RoleBindings for that.",
+    ),
     concurrent: z
       .int()
       .min(1)
@@ -102,12 +116,13 @@ const pods: Values = {
   readinessProbe: object('Timing of the probe of `/readyz`.', { periodSeconds: 5, timeoutSeconds: 5 }),
 };
 
-function access(egressPorts: readonly number[]): Values {
+function access({ egressPorts = [], needsCluster }: Traits): Values {
   const tcp = [53, 443, 5353, 6443, 8443, ...egressPorts].map((port) => ({ port, protocol: 'TCP' }));
   const dns = [53, 5353].map((port) => ({ port, protocol: 'UDP' }));
   return {
     crds: group('The CustomResourceDefinitions. `helm upgrade` updates them.', {
       enabled: flag(true, 'Install them.'),
+      only: flag(false, 'Install them and their additions to the built-in roles, and not the operator.'),
       keep: flag(true, 'Keep them at uninstall. Deleting a CRD deletes its resources, and so their workloads.'),
     }),
     serviceAccount: group("The operator's identity.", {
@@ -117,7 +132,22 @@ function access(egressPorts: readonly number[]): Values {
     }),
     rbac: group('Roles and bindings.', {
       create: flag(true, 'Give the operator its rights.'),
-      aggregateClusterRoles: flag(true, 'Add the custom resources to the built-in `view`, `edit` and `admin` roles.'),
+      aggregateClusterRoles: z
+        .boolean()
+        .optional()
+        .describe('Add the custom resources to the built-in `view`, `edit` and `admin` roles. Unset: if the CRDs are installed.'),
+      allowTeamInstalls: flag(
+        false,
+        needsCluster
+          ? 'Cannot be used: see `rbac.namespaced`.'
+          : "With the CRDs: add the operator's rights to the built-in `admin` role, so that a namespace's admin can install it.",
+      ),
+      namespaced: flag(
+        false,
+        needsCluster
+          ? `Cannot be used. ${needsCluster}`
+          : 'Create no cluster-scoped object, so no CRD either. The operator serves `watchNamespaces`, or else its own namespace.',
+      ),
     }),
     networkPolicy: group("A NetworkPolicy for the operator's pods.", {
       enabled: flag(false, 'Create it.'),
@@ -143,11 +173,11 @@ const extension: Values = {
   extraObjects: list(z.union([anyObject, z.string()]), 'More objects to install. Each is rendered as a template.'),
 };
 
-export function commonValues(operator: string, egressPorts: readonly number[] = []): Values {
+export function commonValues(operator: string, traits: Traits): Values {
   return {
     ...behaviour(operator),
     ...pods,
-    ...access(egressPorts),
+    ...access(traits),
     monitoring: group(
       'Prometheus and Grafana. What is not set here comes from `global.monitoring`.',
       monitoringValues('chart'),

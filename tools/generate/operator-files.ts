@@ -11,11 +11,10 @@ import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
 export function operatorFiles(operator: Operator): Record<string, string> {
   const { name, description, apis, minKubernetes } = operator;
   const chart = chartOf(operator);
-  const values = z.strictObject({ ...chart.values, ...commonValues(name, chart.egressPorts) });
   const rights = rightsOf(operator, chart);
-  const options = { minKubernetes, categories: ['flotilla'] };
+  const values = z.strictObject({ ...chart.values, ...commonValues(name, { ...chart, ...rights }) });
   const crds = apis.map(
-    (api) => [`charts/${name}/generated/crds/${api.plural}.yaml`, yamlFile(crdOf(api, options))] as const,
+    (api) => [`charts/${name}/generated/crds/${api.plural}.yaml`, yamlFile(crdOf(api, minKubernetes))] as const,
   );
   return {
     ...Object.fromEntries(crds),

@@ -19,7 +19,19 @@ export interface Rights {
   readonly operator: readonly (Place & { readonly rules: readonly PolicyRule[] })[];
   readonly view: readonly PolicyRule[];
   readonly edit: readonly PolicyRule[];
+  /** What a namespace's admin must hold to give the operator its Role. */
+  readonly admin: readonly PolicyRule[];
+  /** Whether the resources that it serves have a namespace. */
+  readonly namespaced: boolean;
+  /** Why it cannot work on rights in namespaces alone. */
+  readonly needsCluster?: string;
 }
+
+/** An operator finds other releases of its chart by their RoleBindings. */
+const OTHER_RELEASES = (['watched', 'operator'] as const).map((scope) => ({
+  scope,
+  rule: { apiGroups: ['rbac.authorization.k8s.io'], resources: ['rolebindings'], verbs: ['list', 'watch'] },
+}));
 
 const placeholder = (value: string): string => `placeholder-${value.toLowerCase()}`;
 
@@ -36,8 +48,15 @@ export function rightsOf(operator: Operator, chart: Chart): Rights {
         verbs,
       })),
     );
+  const own = operatorRights(operator, chart);
+  const clusterWide = own.filter(({ scope }) => scope === 'cluster').flatMap(({ rules }) => rules);
+  const kinds = new Set(clusterWide.flatMap((rule) => rule.resources).map((name) => name.replace(/\/.*/, '')));
+  const needsCluster = `The ${operator.name} operator needs cluster-wide rights on ${[...kinds].sort().join(', ')}, so a cluster administrator has to install it.`;
   return {
-    operator: operatorRights(operator, chart),
+    namespaced: operator.apis[0]?.namespaced ?? true,
+    ...(kinds.size > 0 && { needsCluster }),
+    operator: own,
+    admin: kinds.size > 0 ? [] : mergeRules(own.flatMap(({ rules }) => rules)),
     view: resources(operator.apis, ['get', 'list', 'watch']),
     edit: resources(chart.adminsOnly ? [] : operator.apis, ['create', 'update', 'patch', 'delete', 'deletecollection']),
   };
@@ -53,7 +72,7 @@ function operatorRights(operator: Operator, chart: Chart): Rights['operator'] {
       const name = placeholder(value);
       return [flag, { namespace: name, namespaces: when[value] ? [name] : [], boolean: when[value] }[type]] as const;
     });
-    return grantsOf(controllersOf(operator, Object.fromEntries(flags)));
+    return [...grantsOf(controllersOf(operator, Object.fromEntries(flags))), ...OTHER_RELEASES];
   };
   const holds = (grant: Grant, when: When): boolean => grantsWhen(when).some((other) => same(grant, other));
   const placeOf = (scope: Scope): Place => {

@@ -12,7 +12,9 @@ ports:
   - name: health
     containerPort: 8081
 {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
-{{ $probe }}: {{- merge (dict) (get $values $probe | default dict) (dict "httpGet" (dict "path" $path "port" "health")) | toYaml | nindent 2 }}
+{{- $own := get $values $probe | default dict | deepCopy }}
+{{- $handler := pick $own "exec" "tcpSocket" "grpc" | empty | ternary (dict "httpGet" (dict "path" $path "port" "health")) dict }}
+{{ $probe }}: {{- merge $own $handler | toYaml | nindent 2 }}
 {{- end }}
 resources: {{- toYaml (.shard.resources | default dict) | nindent 2 }}
 securityContext: {{- toYaml ($values.containerSecurityContext | default dict) | nindent 2 }}
@@ -26,6 +28,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- define "flotilla.args" -}}
 {{- $values := .root.Values }}
 {{- $shared := $values.global.children }}
+{{- /* Their defaults are left out, so that an older image still starts. */}}
 {{- $staged := $values.stagedRestarts | default dict }}
 {{- $flags := dict
   "metrics-bind-address" ":8080"
@@ -35,9 +38,9 @@ volumeMounts: {{- toYaml . | nindent 2 }}
   "log-level" $values.logLevel
   "concurrent" $values.concurrent
   "staged-restarts" (eq (toString $staged.enabled) "false" | ternary "false" "")
-  "staged-restarts-first" $staged.first
-  "staged-restarts-at-once" $staged.atOnce
-  "watch-namespaces" (uniq ($values.watchNamespaces | default list))
+  "staged-restarts-first" (eq (toString $staged.first) "1" | ternary "" $staged.first)
+  "staged-restarts-at-once" (eq (toString $staged.atOnce) "5" | ternary "" $staged.atOnce)
+  "watch-namespaces" (include "flotilla.watchNamespaces" .root | fromYamlArray)
   "watch-label-selector" .shard.selector
   "child-labels" (mergeOverwrite (dict) ($shared.labels | default dict) ($values.children.labels | default dict))
   "child-annotations" (mergeOverwrite (dict) ($shared.annotations | default dict) ($values.children.annotations | default dict))
@@ -57,6 +60,9 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- define "flotilla.env" -}}
 {{- $extra := .root.Values.extraEnv | default list }}
 {{- $ours := list (dict "name" "POD_NAMESPACE" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.namespace"))) }}
+{{- if and .root.Values.rbac.create (ne (toString .root.Values.warnOfOtherReleases) "false") }}
+  {{- $ours = append $ours (dict "name" "FLOTILLA_SERVES" "value" (include "flotilla.claim" .root)) }}
+{{- end }}
 {{- with ((.shard.resources).limits).memory }}
   {{- $heap := include "flotilla.mebibytes" . | float64 | mulf 0.75 | int }}
   {{- $ours = append $ours (dict "name" "NODE_OPTIONS" "value" (printf "--max-old-space-size=%d" $heap)) }}

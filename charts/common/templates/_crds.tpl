@@ -1,6 +1,6 @@
 {{/* CRDs are templates, because Helm never upgrades what is in crds/. */}}
 {{- define "flotilla.crds" -}}
-{{- if .Values.crds.enabled }}
+{{- if include "flotilla.installsCrds" . }}
 {{- $settings := include "flotilla.settings" . | fromYaml }}
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}

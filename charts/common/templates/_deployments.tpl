@@ -14,9 +14,7 @@ kind: Deployment
 {{ $metadata }}
 spec:
   replicas: {{ int .replicas }}
-  {{- with $values.strategy | default ($values.leaderElection.enabled | ternary dict (dict "type" "Recreate")) }}
-  strategy: {{- toYaml . | nindent 4 }}
-  {{- end }}
+  strategy: {{- include "flotilla.strategy" $ | nindent 4 }}
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
@@ -69,4 +67,18 @@ spec:
     matchLabels: {{- toYaml $selector | nindent 6 }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{/*
+The server fills in `rollingUpdate`, and refuses Recreate while it is there. A server-side apply removes only what the
+same manager set, so Helm sets it, and sets null for a Deployment in which the server did.
+*/}}
+{{- define "flotilla.strategy" -}}
+{{- $strategy := .Values.strategy | default dict | deepCopy }}
+{{- $type := $strategy.type | default (or .Values.leaderElection.enabled $strategy.rollingUpdate | empty | ternary "Recreate" "RollingUpdate") }}
+{{- $rolling := dict }}
+{{- range $limit := list "maxSurge" "maxUnavailable" }}
+  {{- $_ := set $rolling $limit (dig $limit "25%" ($strategy.rollingUpdate | default dict)) }}
+{{- end }}
+{{- toYaml (dict "type" $type "rollingUpdate" (eq $type "Recreate" | ternary nil $rolling)) }}
 {{- end }}

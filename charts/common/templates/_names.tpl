@@ -39,8 +39,19 @@
 {{- end }}
 {{- end }}
 
+{{/* A Deployment's selector cannot change, so one that exists keeps its label when only `nameOverride` changes. */}}
+{{- define "flotilla.nameLabel" -}}
+{{- if not (hasKey .Values "_nameLabel") }}
+  {{- $live := lookup "apps/v1" "Deployment" (include "flotilla.namespace" .) (include "flotilla.fullname" .) }}
+  {{- $selector := dig "spec" "selector" "matchLabels" dict $live }}
+  {{- $kept := eq (get $selector "app.kubernetes.io/instance") .Release.Name | ternary (get $selector "app.kubernetes.io/name") "" }}
+  {{- $_ := set .Values "_nameLabel" (coalesce $kept .Values.nameOverride .Chart.Name) }}
+{{- end }}
+{{- .Values._nameLabel }}
+{{- end }}
+
 {{- define "flotilla.selectorLabels" -}}
-app.kubernetes.io/name: {{ .Values.nameOverride | default .Chart.Name | quote }}
+app.kubernetes.io/name: {{ include "flotilla.nameLabel" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/part-of: flotilla
 {{- end }}
@@ -74,6 +85,9 @@ An object's metadata. Takes a dict of `root` and, optionally:
   {{- $_ := set $annotations "helm.sh/resource-policy" "keep" }}
   {{- $options := list "Prune=false,Delete=false" (get $annotations "argocd.argoproj.io/sync-options") }}
   {{- $_ := set $annotations "argocd.argoproj.io/sync-options" (compact $options | join ",") }}
+  {{- /* Or Argo CD stays OutOfSync once the chart no longer renders it. */}}
+  {{- $options = list "IgnoreExtraneous" (get $annotations "argocd.argoproj.io/compare-options") }}
+  {{- $_ := set $annotations "argocd.argoproj.io/compare-options" (compact $options | join ",") }}
 {{- end -}}
 metadata:
   name: {{ .name | default (include "flotilla.fullname" .root) | quote }}

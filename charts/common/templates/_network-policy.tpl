@@ -15,6 +15,8 @@ spec:
       {{- with .Values.networkPolicy.metricsFrom }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
-  egress: {{- toYaml (.Values.networkPolicy.egress | default list) | nindent 4 }}
+  {{- with .Values.networkPolicy.egress }}
+  egress: {{- toYaml . | nindent 4 }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -6,11 +6,15 @@ Everything that an operator's chart installs. The chart supplies:
                            and `spareForeignCrds` to leave alone a CRD that no Flotilla chart installed
 */}}
 {{- define "flotilla.operator" -}}
+{{- include "flotilla.checkMode" . }}
 {{ include "flotilla.crds" . }}
+{{ include "flotilla.aggregatedRoles" . }}
+{{- if include "flotilla.installsOperator" . }}
 {{ include "flotilla.rbac" . }}
 {{ include "flotilla.deployments" . }}
 {{ include "flotilla.networkPolicy" . }}
 {{ include "flotilla.monitoring" . }}
+{{- end }}
 {{- range .Values.extraObjects }}
 ---
 {{ tpl (kindIs "string" . | ternary . (toYaml .)) $ }}

@@ -1,5 +1,4 @@
 {{- define "flotilla.rbac" -}}
-{{- $rights := .Files.Get "generated/rights.yaml" | fromYaml }}
 {{- if .Values.serviceAccount.create }}
 ---
 apiVersion: v1
@@ -8,35 +7,44 @@ kind: ServiceAccount
 {{- end }}
 
 {{- if .Values.rbac.create }}
-{{- $account := dict "name" (include "flotilla.serviceAccountName" .) "namespace" (include "flotilla.namespace" .) }}
-{{- range $namespace, $rules := include "flotilla.rulesByNamespace" (list . $rights.operator) | fromYaml }}
-{{ include "flotilla.boundRole" (dict "root" $ "name" (include "flotilla.fullname" $) "namespace" $namespace "cluster" (eq $namespace "*") "rules" $rules "account" $account) }}
+{{- $role := dict
+  "root" .
+  "name" (include "flotilla.fullname" .)
+  "account" (dict "name" (include "flotilla.serviceAccountName" .) "namespace" (include "flotilla.namespace" .))
+  "labels" (dict "flotilla.io/operator" (include "flotilla.operatorName" .))
+  "annotations" (dict "flotilla.io/serves" (include "flotilla.claim" .)) }}
+{{- range $namespace, $rules := include "flotilla.rulesByNamespace" . | fromYaml }}
+{{ include "flotilla.boundRole" (merge (dict "namespace" $namespace "cluster" (eq $namespace "*") "rules" $rules) $role) }}
+{{- end }}
+{{- end }}
 {{- end }}
 
-{{- if .Values.rbac.aggregateClusterRoles }}
-{{- range $level := list "view" "edit" }}
+{{/* The additions to the built-in roles. Kubernetes itself adds `view` to `edit`, and `edit` to `admin`. */}}
+{{- define "flotilla.aggregatedRoles" -}}
+{{- $rights := .Files.Get "generated/rights.yaml" | fromYaml }}
+{{- $levels := list }}
+{{- if dig "aggregateClusterRoles" (include "flotilla.installsCrds" .) .Values.rbac }}{{ $levels = list "view" "edit" }}{{ end }}
+{{- if .Values.rbac.allowTeamInstalls }}{{ $levels = append $levels "admin" }}{{ end }}
+{{- range $level := and .Values.rbac.create (not .Values.rbac.namespaced) | ternary $levels list }}
 {{- with get $rights $level }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-{{- /* Kubernetes itself adds `view` to `edit`, and `edit` to `admin`. */}}
 {{- $labels := dict (printf "rbac.authorization.k8s.io/aggregate-to-%s" $level) "true" }}
 {{ include "flotilla.metadata" (dict "root" $ "name" (include "flotilla.suffixed" (list $ $level)) "cluster" true "labels" $labels) }}
 rules: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- end }}
-{{- end }}
-{{- end }}
 
-{{/* Takes (list $ grants). Gives the rules that hold under these values, by namespace; "*" is the cluster. */}}
+{{/* The operator's rules that hold under these values, by namespace; "*" is the cluster. */}}
 {{- define "flotilla.rulesByNamespace" -}}
-{{- $ := first . }}
+{{- $watched := include "flotilla.watchNamespaces" . | fromYamlArray }}
 {{- $rules := dict }}
-{{- range $grant := last . }}
+{{- range $grant := (.Files.Get "generated/rights.yaml" | fromYaml).operator }}
   {{- $namespaces := list "*" }}
   {{- if eq .scope "watched" }}
-    {{- $namespaces = $.Values.watchNamespaces | default $namespaces }}
+    {{- $namespaces = $watched | default $namespaces }}
   {{- else if eq .scope "operator" }}
     {{- $namespaces = list (include "flotilla.namespace" $) }}
   {{- else if eq .scope "namespace" }}
@@ -46,7 +54,7 @@ rules: {{- toYaml . | nindent 2 }}
     {{- $namespaces = kindIs "slice" $value | ternary $value (list $value) }}
   {{- end }}
   {{- range $value, $isSet := .when }}
-    {{- if eq (empty (get $.Values $value)) $isSet }}{{ $namespaces = list }}{{ end }}
+    {{- if eq (empty (eq $value "watchNamespaces" | ternary $watched (get $.Values $value))) $isSet }}{{ $namespaces = list }}{{ end }}
   {{- end }}
   {{- range $namespaces }}
     {{- $_ := set $rules . (concat (get $rules . | default list) $grant.rules | uniq) }}

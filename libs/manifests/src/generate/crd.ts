@@ -26,14 +26,8 @@ export function objectSchemaOf({ definition }: Api): Schema {
 
 export const MIN_KUBERNETES = '1.29';
 
-export interface CrdOptions {
-  /** The oldest Kubernetes that must accept it. Before 1.25 there are no CEL rules, and the operator has to check. */
-  readonly minKubernetes?: string;
-  /** Names by which `kubectl get` lists several kinds at once. */
-  readonly categories?: readonly string[];
-}
-
-export function crdOf(api: Api, { minKubernetes = MIN_KUBERNETES, categories }: CrdOptions = {}): Crd {
+/** `minKubernetes` is the oldest server that must accept it. Before 1.25 there are no CEL rules. */
+export function crdOf(api: Api, minKubernetes = MIN_KUBERNETES): Crd {
   const { apiVersion, kind, plural, shortNames, namespaced, columns, scale, initialStatus } = api.definition;
   const group = groupOf(apiVersion);
 
@@ -57,7 +51,7 @@ export function crdOf(api: Api, { minKubernetes = MIN_KUBERNETES, categories }: 
         plural,
         singular: kind.toLowerCase(),
         ...(shortNames && { shortNames }),
-        ...(categories && { categories }),
+        categories: ['flotilla'],
       },
       scope: namespaced ? 'Namespaced' : 'Cluster',
       versions: [
