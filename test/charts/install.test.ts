@@ -4,7 +4,7 @@ import { Deployment, Namespace, Secret, ServiceAccount, ServiceMonitor } from '@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
 import { type Cluster, eventually, root, run, standInCrd, startCluster } from '../harness/index.ts';
-import { deployments, EVERYTHING, HELMS } from './helm.ts';
+import { deployments, EVERYTHING, HELMS, ofKind, render } from './helm.ts';
 
 const Crd = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const Interconnect = { apiVersion: 'interconnectedcloud.github.io/v1alpha1', kind: 'Interconnect' };
@@ -132,4 +132,19 @@ describe('the umbrella with every option', () => {
     expect(JSON.stringify(pods)).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
     await expect(admit({ ...pods[0], securityContext: {} })).rejects.toThrow('violates PodSecurity');
   });
+});
+
+test('with watchNamespaces, the operator works there on Roles alone', async () => {
+  const team = cluster.in('team');
+  await team.createNamespace();
+  const values = { watchNamespaces: ['team'], crds: { enabled: false }, children: { labels: { owner: 'team' } } };
+  expect(ofKind(await render('interconnect', values), 'ClusterRoleBinding')).toEqual([]);
+  await cluster.installChart('interconnect', { namespace: 'narrow', values });
+  const operator = await cluster.startOperator('interconnect', { namespace: 'narrow' });
+  await team.apply(mesh);
+  const routers = await eventually(() => team.get(Deployment, 'mesh'));
+  expect(routers.spec?.template.metadata?.labels).toHaveProperty('owner', 'team');
+  expect(routers.spec?.selector.matchLabels).not.toHaveProperty('owner');
+  await operator.settled();
+  expect(operator.requests().filter(({ code }) => code === 403)).toEqual([]);
 });

@@ -36,6 +36,8 @@ export interface OperatorOptions {
   readonly ca?: string;
   /** A kubeconfig to use as it is. */
   readonly kubeconfig?: string;
+  /** A bundle to run in place of today's. */
+  readonly main?: string;
   /** For an operator with no chart: its source file, and its rights (default: all). */
   readonly entry?: string;
   readonly rules?: readonly PolicyRule[];
@@ -104,7 +106,7 @@ export class Cluster extends Objects {
   async startOperator(name: string, options: OperatorOptions = {}): Promise<OperatorProcess> {
     const { namespace = OPERATOR_NAMESPACE, entry } = options;
     const [main, pod] = await Promise.all([
-      this.#bundle(name, entry),
+      options.main ?? this.#bundle(name, entry),
       entry === undefined ? this.#chartPod(name, namespace) : this.#barePod(name, namespace, options.rules),
     ]);
     const { args = [], env = [] } = pod.containers[0] ?? {};

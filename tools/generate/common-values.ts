@@ -135,7 +135,9 @@ function access({ egressPorts = [], needsCluster }: Traits): Values {
       aggregateClusterRoles: z
         .boolean()
         .optional()
-        .describe('Add the custom resources to the built-in `view`, `edit` and `admin` roles. Unset: if the CRDs are installed.'),
+        .describe(
+          'Add the custom resources to the built-in `view`, `edit` and `admin` roles. Unset: if the CRDs are installed.',
+        ),
       allowTeamInstalls: flag(
         false,
         needsCluster

@@ -1,7 +1,10 @@
 import * as z from 'zod';
 import { group, optionalLabel, type Values } from './values.ts';
 
-const duration = z.string().regex(/^([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$/).min(2);
+const duration = z
+  .string()
+  .regex(/^([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$/)
+  .min(2);
 /** The Prometheus Operator ignores a whole PrometheusRule that has another label name. */
 const alertLabels = z.record(z.string().regex(/^[a-zA-Z_][a-zA-Z0-9_]*$/), z.string());
 
@@ -19,13 +22,21 @@ export function monitoringValues(place: 'global' | 'chart'): Values {
     serviceMonitor: group('A ServiceMonitor for the Prometheus Operator.', {
       enabled: setting(z.boolean(), false, 'Create it.'),
       interval: setting(duration, '60s', 'Time between scrapes.'),
-      scrapeTimeout: setting(duration, '30s', 'Time allowed for a scrape. At most `interval`; the default is shortened to fit.'),
+      scrapeTimeout: setting(
+        duration,
+        '30s',
+        'Time allowed for a scrape. At most `interval`; the default is shortened to fit.',
+      ),
       labels: setting(labels, {}, 'Labels by which your Prometheus selects it.'),
     }),
     prometheusRule: group('Alerts, as a PrometheusRule. They read the series that the ServiceMonitor scrapes.', {
       enabled: setting(z.boolean(), false, 'Create it.'),
       labels: setting(labels, {}, 'Labels by which your Prometheus selects it.'),
-      alertLabels: setting(alertLabels, {}, 'Labels added to every alert, for routing. A name has letters, digits and `_`.'),
+      alertLabels: setting(
+        alertLabels,
+        {},
+        'Labels added to every alert, for routing. A name has letters, digits and `_`.',
+      ),
       disabledAlerts: setting(z.array(z.string()), [], 'Names of alerts to leave out.'),
       runbookUrl: setting(z.string(), '', 'Where you serve `docs/monitoring.md`. Each alert links to its section.'),
     }),

@@ -34,7 +34,9 @@ export function overlap(one: Claim, other: Claim): boolean {
   if (ours.length > 0 && theirs.length > 0 && !ours.some((namespace) => theirs.includes(namespace))) return false;
   const requirements = [...one.labels, ...other.labels];
   const allowed = (key: string, value: string): boolean =>
-    requirements.every((each) => each.key !== key || ((each.in?.includes(value) ?? true) && !each.notIn?.includes(value)));
+    requirements.every(
+      (each) => each.key !== key || ((each.in?.includes(value) ?? true) && !each.notIn?.includes(value)),
+    );
   return requirements.every(({ key, in: choices }) => choices?.some((value) => allowed(key, value)) ?? true);
 }
 
