@@ -1,3 +1,4 @@
+{{- if include "flotilla.installsOperator" . }}
 {{- /* What the agents run under. It is kept at uninstall, since they go on running. */}}
 {{- $namespace := .Values.agentNamespace }}
 {{- $object := dict "root" . "name" "ocm-agent" "namespace" $namespace "keep" true }}
@@ -25,4 +26,5 @@ kind: ServiceAccount
 
 {{- if .Values.agent.createPrometheusRole }}
 {{ include "flotilla.boundRole" (merge (include "ocm-agent.prometheusRole" . | fromYaml) $object) }}
+{{- end }}
 {{- end }}
