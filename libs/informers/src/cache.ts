@@ -1,37 +1,79 @@
-import { refOf, type Client, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
-import { objectIn, type Entry } from './entry.ts';
+// The reads that plans and the loop make, and how the replies to our writes reach the stores.
+import { hasCode, hasLabels, refOf, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
+import { digestOf } from './digest.ts';
+import { parse } from './entry.ts';
 import type { Where } from './label-index.ts';
-import {
-  hasFieldsOf,
-  holds,
-  isSameKind,
-  isWithin,
-  keyOf,
-  kindId,
-  mayHold,
-  parseKey,
-  queryOf,
-  seesAllWith,
-  type Scope,
-} from './scope.ts';
+import { LARGE_OBJECT, limitsFor, type Limits } from './limits.ts';
+import { Loader } from './loader.ts';
+import { storesForGet, storesForList, storesWith, syncedStores, withoutForbidden } from './routing.ts';
+import { holds, isWithin, keyOf, kindId, parseKey, type Scope } from './scope.ts';
+import { findStale } from './stale.ts';
 import type { Store } from './store.ts';
-import type { Reader } from './subscriptions.ts';
-import { Unknown } from './unknown.ts';
+import type { Digests, Reader } from './subscriptions.ts';
 import { Watches, type WatchOptions } from './watches.ts';
 
-/** Answers reads from the watches, and subscribes the reader. A read that is not known yet throws `Unknown`. */
+/** Nothing is requested until `start` or the first read. */
+export interface CacheOptions extends WatchOptions {
+  /** Default: those for this process's heap limit. */
+  readonly limits?: Limits;
+  /** Told of something that an administrator should know. The same message may come again and again. */
+  onWarning?(message: string): void;
+}
+
+/**
+ * Answers reads from the watches. Every read, hit or miss, subscribes its reader to the answer. Any read may throw
+ * `CacheMiss` or `ReadLimitExceeded`, so an answer of "none" can be trusted. The objects are shared by the passes of one
+ * reconcile, and must not be changed.
+ */
 export class Cache {
   readonly watches: Watches;
-  readonly #client: Client;
-  /** GETs under way, so that many readers of one body cost one request. */
-  readonly #fetching = new WeakMap<Entry, Promise<void>>();
+  readonly #options: CacheOptions;
+  readonly #limits: Limits;
+  readonly #loader: Loader;
 
-  constructor(options: WatchOptions) {
-    this.#client = options.client;
-    this.watches = new Watches(options);
+  constructor(options: CacheOptions) {
+    this.#options = options;
+    this.#limits = options.limits ?? limitsFor();
+    this.#loader = new Loader(options.client, this.#limits);
+    this.watches = new Watches(options, this.#limits);
   }
 
-  /** The declared kind of an object. */
+  /** Whether the served resources have been listed. A forbidden namespace does not count, unless all are. */
+  get synced(): boolean {
+    return withoutForbidden(this.watches, this.#servedStores()).every(({ firstList }) => firstList.known);
+  }
+
+  /**
+   * Lists the served resources, since they decide which other objects are worth keeping, and then starts the other
+   * watches. It resolves also if a list has failed.
+   */
+  async start(): Promise<void> {
+    await Promise.all(this.#servedStores().map(({ firstList }) => firstList.attempted()));
+    this.watches.start();
+  }
+
+  /** The keys of the served resources of a kind. */
+  resourceKeys(kind: KindInfo): string[] {
+    return this.#servedStores(this.watches.declaredFor(kind)).flatMap((store) => store.keys());
+  }
+
+  /** Whether this process serves the resource. False also before it has been listed. */
+  hasResource(kind: KindInfo, key: string): boolean {
+    return this.#storeServing(kind, key) !== undefined;
+  }
+
+  /** A served resource. Its changes come by `onChange`, not to the reader. It may miss, but is never refused. */
+  resource(reader: Reader, kind: KindInfo, key: string): Obj | undefined {
+    const store = this.#storeServing(kind, key);
+    return store && this.#loader.open(reader, store, key, 'resource');
+  }
+
+  /** Whether lists find the object: it exists, and more than its name is kept. For use in `onChange`. */
+  isRetained(scope: Scope, key: string): boolean {
+    return (this.watches.storeOf(scope).entry(key)?.form ?? 'name') !== 'name';
+  }
+
+  /** The declared kind of an object. Throws if there is none. */
   kindOf(object: Pick<Obj, 'apiVersion' | 'kind'>): KindInfo {
     const [scope] = this.watches.declaredFor(object);
     if (!scope) throw new Error(`${kindId(object)} is not in the controller's uses`);
@@ -44,67 +86,99 @@ export class Cache {
     return !optional || this.watches.discovery.serves(reader, kind);
   }
 
+  /** Without `withBody`, an object of a `metadataOnly` kind costs no GET of its body, and may or may not have one. */
   get(reader: Reader, ref: Ref, withBody: boolean): Obj | undefined {
     if (!this.isAvailable(reader, ref.kind)) return undefined;
-    const [key, stores] = [keyOf(ref), this.#storesFor(ref, withBody)];
+    const [key, stores] = [keyOf(ref), storesForGet(this.watches, ref, withBody)];
     for (const store of stores) store.subscribe(reader, key, withBody);
     for (const store of stores) store.requireSynced(reader);
     const store = stores.find((one) => one.entry(key));
-    return store && this.#open(reader, store, key, withBody);
+    return store && this.#loader.open(reader, store, key, withBody ? 'body' : 'metadata');
   }
 
+  /** The metadata alone, whatever else happens to be cached. */
+  peek(reader: Reader, ref: Ref): Obj | undefined {
+    const object = this.get(reader, ref, false);
+    return object && metadataOf(object);
+  }
+
+  /**
+   * Sorted by namespace and name. A sparse store gives only our objects and those that plans read. Across namespaces,
+   * it leaves out a forbidden namespace, and another namespace's large objects beyond `Limits.listedFromNamespace`.
+   */
   list(reader: Reader, kind: KindInfo, where: Where): Obj[] {
-    if (!this.isAvailable(reader, kind)) return [];
-    const found = new Map<string, Obj>();
-    for (const store of this.#storesListing(kind, where)) {
-      const matches = store.select(reader, where);
-      store.requireSynced(reader);
-      for (const match of matches) {
-        const key = keyOf(match.metadata);
-        if (store.scope.kind.metadataOnly) store.subscribe(reader, key, true);
-        found.set(key, store.entry(key)?.hasBody ? match : (this.#open(reader, store, key, true) ?? match));
-      }
-    }
-    return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
+    return this.#list(reader, kind, where, true);
+  }
+
+  /** Like `list`, with the metadata alone. It never fetches the body of a `metadataOnly` kind. */
+  peekAll(reader: Reader, kind: KindInfo, where: Where): Obj[] {
+    return this.#list(reader, kind, where, false).map(metadataOf);
+  }
+
+  /**
+   * The digest of the objects' data. That of peeked objects is fetched one object at a time and not kept, and is fetched
+   * again only when one of them has a new version. Pass them as `peek` gave them, which is also what subscribes.
+   */
+  digest(reader: Reader, objects: readonly (Obj | undefined)[]): Digests {
+    return digestOf(reader, objects, {
+      cached: (object) => this.#cachedBody(object),
+      fetch: (object) => this.#refetch(refOf(this.kindOf(object), object)),
+    });
   }
 
   /** The objects within these scopes that hang from an owner, but for those that `skip` accepts. */
   ownedBy(reader: Reader, owner: string, within: readonly Scope[], skip: (ref: Ref) => boolean): Obj[] {
     reader.read(this.watches.owners, owner);
-    const served = within.filter(({ kind }) => this.isAvailable(reader, kind));
+    const stores = within
+      .filter(({ kind }) => this.isAvailable(reader, kind))
+      .flatMap((outer) =>
+        this.watches.storesOf(outer.kind).filter(({ scope }) => scope.written && isWithin(scope, outer)),
+      );
+    const standing = stores.filter(({ scope }) => !scope.onDemand);
     const found = new Map<string, Obj>();
-    for (const store of this.watches.stores) {
-      const { kind, written, onDemand } = store.scope;
-      if (!written || !served.some((scope) => isWithin(store.scope, scope))) continue;
-      if (!onDemand) store.requireSynced(reader);
+    for (const store of [
+      ...syncedStores(this.watches, standing, reader),
+      ...stores.filter(({ scope }) => scope.onDemand),
+    ]) {
+      const { kind } = store.scope;
       for (const key of store.keysOwnedBy(owner).filter((one) => !skip({ kind, ...parseKey(one) }))) {
         store.subscribe(reader, key, false);
-        const object = this.#open(reader, store, key, false);
+        const object = this.#loader.open(reader, store, key, 'metadata');
         if (object) found.set(`${kindId(kind)} ${key}`, object);
       }
     }
     return [...found.values()];
   }
 
-  /** Whether the server has the same objects of a kind as the cache, as far as `identify` tells them apart. */
+  /**
+   * Lists the metadata of a kind, and fetches the objects that `identify` tells apart from the cached ones. Afterwards
+   * the cache is at least as new as the server was at the call. Resolves to whether a plan that ran before the call saw
+   * something else. It leaves out a namespace that is forbidden.
+   */
+  async revalidate(kind: KindInfo, identify: (object: Obj) => string, namespace?: string): Promise<boolean> {
+    const stores = withoutForbidden(this.watches, storesForList(this.watches, kind, { namespace }));
+    const revalidateOne = async (store: Store): Promise<boolean> => {
+      try {
+        const stale = await findStale(this.watches.pager, store, identify, namespace);
+        for (const key of stale) await this.#refetch({ kind: store.scope.kind, ...parseKey(key) });
+        return stale.length > 0;
+      } catch (error) {
+        // A watch outlives our right to it by a minute or two, so the store may not know yet.
+        if (stores.length > 1 && hasCode(error, 403)) return false;
+        throw error;
+      }
+    };
+    return (await Promise.all(stores.map(revalidateOne))).includes(true);
+  }
+
   async isCurrent(kind: KindInfo, identify: (object: Obj) => string): Promise<boolean> {
-    for (const store of this.#storesListing(kind, {})) {
-      const cached = new Set(
-        store
-          .keys()
-          .flatMap((key) => objectIn(store.entry(key)) ?? [])
-          .map(identify),
-      );
-      const { items } = await this.#client.list({ ...queryOf(store.scope), metadataOnly: true });
-      if (items.length !== cached.size || !items.every((item) => cached.has(identify(item)))) return false;
-    }
-    return true;
+    return !(await this.revalidate(kind, identify));
   }
 
   /** Takes in the reply to a write. Its body is kept for as long as `reader` has use for it. */
   stored(reader: Reader, object: Obj): void {
     const key = keyOf(object.metadata);
-    for (const store of this.#storesWith(refOf(this.kindOf(object), object))) {
+    for (const store of storesWith(this.watches, refOf(this.kindOf(object), object))) {
       if (!belongs(store, object)) continue;
       store.subscribe(reader, key, true);
       store.replied(object, true);
@@ -112,79 +186,81 @@ export class Cache {
   }
 
   /** Sends a request that answers with the object, or with undefined if it is gone, and takes in the answer. */
-  async learn(ref: Ref, request: () => Promise<Obj | undefined>): Promise<void> {
+  async refresh(ref: Ref, request: () => Promise<Obj | undefined>): Promise<Obj | undefined> {
     const key = keyOf(ref);
-    const before = this.#storesWith(ref).map((store) => ({ store, seen: store.entry(key) }));
+    const before = storesWith(this.watches, ref).map((store) => ({ store, seen: store.entry(key) }));
     const object = await request();
     for (const { store, seen } of before) {
-      if (!object) store.vanished(key, seen);
+      if (!object) store.evict(key, seen);
       else if (belongs(store, object)) store.replied(object, true);
     }
+    return object;
   }
 
-  #open(reader: Reader, store: Store, key: string, withBody: boolean): Obj | undefined {
-    const entry = store.entry(key);
-    if (!entry || (entry.json !== undefined && (entry.hasBody || !withBody))) return reader.objectIn(entry);
-    const ref = { kind: store.scope.kind, ...parseKey(key) };
-    throw new Unknown(`${ref.kind.kind} ${ref.name}`, () => this.#fetch(store, ref, entry, withBody));
+  async learn(ref: Ref, request: () => Promise<Obj | undefined>): Promise<void> {
+    await this.refresh(ref, request);
   }
 
-  #fetch(store: Store, ref: Ref, entry: Entry, withBody: boolean): Promise<void> {
-    const metadataOnly = !withBody && ref.kind.metadataOnly === true;
-    const fetch = async (): Promise<void> => {
-      try {
-        const object = await this.#client.get(ref, { metadataOnly });
-        if (object) store.replied(object, !metadataOnly);
-        else store.vanished(keyOf(ref), entry);
-      } finally {
-        this.#fetching.delete(entry);
-      }
-    };
-    // An entry that is only a name may be shared by many objects, so it cannot stand for one request.
-    if (entry.json === undefined) return fetch();
-    const fetching = this.#fetching.get(entry) ?? fetch();
-    this.#fetching.set(entry, fetching);
-    return fetching;
+  #servedStores(scopes: readonly Scope[] = this.watches.declared): Store[] {
+    return scopes.filter(({ served }) => served).map((scope) => this.watches.storeOf(scope));
   }
 
-  #storesWith({ kind, namespace, name }: Ref): Store[] {
-    return this.watches.stores.filter(
-      (store) => isSameKind(store.scope.kind, kind) && mayHold(store.scope, namespace, name),
-    );
+  #storeServing(kind: KindInfo, key: string): Store | undefined {
+    return this.watches.storesOf(kind).find((store) => store.scope.served && store.entry(key));
   }
 
-  /** One store that can prove a name free, or failing that, all that are narrowed by labels. */
-  #storesFor({ kind, namespace, name }: Ref, withBody: boolean): Store[] {
-    const scopes = this.watches
-      .declaredFor(kind)
-      .filter((scope) => mayHold(scope, namespace, name) && (!withBody || hasFieldsOf(scope, kind)));
-    const whole = scopes.filter((scope) => !scope.labels);
-    const best = whole.find((scope) => !scope.onDemand && !scope.selector) ?? whole[0];
-    const chosen = best ? [best] : scopes;
-    if (chosen.length === 0)
-      throw new Error(`${kind.kind} ${keyOf({ namespace, name })} is outside what the operator watches`);
-    return chosen.map((scope) => this.watches.storeOf(scope.onDemand ? { ...scope, namespace, name } : scope));
+  #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean): Obj[] {
+    if (!this.isAvailable(reader, kind)) return [];
+    const stores = syncedStores(this.watches, storesForList(this.watches, kind, where), reader);
+    const candidates = new Map(stores.flatMap((store) => store.select(reader, where).map((key) => [key, store])));
+    const fits = where.namespace === undefined ? this.#shareOfList(reader) : undefined;
+    return [...candidates]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .filter(([key, store]) => fits?.(store, key) ?? true)
+      .flatMap(([key, store]) => {
+        const match = this.#loader.open(reader, store, key, 'metadata');
+        if (!match || !hasLabels(match, where.labels ?? {})) return [];
+        if (!withBody || !store.scope.kind.metadataOnly) return [match];
+        store.subscribe(reader, key, true);
+        return this.#loader.open(reader, store, key, 'body') ?? [];
+      });
   }
 
-  #storesListing(kind: KindInfo, { namespace, labels = {} }: Where): Store[] {
-    const scopes = this.watches
-      .declaredFor(kind)
-      .filter(
-        (scope) =>
-          hasFieldsOf(scope, kind) && (namespace === undefined || (scope.namespace ?? namespace) === namespace),
+  /** A filter for one list, without which one namespace could take every reader of that list past its limit. */
+  #shareOfList(reader: Reader): (store: Store, key: string) => boolean {
+    const weights = new Map<string, number>();
+    return (store, key) => {
+      const entry = store.entry(key);
+      if (!entry || entry.form === 'name' || entry.weight <= LARGE_OBJECT) return true;
+      const { namespace } = parseKey(key);
+      if (namespace === undefined || namespace === reader.namespace) return true;
+      const weight = (weights.get(namespace) ?? 0) + entry.weight;
+      weights.set(namespace, weight);
+      if (weight <= this.#limits.listedFromNamespace) return true;
+      const { plural } = store.scope.kind;
+      this.#options.onWarning?.(
+        `Namespace ${namespace} has too many large ${plural}, so lists across namespaces leave some out`,
       );
-    if (scopes.length === 0)
-      throw new Error(`${kind.plural} in ${namespace ?? 'all namespaces'} are outside what the operator watches`);
-    const fitting = scopes.filter((scope) => scope.name === undefined && seesAllWith(scope, labels));
-    const standing = fitting.filter((scope) => !scope.onDemand);
-    const chosen = [standing, fitting].find((some) => some.length > 0) ?? scopes;
-    const narrowed = (scope: Scope): Scope => ({
-      ...scope,
-      namespace: namespace ?? scope.namespace,
-      labels: { ...scope.labels, ...labels },
-    });
-    return chosen.map((scope) => this.watches.storeOf(scope.onDemand ? narrowed(scope) : scope));
+      return false;
+    };
   }
+
+  #cachedBody(object: Obj): (() => Obj) | undefined {
+    const body = storesWith(this.watches, refOf(this.kindOf(object), object))
+      .filter(({ scope }) => !scope.kind.fields)
+      .map((store) => store.entry(keyOf(object.metadata)))
+      .filter((entry) => entry?.form === 'cached')
+      .find(({ hasBody, version }) => hasBody && version === object.metadata.resourceVersion);
+    return body && (() => parse(body));
+  }
+
+  #refetch(ref: Ref): Promise<Obj | undefined> {
+    return this.refresh(ref, () => this.#loader.get(ref));
+  }
+}
+
+function metadataOf({ apiVersion, kind, metadata }: Obj): Obj {
+  return { apiVersion, kind, metadata };
 }
 
 /** An object put in a store whose watch does not cover it would never be taken out. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, type Client, type KindInfo } from '@flotilla/kube-client';
 import { Publisher, type Reader } from './subscriptions.ts';
-import { FirstAnswer } from './unknown.ts';
+import { FirstAnswer } from './cache-miss.ts';
 
 const POLL_MS = 5000;
 const SECOND_LOOK_MS = 1000;
@@ -19,7 +19,10 @@ interface DiscoveryOptions {
   onError(apiVersion: string, error: Error): void;
 }
 
-/** Which optional APIs are served. Polling needs no right on CRDs, and also sees aggregated APIs. */
+/**
+ * Which optional APIs are served, at most five seconds out of date. Polling needs no right on CRDs, and also sees
+ * aggregated APIs. A group is polled from the first question about it until the process stops.
+ */
 export class Discovery {
   readonly #options: DiscoveryOptions;
   readonly #groups = new Map<string, Group>();
@@ -29,13 +32,14 @@ export class Discovery {
     this.#options = options;
   }
 
-  /** Throws `Unknown` until the server has answered. */
+  /** Throws a `CacheMiss` until the server has answered. */
   serves(reader: Reader, kind: KindInfo): boolean {
     reader.read(this.#topics, kind.apiVersion);
     this.#group(kind.apiVersion).firstAnswer.require(`the API ${kind.apiVersion}`);
     return this.isKnownServed(kind);
   }
 
+  /** False also while the server has not answered. */
   isKnownServed(kind: KindInfo): boolean {
     return this.#group(kind.apiVersion).kinds.includes(kind.kind);
   }

@@ -1,31 +1,91 @@
-import { isObj, type Obj } from '@flotilla/kube-client';
-import type { Phrasebook } from './phrasebook.ts';
+// What a store holds for one object: its text, a placeholder for the text, or only its name.
+import { isObj, type Labels, type Obj } from '@flotilla/kube-client';
+
+/** What V8 spends on a parsed `{}` or `[]`, which is two bytes of text. */
+const BYTES_PER_CONTAINER = 64;
+const LONGEST_PLACEHOLDER_LABELS = 512;
 
 /**
- * One object in a store. It is held as JSON text, which takes a fraction of the memory of parsed objects and gives every
- * reconcile a copy of its own. Without `json`, only the name is known.
+ * An object as JSON text, which takes a fraction of the memory of a parsed one and gives every reconcile its own copy.
+ * The text has no resourceVersion, so that equal content gives equal text.
  */
-export interface Entry {
+export interface Cached {
+  readonly form: 'cached';
+  readonly version: string | undefined;
+  readonly owner: string | undefined;
+  readonly json: string;
+  /** False if only the metadata is here. */
+  readonly hasBody: boolean;
+  /** The memory that the text takes. */
+  readonly bytes: number;
+  /** An estimate of the memory that it takes once parsed. */
+  readonly weight: number;
+}
+
+/** An object that reads must find, but whose text is not here: it did not fit, or has only now become ours. */
+export interface Placeholder {
+  readonly form: 'placeholder';
   readonly version?: string;
-  readonly json?: string;
-  /** What `json` is packed with, if it is. */
-  readonly phrasebook?: Phrasebook;
-  readonly hasBody?: boolean;
+  readonly owner: string | undefined;
+  readonly uid?: string;
+  /** Without these, it may match any list. */
+  readonly labels?: Labels;
+  readonly weight: number;
+}
+
+/** Someone else's object, of which it is enough to know that the name is taken. Lists do not find it. */
+export interface NameOnly {
+  readonly form: 'name';
+  readonly version?: undefined;
   readonly owner?: string;
 }
 
-export const NAME_ONLY: Entry = {};
+/** Never changed, only replaced. */
+export type Entry = Cached | Placeholder | NameOnly;
 
+/** Shared by all objects that have no owner of ours, so its identity says nothing about one of them. */
+export const NAME_ONLY: NameOnly = { form: 'name' };
+
+/** `trimmed` is what `trim` returns. */
+export function cached(
+  trimmed: object,
+  { version, owner, hasBody }: Pick<Cached, 'version' | 'owner' | 'hasBody'>,
+): Cached {
+  const json = JSON.stringify(trimmed);
+  // One character beyond Latin-1 makes V8 store all of a string in two bytes each.
+  const bytes = Buffer.byteLength(json) === json.length ? json.length : 2 * json.length;
+  const weight = bytes + BYTES_PER_CONTAINER * (count('{', json) + count('[', json));
+  return { form: 'cached', version, owner, json, hasBody, bytes, weight };
+}
+
+/** Its size has a bound, whatever the object's. */
+export function placeholder({ version, owner, weight }: Cached, { metadata: { uid, labels = {} } }: Obj): Placeholder {
+  const areShort = JSON.stringify(labels).length <= LONGEST_PLACEHOLDER_LABELS;
+  return { form: 'placeholder', version, owner, weight, uid, labels: areShort ? labels : undefined };
+}
+
+/** A new copy for each call. Undefined if the text is not here, which does not mean that the object is gone. */
 export function objectIn(entry: Entry | undefined): Obj | undefined {
-  if (entry?.json === undefined) return undefined;
-  const object: unknown = JSON.parse(entry.phrasebook?.unpack(entry.json) ?? entry.json);
-  if (!isObj(object)) return undefined;
-  Object.assign(object.metadata, { resourceVersion: entry.version });
+  return entry?.form === 'cached' ? parse(entry) : undefined;
+}
+
+/** A new copy for each call. */
+export function parse({ json, version }: Cached): Obj {
+  const object: unknown = JSON.parse(json);
+  if (!isObj(object)) throw new Error('the cache holds something that is not a Kubernetes object');
+  Object.assign(object.metadata, { resourceVersion: version });
   return object;
 }
 
 /** The versions of one kind are decimal numbers that only rise. If either is missing or is no number, `a` wins. */
 export function isNewer(a: string | undefined, b: string | undefined): boolean {
-  if (a === undefined || b === undefined || !/^\d+$/.test(a + b)) return a !== b;
+  if (a === b) return false;
+  if (a === undefined || b === undefined || !/^\d+$/.test(a + b)) return true;
   return a.length === b.length ? a > b : a.length > b.length;
+}
+
+function count(character: string, text: string): number {
+  let found = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found += 1;
+  return found;
 }

@@ -10,6 +10,7 @@ export class MultiMap<Value extends string | { readonly wake: unknown }> {
     return this.#map.has(key);
   }
 
+  /** A copy, so the map may change while the caller goes through it. */
   get(key: string): Value[] {
     const held = this.#map.get(key);
     if (held === undefined) return [];

@@ -1,8 +1,9 @@
 import { pause } from '@flotilla/clock';
-import { asError, ApiError, hasCode, type Client, type Query } from '@flotilla/kube-client';
+import { asError, ApiError, hasCode, type Client, type Obj, type Query } from '@flotilla/kube-client';
+import { limitsFor } from './limits.ts';
+import { Pager } from './pages.ts';
 import type { Sink } from './sink.ts';
 
-const PAGE_SIZE = 100;
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 15_000;
 const MAX_RETRY_AFTER_MS = 30_000;
@@ -11,15 +12,28 @@ const BRIEF_WATCH_MS = 1000;
 /** A watch that lasts this long resets the back-off. */
 const STEADY_WATCH_MS = 5000;
 const MAX_FRUITLESS_WATCHES = 3;
+const RESYNC_MS = 10 * 3_600_000;
+
+/** Ten hours, give or take a tenth, so that watches and replicas that started together do not resync together. */
+export function resyncDelay(): number {
+  return RESYNC_MS * (0.9 + 0.2 * Math.random());
+}
 
 /**
  * Lists, then watches, and tells `sink` until `signal` aborts, whatever goes wrong.
  *
  * Every failure but throttling leads to a new list. To resume would be cheaper, but a server that comes back may have
- * been restored from a backup, and it answers a watch from a version that it has not reached with silence.
+ * been restored from a backup, and it answers a watch from a version that it has not reached with silence. So does
+ * the resync, in case an event was lost without a failure. Reflectors that share a `pager` are paced together.
  */
-export function reflect(client: Client, query: Query, sink: Sink, signal: AbortSignal): Promise<void> {
-  return new Reflector(client, query, sink, signal).run();
+export function reflect(
+  client: Client,
+  query: Query,
+  sink: Sink,
+  signal: AbortSignal,
+  pager: Pager = new Pager(client, limitsFor().page),
+): Promise<void> {
+  return new Reflector(client, query, sink, signal, pager).run();
 }
 
 class Reflector {
@@ -27,21 +41,26 @@ class Reflector {
   readonly #query: Query;
   readonly #sink: Sink;
   readonly #signal: AbortSignal;
+  readonly #pager: Pager;
   /** Where the next watch starts. Undefined when a list is due. */
   #version: string | undefined;
+  #resyncAt = Infinity;
   #setbacks = 0;
   #fruitlessWatches = 0;
 
-  constructor(client: Client, query: Query, sink: Sink, signal: AbortSignal) {
+  constructor(client: Client, query: Query, sink: Sink, signal: AbortSignal, pager: Pager) {
     this.#client = client;
     this.#query = query;
     this.#sink = sink;
     this.#signal = signal;
+    this.#pager = pager;
   }
 
   async run(): Promise<void> {
     while (!this.#signal.aborted) {
       try {
+        // The server ends each watch within two minutes, so no timer is needed.
+        if (performance.now() >= this.#resyncAt) this.#version = undefined;
         if (this.#version === undefined) await this.#list();
         else await this.#watch(this.#version);
       } catch (error) {
@@ -58,15 +77,13 @@ class Reflector {
 
   async #list(): Promise<void> {
     this.#listener.listing();
-    const options = { limit: PAGE_SIZE, signal: this.#signal };
-    let page = await this.#client.list(this.#query, options);
-    this.#listener.listed(page.items);
-    while (page.continue) {
-      page = await this.#client.list(this.#query, { ...options, continue: page.continue });
-      this.#listener.listed(page.items);
-    }
-    this.#listener.synced(page.resourceVersion);
-    this.#version = page.resourceVersion;
+    const take = (objects: readonly Obj[]): void => {
+      this.#listener.listed(objects);
+    };
+    const version = await this.#pager.list(this.#query, take, this.#signal);
+    this.#listener.synced(version);
+    this.#version = version;
+    this.#resyncAt = performance.now() + resyncDelay();
   }
 
   async #watch(from: string): Promise<void> {

@@ -1,6 +1,7 @@
+// Watch scopes, and the keys of objects.
 import { hasLabels, type KindInfo, type LabelSelector, type Obj, type Query } from '@flotilla/kube-client';
 
-/** A part of the cluster that may be read. */
+/** A part of the cluster that may be read: one list and watch, and one store. */
 export interface Scope {
   readonly kind: KindInfo;
   readonly namespace?: string;
@@ -8,27 +9,35 @@ export interface Scope {
   readonly labels?: LabelSelector;
   /** A selector in the server's syntax, which only the server evaluates. */
   readonly selector?: string;
+  /** Watched only while its API is served. Until then, reads find nothing. */
   readonly optional?: boolean;
+  /** Not watched as a whole: each name or list that is read gets a watch, for as long as it is read. */
   readonly onDemand?: boolean;
+  /** These are the resources that this process reconciles. */
+  readonly served?: boolean;
   /** Children are written here. */
   readonly written?: boolean;
   /** Of an object that is neither ours nor read by a plan, only the name is kept. */
   readonly sparse?: boolean;
 }
 
+/** Two versions of one kind get different ids. */
 export function kindId({ apiVersion, kind }: { readonly apiVersion: string; readonly kind: string }): string {
   return `${apiVersion} ${kind}`;
 }
 
+/** `namespace/name`, or `/name` for a cluster-scoped object. */
 export function keyOf({ namespace = '', name }: { readonly namespace?: string; readonly name: string }): string {
   return `${namespace}/${name}`;
 }
 
+/** The inverse of `keyOf`. */
 export function parseKey(key: string): { namespace: string | undefined; name: string } {
   const slash = key.indexOf('/');
   return { namespace: slash === 0 ? undefined : key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
+/** The request that lists or watches a scope. */
 export function queryOf({ kind, namespace, name, labels = {}, selector }: Scope): Query {
   const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
   if (selector) terms.push(selector);
@@ -54,21 +63,17 @@ export function scopeId(scope: Scope): string {
   ]);
 }
 
+/** Whether an object of this name could be in the scope. Its labels may still keep it out. */
 export function mayHold(scope: Scope, namespace: string | undefined, name: string): boolean {
   return (scope.namespace ?? namespace) === namespace && (scope.name ?? name) === name;
 }
 
-export function isSameKind(a: KindInfo, b: KindInfo): boolean {
-  return a.kind === b.kind && a.apiVersion === b.apiVersion;
-}
-
-/** Labels are not compared. */
+/** For two scopes of one kind. Labels are not compared. */
 export function isWithin(inner: Scope, outer: Scope): boolean {
-  const samePlace =
-    (outer.namespace ?? inner.namespace) === inner.namespace && (outer.name ?? inner.name) === inner.name;
-  return samePlace && isSameKind(inner.kind, outer.kind);
+  return (outer.namespace ?? inner.namespace) === inner.namespace && (outer.name ?? inner.name) === inner.name;
 }
 
+/** Does not evaluate `selector`, which only the server can. */
 export function holds(scope: Scope, object: Obj): boolean {
   return mayHold(scope, object.metadata.namespace, object.metadata.name) && hasLabels(object, scope.labels ?? {});
 }

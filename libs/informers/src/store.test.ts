@@ -1,10 +1,12 @@
 import { ConfigMap, Pod, Secret } from '@flotilla/kube-client/kinds';
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { CacheMiss } from './cache-miss.ts';
+import { TextBudget } from './entries.ts';
 import { objectIn } from './entry.ts';
+import { limitsFor } from './limits.ts';
 import { Store } from './store.ts';
 import { Publisher, Reader } from './subscriptions.ts';
-import { Unknown } from './unknown.ts';
 
 function rig(scope, objects = []) {
   const retention = {
@@ -17,6 +19,8 @@ function rig(scope, objects = []) {
     retention,
     owners: new Publisher(),
     onChange: ignore,
+    budget: new TextBudget(limitsFor()),
+    onAccess: ignore,
     onError: ignore,
     onIdle: ignore,
   });
@@ -44,12 +48,12 @@ describe('Store', () => {
     const { store, reader } = rig({ kind: Pod }, null);
     store.listing();
     store.listed([pod('a', 1)]);
-    expect(() => store.requireSynced(reader)).toThrow(Unknown);
+    expect(() => store.requireSynced(reader)).toThrow(CacheMiss);
     store.failed(new Error('forbidden'));
-    const unknown = await Promise.resolve()
+    const miss = await Promise.resolve()
       .then(() => store.requireSynced(reader))
       .catch((error) => error);
-    await expect(unknown.find()).rejects.toThrow('forbidden');
+    await expect(miss.resolve()).rejects.toThrow('forbidden');
   });
 
   it('never goes back, and ends as the server does, however replies and the watch interleave', async () => {
@@ -87,7 +91,7 @@ describe('Store', () => {
 
   it('does not let a lagging watch bring back what we deleted', () => {
     const { store, read } = rig({ kind: Pod }, [pod('a', 1)]);
-    store.vanished('ns/a', store.entry('ns/a'));
+    store.evict('ns/a', store.entry('ns/a'));
     store.changed({ type: 'MODIFIED', object: pod('a', 11) });
     expect(read('a')).toBeUndefined();
     store.changed({ type: 'DELETED', object: pod('a', 12) });
@@ -110,7 +114,7 @@ describe('Store', () => {
     const secret = (name) => Secret.of({ metadata: meta(name, 5, { annotations }), data: { key: 'c2VjcmV0' } });
     const { store, reader, read } = rig({ kind: Secret, sparse: true }, [secret('ours'), secret('theirs')]);
     const held = () => JSON.stringify(store.keys().map((key) => store.entry(key)));
-    expect(store.entry('ns/theirs')).toEqual({});
+    expect(store.entry('ns/theirs')).toEqual({ form: 'name' });
     expect(held()).not.toContain('c2VjcmV0');
     for (const name of ['ours', 'theirs']) {
       store.subscribe(reader, `ns/${name}`, true);
@@ -118,7 +122,7 @@ describe('Store', () => {
       expect(read(name).data).toEqual({ key: 'c2VjcmV0' });
     }
     reader.close();
-    expect(store.entry('ns/theirs')).toEqual({});
+    expect(store.entry('ns/theirs')).toEqual({ form: 'name' });
     expect(read('ours')).toBeDefined();
     expect(held()).not.toContain('c2VjcmV0');
   });
@@ -135,7 +139,10 @@ describe('Store', () => {
     const state = rig({ kind: Pod.pick('status.podIP') }, [
       pod('a', 1, { labels: { app: 'x' } }, { podIP: '1', phase: 'Pending' }),
     ]);
-    const select = () => state.store.select(state.reader, { namespace: 'ns', labels: { app: 'x' } });
+    const select = () =>
+      state.store
+        .select(state.reader, { namespace: 'ns', labels: { app: 'x' } })
+        .map((key) => objectIn(state.store.entry(key)));
     expect(select().map(({ status }) => status)).toEqual([{ podIP: '1' }]);
     state.store.changed({ type: 'ADDED', object: pod('b', 11, { labels: { app: 'y' } }) });
     state.store.changed({

@@ -1,16 +1,17 @@
-import { hasLabels, type Obj, type WatchEvent } from '@flotilla/kube-client';
-import { isNewer, NAME_ONLY, objectIn, type Entry } from './entry.ts';
-import { LabelIndex, type Where } from './label-index.ts';
-import { MultiMap } from './multi-map.ts';
-import { LONGEST_PACKED, Phrasebook } from './phrasebook.ts';
+// The objects of one watch scope: which version of each is current, and how much of it is kept.
+import { hasCode, type Obj, type WatchEvent } from '@flotilla/kube-client';
+import { FirstAnswer } from './cache-miss.ts';
+import { Entries, type TextBudget } from './entries.ts';
+import { cached, isNewer, NAME_ONLY, objectIn, placeholder, type Cached, type Entry } from './entry.ts';
+import type { Where } from './label-index.ts';
 import { keyOf, kindId, type Scope } from './scope.ts';
 import type { Sink } from './sink.ts';
 import { Publisher, type Reader } from './subscriptions.ts';
 import { trim } from './trim.ts';
-import { FirstAnswer } from './unknown.ts';
 
-/** How a store tells our objects from everyone else's. */
+/** How a store tells our objects from everyone else's. Anyone can forge the marks, so they grant no memory. */
 export interface Retention {
+  /** Our field manager. */
   readonly manager: string;
   /** The owner to index the object under, if it hangs from one of this operator's. */
   ownerOf(object: Obj): string | undefined;
@@ -18,22 +19,33 @@ export interface Retention {
   isOurs(object: Obj): boolean;
 }
 
+/** `listed` is an object of the first list, which is less urgent than one that someone has just made. */
+export type Change = 'listed' | 'added' | 'changed';
+
+/** The callbacks run synchronously, once the store is consistent. */
 export interface StoreOptions {
   readonly retention: Retention;
+  readonly budget: TextBudget;
   /** Its topics are owners. */
   readonly owners: Publisher;
-  onChange(key: string, change: 'listed' | 'added' | 'changed'): void;
+  /** `object` is undefined if it is gone. */
+  onChange(key: string, change: Change, object: Obj | undefined): void;
+  /** Told after each list whether RBAC refused it. */
+  onAccess(forbidden: boolean): void;
   onError(error: Error): void;
+  /** The last reader has gone. */
   onIdle(): void;
 }
 
 /** A name's topic is its key; this goes in front for a reader who needs the body of a `metadataOnly` kind too. */
 const BODY = '+';
 const FIRST_LIST = '!';
+/** Longer than any uid or mark of ours. It is kept outside the budget, and anyone can write one. */
+const LONGEST_OWNER = 512;
 
 /**
- * The objects of one scope, fed by a watch and by the replies to our own requests. An object never goes back to an older
- * version, so a lagging watch cannot hide a write from its writer.
+ * Fed by a watch and by the replies to our own requests. An object never goes back to an older version, except by a new
+ * list, so a lagging watch cannot hide a write from its writer. An entry may lack the object's text: read through `Cache`.
  */
 export class Store implements Sink {
   readonly scope: Scope;
@@ -42,27 +54,26 @@ export class Store implements Sink {
   lastSeen = performance.now();
 
   readonly #options: StoreOptions;
-  readonly #entries = new Map<string, Entry>();
-  readonly #byOwner = new MultiMap<string>();
-  readonly #byLabel = new LabelIndex();
+  readonly #entries: Entries;
   readonly #topics = new Publisher((topic) => {
     this.#unread(topic);
   });
   /** The uids of objects known to be gone, until the watch says so too. */
-  readonly #buried = new Map<string, string>();
-  /** During a list: what was here before it, and has been heard of neither from it nor from a reply. */
+  readonly #tombstones = new Map<string, string>();
+  /** During a list: what was here before it, and has been in neither a page nor a reply since. */
   #unconfirmed: Set<string> | undefined;
   #watchedVersion: string | undefined;
-  #phrasebook: Phrasebook | undefined;
+  #closed = false;
 
   constructor(scope: Scope, options: StoreOptions) {
     this.scope = scope;
     this.#options = options;
+    this.#entries = new Entries(options.budget);
   }
 
-  /** How many objects are held by more than their name. */
+  /** How many objects have their text here. */
   get size(): number {
-    return this.#entries.values().reduce((count, { json }) => count + (json === undefined ? 0 : 1), 0);
+    return this.#entries.cached;
   }
 
   entry(key: string): Entry | undefined {
@@ -70,71 +81,96 @@ export class Store implements Sink {
   }
 
   keys(): string[] {
-    return [...this.#entries.keys()];
+    return this.#entries.keys();
   }
 
   keysOwnedBy(owner: string): string[] {
-    return this.#byOwner.get(owner);
+    return this.#entries.keysOwnedBy(owner);
   }
 
-  /** Throws `Unknown` until the first list is in. */
-  requireSynced(reader: Reader): void {
-    if (!this.firstList.known) reader.read(this.#topics, FIRST_LIST);
-    this.firstList.require(this.scope.name ? `${this.scope.kind.kind} ${this.scope.name}` : this.scope.kind.plural);
+  /** Throws a `CacheMiss` until the first list is in. */
+  requireSynced(reader: Reader, canDoWithout?: () => boolean): void {
+    if (this.firstList.known) return;
+    const { kind, name } = this.scope;
+    reader.read(this.#topics, FIRST_LIST);
+    this.firstList.require(name ? `${kind.kind} ${name}` : kind.plural, canDoWithout);
   }
 
+  /** A subscription also makes the store keep the object, and with `withBody` its body, if there is room. */
   subscribe(reader: Reader, key: string, withBody: boolean): void {
     reader.read(this.#topics, withBody && this.scope.kind.metadataOnly ? BODY + key : key);
   }
 
-  /** Objects of which only the name is kept are not found. */
-  select(reader: Reader, where: Where): Obj[] {
-    const bucket = this.#byLabel.bucketOf(where, () => this.#objects(this.keys()));
-    reader.read(this.#topics, bucket);
-    const candidates = this.#objects(this.#byLabel.keysIn(bucket)).map(([, object]) => object);
-    return candidates.filter((object) => hasLabels(object, where.labels ?? {}));
+  /** Subscribes to a list, and returns the keys that may match it. Entries that are only a name are not among them. */
+  select(reader: Reader, where: Where): string[] {
+    const { keys, topics } = this.#entries.select(where);
+    for (const topic of topics) reader.read(this.#topics, topic);
+    return keys;
+  }
+
+  /** Lets lists find the children that were filed by name before their owner was ours, as after a move between shards. */
+  claim(owner: string): void {
+    for (const key of this.keysOwnedBy(owner).filter((one) => this.entry(one)?.form === 'name')) {
+      for (const topic of this.#entries.set(key, [{ form: 'placeholder', owner, weight: 0 }]))
+        this.#topics.publish(topic);
+    }
+  }
+
+  /** The object as this store would hold it, given room. */
+  entryFor(object: Obj, hasBody: boolean): Cached {
+    const trimmed = trim(object, this.scope, this.#options.retention.manager, hasBody);
+    return cached(trimmed, { version: object.metadata.resourceVersion, owner: this.#ownerOf(object), hasBody });
   }
 
   /** Takes in the reply to a request of ours. */
   replied(object: Obj, hasBody: boolean): void {
     const key = keyOf(object.metadata);
-    const entry = this.#entries.get(key);
+    const entry = this.entry(key);
     const version = object.metadata.resourceVersion;
-    if (this.#isBuried(key, object)) return;
+    if (this.#closed || this.#hasTombstone(key, object)) return;
     // With no entry, a version that the watch has passed belongs to an object that has gone since.
-    if (isNewer(version, entry ? entry.version : this.#watchedVersion)) this.#put(key, object, hasBody);
-    else if (entry && entry.version === version && hasBody && !entry.hasBody) this.#put(key, object, true);
+    const isNews = isNewer(version, entry ? entry.version : this.#watchedVersion);
+    const addsText = entry && entry.version === version && (entry.form !== 'cached' || (hasBody && !entry.hasBody));
+    if (isNews || addsText) this.#put(key, object, hasBody);
   }
 
   /** Takes in that an object is gone, unless there has been news of it since `seen` was read. */
-  vanished(key: string, seen: Entry | undefined): void {
-    if (!seen || this.#entries.get(key) !== seen) return;
-    const uid = objectIn(seen)?.metadata.uid;
-    if (uid !== undefined) this.#buried.set(key, uid);
-    this.#replace(key, undefined, undefined);
+  evict(key: string, seen: Entry | undefined): void {
+    if (!seen || this.entry(key) !== seen) return;
+    const uid = seen.form === 'placeholder' ? seen.uid : objectIn(seen)?.metadata.uid;
+    if (uid !== undefined) this.#tombstones.set(key, uid);
+    this.#put(key, undefined, false);
+  }
+
+  /** Gives the store's memory back. It wakes no reader, and takes in no more replies. */
+  close(): void {
+    this.#closed = true;
+    this.#entries.clear();
+    this.firstList.failed(new Error('the watch has been stopped'));
   }
 
   listing(): void {
-    this.#buried.clear();
-    this.#unconfirmed = new Set(this.#entries.keys());
+    this.#tombstones.clear();
+    this.#unconfirmed = new Set(this.keys());
   }
 
   listed(objects: readonly Obj[]): void {
     for (const object of objects) {
       const key = keyOf(object.metadata);
-      const [version, cached] = [object.metadata.resourceVersion, this.#entries.get(key)?.version];
+      const [version, known] = [object.metadata.resourceVersion, this.entry(key)?.version];
       // A list outranks whatever came before it, since versions fall when etcd is restored.
-      const isNews = this.#unconfirmed?.delete(key) ? version !== cached : isNewer(version, cached);
-      if (isNews && !this.#isBuried(key, object)) this.#put(key, object, !this.scope.kind.metadataOnly);
+      const isNews = this.#unconfirmed?.delete(key) ? version !== known : isNewer(version, known);
+      if (isNews && !this.#hasTombstone(key, object)) this.#put(key, object, !this.scope.kind.metadataOnly);
     }
   }
 
   synced(resourceVersion: string): void {
-    for (const key of this.#unconfirmed ?? []) this.#replace(key, undefined, undefined, true);
+    for (const key of this.#unconfirmed ?? []) this.#put(key, undefined, false, true);
     this.#unconfirmed = undefined;
     this.#watchedVersion = resourceVersion;
     this.lastSeen = performance.now();
     this.firstList.arrived();
+    this.#options.onAccess(false);
     this.#topics.publish(FIRST_LIST);
   }
 
@@ -143,88 +179,75 @@ export class Store implements Sink {
     if (event.type === 'BOOKMARK') return;
     const { object } = event;
     const key = keyOf(object.metadata);
-    const [version, cached] = [object.metadata.resourceVersion, this.#entries.get(key)?.version];
+    const [version, known] = [object.metadata.resourceVersion, this.entry(key)?.version];
     this.#watchedVersion = version;
-    if (this.#isBuried(key, object)) {
-      if (event.type === 'DELETED') this.#buried.delete(key);
+    if (this.#hasTombstone(key, object)) {
+      if (event.type === 'DELETED') this.#tombstones.delete(key);
     } else if (event.type === 'DELETED') {
-      if (version === cached || isNewer(version, cached)) this.#replace(key, undefined, undefined, true);
-    } else if (isNewer(version, cached)) this.#put(key, object, !this.scope.kind.metadataOnly);
+      if (version === known || isNewer(version, known)) this.#put(key, undefined, false, true);
+    } else if (isNewer(version, known)) this.#put(key, object, !this.scope.kind.metadataOnly);
   }
 
   failed(error: Error): void {
+    if (this.#unconfirmed && hasCode(error, 403)) this.#options.onAccess(true);
     this.firstList.failed(error);
     this.#options.onError(error);
   }
 
-  #isBuried(key: string, object: Obj): boolean {
-    return this.#buried.has(key) && this.#buried.get(key) === object.metadata.uid;
+  #hasTombstone(key: string, object: Obj): boolean {
+    return this.#tombstones.has(key) && this.#tombstones.get(key) === object.metadata.uid;
   }
 
-  #objects(keys: readonly string[]): (readonly [string, Obj])[] {
-    return keys.flatMap((key) => {
-      const object = objectIn(this.#entries.get(key));
-      return object ? [[key, object] as const] : [];
-    });
+  #ownerOf(object: Obj): string | undefined {
+    const owner = this.scope.written ? this.#options.retention.ownerOf(object) : undefined;
+    return owner !== undefined && owner.length <= LONGEST_OWNER ? owner : undefined;
   }
 
-  #entryFor(key: string, object: Obj, hasBody: boolean): Entry {
-    const { retention } = this.#options;
-    const owner = this.scope.written ? retention.ownerOf(object) : undefined;
-    const bodyIsRead = this.#topics.isRead(BODY + key);
-    if (this.scope.sparse && !bodyIsRead && !this.#topics.isRead(key) && !retention.isOurs(object)) {
-      return owner === undefined ? NAME_ONLY : { owner };
+  /** The entries that could stand for an object, from the most that is of use to the least that will do. */
+  *#choices(key: string, object: Obj, hasBody: boolean): Generator<Entry> {
+    const { sparse, kind } = this.scope;
+    const bodyIsRead = kind.metadataOnly === true && this.#topics.isRead(BODY + key);
+    if (sparse && !bodyIsRead && !this.#topics.isRead(key) && !this.#options.retention.isOurs(object)) {
+      const owner = this.#ownerOf(object);
+      yield owner === undefined ? NAME_ONLY : { form: 'name', owner };
+      return;
     }
-    const withBody = hasBody && (bodyIsRead || !this.scope.kind.metadataOnly);
-    const text = JSON.stringify(trim(object, this.scope, retention.manager, withBody));
-    // A phrasebook outlives its sample, so a Secret's data must not become one.
-    const isPacked = text.length <= LONGEST_PACKED && !(withBody && this.scope.kind.metadataOnly);
-    const phrasebook = isPacked ? (this.#phrasebook ??= new Phrasebook(text)) : undefined;
-    const json = phrasebook?.pack(text) ?? text;
-    return { version: object.metadata.resourceVersion, json, phrasebook, hasBody: withBody, owner };
+    if (hasBody && bodyIsRead) yield this.entryFor(object, true);
+    const watched = this.entryFor(object, hasBody && !kind.metadataOnly);
+    yield watched;
+    yield placeholder(watched, object);
   }
 
-  #put(key: string, object: Obj, hasBody: boolean): void {
-    const entry = this.#entryFor(key, object, hasBody);
-    this.#replace(key, entry, entry.json === undefined ? undefined : object);
-  }
+  /** Sets or removes an object, and wakes whoever can tell the difference. */
+  #put(key: string, object: Obj | undefined, hasBody: boolean, deletedByOthers = false): void {
+    const old = this.entry(key);
+    if (!old && !object) return;
+    this.#unconfirmed?.delete(key);
+    const lists = this.#entries.set(key, object ? this.#choices(key, object, hasBody) : [], object);
+    const entry = this.entry(key);
+    if (old && entry && this.#readsTheSame(old, entry)) return;
 
-  #replace(key: string, entry: Entry | undefined, object: Obj | undefined, byOthers = false): void {
-    const old = this.#entries.get(key);
-    if (!old && !entry) return;
-    const buckets = this.#file(key, entry, object);
-    const unchanged = this.scope.kind.metadataOnly ? old?.version === entry?.version : old?.json === entry?.json;
-    if (old && entry && unchanged && old.owner === entry.owner) return;
-
-    for (const topic of [key, BODY + key, ...buckets]) this.#topics.publish(topic);
-    const lost = byOthers ? `${kindId(this.scope.kind)} ${key}` : undefined;
+    for (const topic of [key, BODY + key, ...lists]) this.#topics.publish(topic);
+    const lost = deletedByOthers ? `${kindId(this.scope.kind)} ${key}` : undefined;
     if (old?.owner !== undefined) this.#options.owners.publish(old.owner, lost);
     if (entry?.owner !== undefined && entry.owner !== old?.owner) this.#options.owners.publish(entry.owner);
-    this.#options.onChange(key, old ? 'changed' : this.firstList.known ? 'added' : 'listed');
+    this.#options.onChange(key, old ? 'changed' : this.firstList.known ? 'added' : 'listed', object);
   }
 
-  /** Sets an entry and its places in the indexes, and returns the label buckets that this touches. */
-  #file(key: string, entry: Entry | undefined, object: Obj | undefined): Iterable<string> {
-    const old = this.#entries.get(key);
-    this.#unconfirmed?.delete(key);
-    if (entry) this.#entries.set(key, entry);
-    else this.#entries.delete(key);
-    if (old?.owner !== undefined) this.#byOwner.delete(old.owner, key);
-    if (entry?.owner !== undefined) this.#byOwner.add(entry.owner, key);
-    return this.#byLabel.unused ? [] : this.#byLabel.move(key, objectIn(old), object);
+  /** Of a `metadataOnly` kind, any new version may have a new body. */
+  #readsTheSame(old: Entry, entry: Entry): boolean {
+    if (old.owner !== entry.owner) return false;
+    if (old.version === entry.version) return true;
+    return !this.scope.kind.metadataOnly && old.form === 'cached' && entry.form === 'cached' && old.json === entry.json;
   }
 
   /** Lets go of what was kept only for a reader. */
   #unread(topic: string): void {
     const key = topic.startsWith(BODY) ? topic.slice(BODY.length) : topic;
-    const old = this.#entries.get(key);
-    const object = this.scope.sparse || this.scope.kind.metadataOnly ? objectIn(old) : undefined;
-    if (object) {
-      const entry = this.#entryFor(key, object, old?.hasBody ?? false);
-      const wasUnconfirmed = this.#unconfirmed?.has(key);
-      this.#file(key, entry, entry.json === undefined ? undefined : object);
-      if (wasUnconfirmed) this.#unconfirmed?.add(key);
-    }
+    const old = this.entry(key);
+    const mayShrink = old?.form === 'cached' && (this.scope.sparse || (this.scope.kind.metadataOnly && old.hasBody));
+    const object = mayShrink ? objectIn(old) : undefined;
+    if (mayShrink && object) this.#entries.set(key, this.#choices(key, object, old.hasBody), object);
     if (this.#topics.idle) this.#options.onIdle();
   }
 }

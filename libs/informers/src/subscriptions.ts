@@ -1,8 +1,17 @@
+// Who has read what, so that a change wakes exactly the plans that depend on it.
 import type { Obj } from '@flotilla/kube-client';
 import { objectIn, type Entry } from './entry.ts';
 import { MultiMap } from './multi-map.ts';
+import type { WorkingSet } from './working-set.ts';
 
-/** Something that can be read by topic, and that wakes its readers when a topic changes. */
+/** Of a list of Secrets and ConfigMaps. */
+export interface Digests {
+  readonly digest: string;
+  /** One for each object, which tells which of them changed. Empty for an object that does not exist. */
+  readonly parts: readonly string[];
+}
+
+/** Something that can be read by topic. It wakes a topic's readers synchronously, so a `wake` must only queue work. */
 export class Publisher {
   readonly #readers = new MultiMap<Reader>();
   readonly #onUnread: (topic: string) => void;
@@ -25,6 +34,7 @@ export class Publisher {
     for (const reader of this.#readers.get(topic)) reader.wake(lost);
   }
 
+  /** For `Reader` alone, as is `remove`. */
   add(topic: string, reader: Reader): void {
     this.#readers.add(topic, reader);
   }
@@ -37,25 +47,35 @@ export class Publisher {
 
 /**
  * What one resource's plan reads. A reconcile holds on to everything that any of its passes read; when it ends, only
- * the last pass's reads stay.
+ * the last pass's reads stay. Every reconcile must end in `settle` or `close`, which free memory that others wait for.
  */
 export class Reader {
   readonly wake: (lost?: string) => void;
+  /** The resource's. Memory and requests are shared fairly by it. */
+  readonly namespace: string | undefined;
+  /** The cache's, during a reconcile. */
+  workingSet: WorkingSet | undefined;
   // At rest these are two flat lists, as there is a reader for every resource.
   #publishers: Publisher[] = [];
   #topics: string[] = [];
   /** During a reconcile: whether each held topic was read by the current pass. */
   #reads: Map<Publisher, Map<string, boolean>> | undefined;
   #parsed: Map<Entry, Obj | undefined> | undefined;
+  /** By fingerprint: the digests that this reconcile has used, and those that the last one did. */
+  #digests: Map<string, Digests> | undefined;
+  #earlierDigests: Map<string, Digests> | undefined;
 
-  constructor(wake: (lost?: string) => void) {
+  constructor(wake: (lost?: string) => void, namespace?: string) {
     this.wake = wake;
+    this.namespace = namespace;
   }
 
+  /** Call before each run of the plan. */
   beginPass(): void {
     for (const topics of this.#open().values()) for (const topic of topics.keys()) topics.set(topic, false);
   }
 
+  /** Subscribes to a topic. */
   read(publisher: Publisher, topic: string): void {
     const topics = topicsOf(this.#open(), publisher);
     if (!topics.has(topic)) publisher.add(topic, this);
@@ -70,6 +90,18 @@ export class Reader {
     return object;
   }
 
+  /** A digest is remembered for as long as each reconcile asks for it. */
+  recallDigests(fingerprint: string): Digests | undefined {
+    const digest = this.#digests?.get(fingerprint) ?? this.#earlierDigests?.get(fingerprint);
+    if (digest !== undefined) this.rememberDigests(fingerprint, digest);
+    return digest;
+  }
+
+  rememberDigests(fingerprint: string, digest: Digests): void {
+    (this.#digests ??= new Map()).set(fingerprint, digest);
+  }
+
+  /** Ends a reconcile. */
   settle(): void {
     const reads = [...this.#open()].flatMap(([publisher, topics]) =>
       [...topics].map(([topic, current]) => ({ publisher, topic, current })),
@@ -77,10 +109,13 @@ export class Reader {
     const kept = reads.filter(({ current }) => current);
     this.#publishers = kept.map(({ publisher }) => publisher);
     this.#topics = kept.map(({ topic }) => topic);
-    this.#reads = this.#parsed = undefined;
+    this.#earlierDigests = this.#digests;
+    this.workingSet?.clear();
+    this.#reads = this.#parsed = this.#digests = this.workingSet = undefined;
     for (const { publisher, topic, current } of reads) if (!current) publisher.remove(topic, this);
   }
 
+  /** Ends a reconcile, and every subscription. */
   close(): void {
     this.beginPass();
     this.settle();

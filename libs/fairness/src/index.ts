@@ -1,0 +1,2 @@
+export { Budget } from './budget.ts';
+export { FairQueue, type FairQueueOptions } from './fair-queue.ts';

@@ -1,0 +1,47 @@
+// Every bound on the cache's memory, as a fraction of the heap limit. docs/security.md gives them to users.
+import { getHeapStatistics } from 'node:v8';
+
+/** Bytes in a mebibyte. */
+export const MIB = 2 ** 20;
+
+/** An object that weighs more has a budget apart, so that a few large ones cannot displace many ordinary ones. */
+export const LARGE_OBJECT = 32 * 1024;
+
+/** In bytes. A namespace can take two thirds of each of the first three: see `Budget`. */
+export interface Limits {
+  /** The text of the ordinary objects in the stores. What does not fit is fetched for each reconcile that reads it. */
+  readonly ordinaryObjects: number;
+  /** The same for large objects. */
+  readonly largeObjects: number;
+  /** What all reconciles under way have parsed. One that does not fit waits. */
+  readonly allReconciles: number;
+  /** What one reconcile may parse before it is refused. */
+  readonly oneReconcile: number;
+  /** What a reconcile may parse without counting towards `allReconciles`, so that an ordinary one never waits. */
+  readonly uncounted: number;
+  /** The large objects that each other namespace may add to a list across namespaces. */
+  readonly listedFromNamespace: number;
+  /** One page of a list, unless it has only one object. */
+  readonly page: number;
+}
+
+/** The limits for a heap of this many bytes. By default, this process's. */
+export function limitsFor(heap: number = heapLimit()): Limits {
+  const part = (fraction: number): number => Math.floor(heap * fraction);
+  return {
+    ordinaryObjects: part(1 / 3),
+    largeObjects: part(1 / 16),
+    allReconciles: part(0.3),
+    oneReconcile: part(1 / 6),
+    uncounted: part(1 / 512),
+    listedFromNamespace: part(1 / 96),
+    page: Math.min(part(1 / 96), 4 * MIB),
+  };
+}
+
+/** V8's own figure includes the young generation, and is 384 MiB under a flag that ends the process at 192. */
+function heapLimit(): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const mebibytes = Number([...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1]);
+  return mebibytes > 0 ? mebibytes * MIB : getHeapStatistics().heap_size_limit;
+}

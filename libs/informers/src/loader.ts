@@ -1,0 +1,76 @@
+// Turns a store's entries into objects for a reader, and fetches what the store does not hold.
+import { Budget, FairQueue } from '@flotilla/fairness';
+import type { Client, Obj, Ref } from '@flotilla/kube-client';
+import { CacheMiss } from './cache-miss.ts';
+import type { Cached, Entry } from './entry.ts';
+import type { Limits } from './limits.ts';
+import { parseKey } from './scope.ts';
+import type { Store } from './store.ts';
+import type { Reader } from './subscriptions.ts';
+import { titleOf, WorkingSet, type Read } from './working-set.ts';
+
+/** Bounds the memory and the requests of all reads, and shares both fairly between namespaces. */
+export class Loader {
+  readonly #client: Client;
+  readonly #limits: Limits;
+  readonly #budget: Budget;
+  readonly #queue = new FairQueue({ limit: 12, limitPerKey: 8 });
+  /** GETs under way, so that many readers of one body cost one request. */
+  readonly #fetching = new WeakMap<Entry, Promise<Cached | undefined>>();
+
+  constructor(client: Client, limits: Limits) {
+    this.#client = client;
+    this.#limits = limits;
+    this.#budget = new Budget(limits.allReconciles);
+  }
+
+  /** Undefined if the store has no such key. Subscribe first, or a sparse store drops what is fetched. */
+  open(reader: Reader, store: Store, key: string, part: 'metadata' | 'body' | 'resource'): Obj | undefined {
+    const entry = store.entry(key);
+    if (!entry) return undefined;
+    const { kind } = store.scope;
+    const read: Read = {
+      store,
+      key,
+      withBody: part !== 'metadata' || !kind.metadataOnly,
+      isResource: part === 'resource',
+    };
+    const workingSet = (reader.workingSet ??= new WorkingSet(this.#budget, this.#limits, reader.namespace ?? ''));
+    const object = workingSet.open(read, entry);
+    if (object) return object;
+    throw new CacheMiss(titleOf(read), async () => {
+      const fetched = await this.#fetchOnce(store, read, entry);
+      if (fetched) workingSet.fetched(read, fetched);
+    });
+  }
+
+  /** One GET, in the turn of the object's namespace. */
+  get(ref: Ref, metadataOnly = false): Promise<Obj | undefined> {
+    return this.#queue.run(ref.namespace ?? '', () => this.#client.get(ref, { metadataOnly }));
+  }
+
+  #fetchOnce(store: Store, read: Read, entry: Entry): Promise<Cached | undefined> {
+    // An entry that is only a name may be shared by many objects, so it cannot stand for one request.
+    if (entry.form === 'name') return this.#fetch(store, read, entry);
+    const fetching =
+      this.#fetching.get(entry) ?? this.#fetch(store, read, entry).finally(() => this.#fetching.delete(entry));
+    this.#fetching.set(entry, fetching);
+    return fetching;
+  }
+
+  /** Resolves to the object's entry if the store had no room for it. */
+  async #fetch(store: Store, { key, withBody }: Read, seen: Entry): Promise<Cached | undefined> {
+    const object = await this.get({ kind: store.scope.kind, ...parseKey(key) }, !withBody);
+    if (!object) {
+      store.evict(key, seen);
+      return undefined;
+    }
+    store.replied(object, withBody);
+    const entry = store.entry(key);
+    if (entry?.version === object.metadata.resourceVersion)
+      return entry?.form === 'cached' && (entry.hasBody || !withBody) ? undefined : store.entryFor(object, withBody);
+    // Without this, the plan would fetch again at once, until a new list shows that etcd was restored.
+    if (entry === seen) throw new Error('the API server has an older version than it had before');
+    return undefined;
+  }
+}

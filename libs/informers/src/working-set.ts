@@ -1,0 +1,114 @@
+// The objects that one reconcile has parsed, and the bound on their memory.
+import type { Budget } from '@flotilla/fairness';
+import type { Obj } from '@flotilla/kube-client';
+import { CacheMiss } from './cache-miss.ts';
+import { parse, type Cached, type Entry } from './entry.ts';
+import { MIB, type Limits } from './limits.ts';
+import { parseKey, type Scope } from './scope.ts';
+
+/**
+ * Thrown through a plan by the read that takes one reconcile past its limit. The message is fit for the resource's
+ * status. Trying again changes nothing until something that was read has changed, and that wakes the reader.
+ */
+export class ReadLimitExceeded extends Error {
+  override readonly name = 'ReadLimitExceeded';
+
+  /** `what` is the kind and name of the object. */
+  constructor(what: string, limit: number) {
+    super(
+      `Cannot read ${what}: with it, the objects that this resource needs would take more than ` +
+        `${Math.floor(limit / MIB)} MiB of the operator's memory. Use fewer or smaller objects, or raise the operator's memory limit`,
+    );
+  }
+}
+
+/** One read of one object. */
+export interface Read {
+  readonly store: { readonly scope: Scope };
+  readonly key: string;
+  readonly withBody: boolean;
+  /** The resource itself is never refused, since its status has to say so. */
+  readonly isResource: boolean;
+}
+
+/** How messages name the object. */
+export function titleOf({ store, key }: Read): string {
+  return `${store.scope.kind.kind} ${parseKey(key).name}`;
+}
+
+type Parsed = Pick<Cached, 'version' | 'hasBody' | 'weight'> & { readonly object: Obj };
+
+/**
+ * Parses each version of an object once for all passes of a reconcile, which therefore share it and must not change it.
+ * It holds part of a budget that other reconciles wait for, until it is cleared.
+ */
+export class WorkingSet {
+  readonly #budget: Budget;
+  readonly #limits: Limits;
+  readonly #namespace: string;
+  readonly #parsed = new Map<Read['store'], Map<string, Parsed>>();
+  /** The reply to the last miss, for the next pass. The store may have had no room for it. */
+  #fetched: (Read & { readonly entry: Cached }) | undefined;
+  #weight = 0;
+  #reserved = 0;
+
+  constructor(budget: Budget, limits: Limits, namespace: string) {
+    this.#budget = budget;
+    this.#limits = limits;
+    this.#namespace = namespace;
+  }
+
+  /** The object that `entry` stands for, or undefined if it must be fetched. Throws `CacheMiss` to wait for memory. */
+  open(read: Read, entry: Entry): Obj | undefined {
+    const answers = ({ version, hasBody }: Cached | Parsed): boolean =>
+      entry.form !== 'name' && version === entry.version && (hasBody || !read.withBody);
+    const { store, key } = read;
+    const known = this.#parsed.get(store)?.get(key);
+    if (known && answers(known)) return known.object;
+
+    const fetched = this.#fetched?.store === store && this.#fetched.key === key ? this.#fetched.entry : undefined;
+    const source = entry.form === 'cached' && answers(entry) ? entry : fetched;
+    if (!source || !answers(source)) return undefined;
+    // A resource's schema makes a second copy of it.
+    const weight = read.isResource ? 2 * source.weight : source.weight;
+    this.#grow(weight - (known?.weight ?? 0), read);
+    const object = parse(source);
+    const ofStore = this.#parsed.get(store) ?? new Map<string, Parsed>();
+    this.#parsed.set(store, ofStore.set(key, { version: source.version, hasBody: source.hasBody, weight, object }));
+    return object;
+  }
+
+  fetched(read: Read, entry: Cached): void {
+    this.#fetched = { ...read, entry };
+  }
+
+  clear(): void {
+    if (this.#reserved > 0) this.#budget.release(this.#namespace, this.#reserved);
+    this.#parsed.clear();
+    this.#fetched = undefined;
+    this.#weight = this.#reserved = 0;
+  }
+
+  #grow(by: number, read: Read): void {
+    const { oneReconcile, uncounted } = this.#limits;
+    const weight = this.#weight + by;
+    if (weight > oneReconcile && !read.isResource) throw new ReadLimitExceeded(titleOf(read), oneReconcile);
+    if (Math.min(weight, oneReconcile) > Math.max(uncounted, this.#reserved)) {
+      // With room to grow, so that a reconcile starts over a few times at most.
+      const wanted = Math.min(Math.ceil(1.5 * weight), oneReconcile);
+      if (!this.#budget.tryTake(this.#namespace, wanted - this.#reserved)) {
+        // It waits with empty hands: two that each kept a part could wait for each other.
+        this.clear();
+        throw new CacheMiss(titleOf(read), () => this.#reserve(wanted), true);
+      }
+      this.#reserved = wanted;
+    }
+    this.#weight = weight;
+  }
+
+  async #reserve(bytes: number): Promise<void> {
+    this.clear();
+    await this.#budget.take(this.#namespace, bytes);
+    this.#reserved = bytes;
+  }
+}
