@@ -1,0 +1,112 @@
+// Today's build takes over what each earlier release stored. See docs/faults.md.
+import { isDeepStrictEqual } from 'node:util';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { templateOf } from '../faults/rollouts.ts';
+import { titleOf } from '../faults/state.ts';
+import { eventually, startCluster } from '../harness/index.ts';
+import { skipWithoutOpenStack, startOpenStack } from '../harness/openstack.ts';
+import { isRecorded, readFixture, recordedReleases, restore } from './fixture.ts';
+import { INSTALLATIONS } from './installations.ts';
+import { cloudEnv, inInstallation, isResource, untilReady } from './steps.ts';
+
+const [MINUTE, DAY] = [60_000, 86_400_000];
+
+/** What an upgrade from each release may change. docs/upgrading.md must give the reason for each entry. */
+const EXPECTED = {
+  '0.1.0': [
+    'Deployment netobserv/netobserv-plugin: restarted once',
+    // Copies that the console never used. Their sources stay.
+    'ConfigMap netobserv/flows-ca-bundle: deleted',
+    'Secret netobserv/flows-query-frontend-http: deleted',
+  ],
+};
+
+let cluster, installedValues, openStack;
+beforeAll(async () => {
+  cluster = await startCluster();
+});
+afterAll(async () => {
+  await cluster?.stop();
+  await openStack?.stop();
+});
+
+/** Restores a fixture, and runs `act` while its operators believe that it was recorded `age` milliseconds ago. */
+async function takeOver(release, installation, age, act) {
+  const { values = {}, examples, needsOpenStack } = installation;
+  if (!isDeepStrictEqual(values, installedValues)) await cluster.installChart('flotilla', { values });
+  installedValues = values;
+  const user = needsOpenStack ? await (openStack ??= await startOpenStack()).addUser() : undefined;
+  const fixture = readFixture(release, installation.name);
+  // By the real clock, the fixture's certificates would come up for renewal within months.
+  const env = {
+    ...cloudEnv(cluster, user),
+    NODE_OPTIONS: `--import=${import.meta.resolve('./clock.js')}`,
+    CLOCK_STARTS_AT: new Date(Date.parse(fixture.recordedAt) + age).toISOString(),
+  };
+  await inInstallation(cluster, installation, async () => {
+    const stored = await restore(cluster, fixture, user);
+    const operators = await Promise.all(Object.keys(examples).map((name) => cluster.startOperator(name, { env })));
+    try {
+      await act({ stored, operators, user, fixture });
+    } finally {
+      await Promise.all(operators.map((operator) => operator.kill()));
+    }
+  });
+}
+
+/** What has happened to the stored objects that a user would notice. */
+async function changesTo(stored) {
+  const changes = [];
+  for (const before of stored) {
+    const after = await cluster.find(before, before.metadata.name, before.metadata.namespace);
+    const differs = (part) => !isDeepStrictEqual(part(before), part(after));
+    const note = (what) => changes.push(`${titleOf(before)}: ${what}`);
+    if (after?.metadata.uid !== before.metadata.uid || after.metadata.deletionTimestamp) note('deleted');
+    else if (before.kind === 'Secret' && differs(({ data }) => data)) note('data changed');
+    else if (/nodes$/.test(before.metadata.name) && differs(({ data }) => data)) note('machines changed');
+    else if (differs(templateOf))
+      note(after.metadata.generation === before.metadata.generation + 1 ? 'restarted once' : 'restarted repeatedly');
+    // A new CRD may add defaults.
+    if (after && isResource(before)) expect(after.spec).toMatchObject(before.spec);
+  }
+  return changes;
+}
+
+for (const release of recordedReleases()) {
+  describe(`from ${release}`, () => {
+    for (const installation of INSTALLATIONS.filter(({ name }) => isRecorded(release, name))) {
+      const skip = installation.needsOpenStack && skipWithoutOpenStack('the upgrade of openstack-keypair');
+
+      test(`${installation.name}: no Secret's data and no pod template changes`, { skip }, () =>
+        takeOver(release, installation, MINUTE, async ({ stored, operators, user, fixture }) => {
+          const resources = stored.filter(isResource);
+          const settled = () => Promise.all(operators.map((operator) => operator.settled(500)));
+          await settled();
+          // The stored conditions say Ready already. Without them, Ready shows that today's build has reconciled.
+          for (const resource of resources) {
+            const { name, namespace } = resource.metadata;
+            await cluster.in(namespace).patchStatus(resource, name, { conditions: [] });
+          }
+          await untilReady(cluster, resources);
+          await settled();
+
+          expect((await changesTo(stored)).filter((change) => !EXPECTED[release]?.includes(change))).toEqual([]);
+          expect(await user?.keys()).toEqual(fixture.cloud?.keys);
+          expect(user?.proxy.writes ?? []).toEqual([]);
+        }),
+      );
+    }
+  });
+}
+
+test('the comparison can fail: 300 days after the recording, certificates are renewed and routers restart', () => {
+  const [{ examples, ...kubernetes }] = INSTALLATIONS;
+  const routers = { ...kubernetes, examples: { interconnect: examples.interconnect } };
+  return takeOver('0.1.0', routers, 300 * DAY, ({ stored }) =>
+    eventually(async () => {
+      const changes = (await changesTo(stored)).join('\n');
+      expect(changes).toMatch(/^Secret routers\/mesh-.*: data changed$/m);
+      expect(changes).toMatch(/^Deployment routers\/mesh: restarted/m);
+    }),
+  );
+});
