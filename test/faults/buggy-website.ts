@@ -73,7 +73,7 @@ const BUGS: Readonly<Record<string, Bug>> = {
     lastSeen.set(uid, { generation, data: valueAt(child.apply, ['data']) });
     return child;
   }),
-  // A page that is not in the story is stored once, and never updated.
+  // A page that is not in the scenario is stored once, and never updated.
   'random specs': rewriting('ConfigMap', (child, site) =>
     valueAt(site, ['spec', 'html']) === 'closed' ? child : { ...child, initial: ['data'] },
   ),

@@ -2,6 +2,7 @@ import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Api } from '@flotilla/manifests';
 import { jsonSchemaOf, type Schema } from '@flotilla/manifests/generate';
 import * as fc from 'fast-check';
+import { draw } from './seed.ts';
 import type { Subject } from './subject.ts';
 
 const TEXTS = [
@@ -29,8 +30,8 @@ const NUMBERS = [-1, 0, 1, 2, 3, 9, 80, 5672, 8888, 9002, 65535];
 export function randomSpecs(
   api: Api,
   { first, pinned = [], metadata }: Subject,
-  seed: number,
   count: number,
+  purpose: string,
 ): Promise<object[]> {
   const fields = fieldsOf(jsonSchemaOf(api.definition.spec, 'openapi-3.0'), []).filter(
     ({ path }) => !pinned.some((pin) => `${path.join('.')}.`.startsWith(`${pin}.`)),
@@ -47,7 +48,7 @@ export function randomSpecs(
       return parses(after) || (index === 7 && valueAt(after, path) !== undefined) ? after : before;
     }, first),
   );
-  return fc.sample(spec, { seed, numRuns: count });
+  return draw(spec, count, purpose);
 }
 
 function fieldsOf(schema: Schema, path: readonly string[]): { path: readonly string[]; schema: Schema }[] {

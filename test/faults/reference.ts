@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import type { AnyObj } from '../harness/index.ts';
-import { isStoring, type Bed } from './bed.ts';
+import { RequestFailed, type AnyObj } from '../harness/index.ts';
+import { isStoring, type TestEnvironment } from './environment.ts';
 import type { State } from './state.ts';
 
-/** What an undisturbed run of the story gives: create with the first spec, change to the second, delete. */
+/** What an undisturbed run of the scenario gives: create with the first spec, change to the second, delete. */
 export interface Reference {
   readonly first: State;
   readonly second: State;
@@ -20,38 +20,38 @@ export interface Trial {
   run(): Promise<void>;
 }
 
-export type FaultClass = (bed: Bed, reference: Reference) => Trial[] | Promise<Trial[]>;
+export type FaultClass = (env: TestEnvironment, reference: Reference) => Trial[] | Promise<Trial[]>;
 
 /** With no node, a workload never finishes its rollout. */
 export const isHealthy = ({ reason }: Record<string, unknown>): boolean =>
   reason === 'Reconciled' || reason === 'RollingOut';
 
-export async function runUndisturbed(bed: Bed): Promise<Reference> {
-  const { subject, proxy, cloud } = bed;
+export async function runUndisturbed(env: TestEnvironment): Promise<Reference> {
+  const { subject, proxy, cloud } = env;
   const settleOn = async (spec: object): Promise<State> => {
-    await bed.apply(spec);
-    await bed.until(async () => {
-      const ready = await bed.reported();
+    await env.apply(spec);
+    await env.until(async () => {
+      const ready = await env.reported();
       assert.ok(isHealthy(ready), JSON.stringify(ready));
     });
-    await bed.quiet();
-    return bed.state();
+    await env.quiet();
+    return env.state();
   };
-  await bed.reset();
+  await env.reset();
   const before = { writes: proxy.requests(isStoring).length, cloudWrites: cloud?.proxy.writes.length ?? 0 };
-  await bed.operator.start();
+  await env.operator.start();
   const first = await settleOn(subject.first);
-  const children = await bed.children();
+  const children = await env.children();
   const second = await settleOn(subject.second);
   assert.notDeepEqual(first, second);
-  await bed.remove();
-  await bed.until(async () => !(await bed.resource()) && (await bed.children()).length === 0);
-  await bed.quiet();
+  await env.remove();
+  await env.until(async () => !(await env.resource()) && (await env.children()).length === 0);
+  await env.quiet();
   const writes = proxy.requests(isStoring).length - before.writes;
   return {
     first,
     second,
-    gone: await bed.state(),
+    gone: await env.state(),
     children,
     writes,
     cloudWrites: (cloud?.proxy.writes.length ?? 0) - before.cloudWrites,
@@ -59,18 +59,29 @@ export async function runUndisturbed(bed: Bed): Promise<Reference> {
 }
 
 /** Starts the operator, and brings the resource to its first state. */
-export async function begin(bed: Bed, reference: Reference): Promise<void> {
-  await bed.operator.start();
-  await bed.apply(bed.subject.first);
-  await bed.reaches(reference.first);
+export async function begin(env: TestEnvironment, reference: Reference): Promise<void> {
+  await env.operator.start();
+  await env.apply(env.subject.first);
+  await env.reaches(reference.first);
 }
 
-export async function tellStory(bed: Bed, reference: Reference): Promise<void> {
-  await begin(bed, reference);
-  await bed.apply(bed.subject.second);
-  await bed.reaches(reference.second);
-  await bed.remove();
-  await bed.reaches(reference.gone);
+export async function runScenario(env: TestEnvironment, reference: Reference): Promise<void> {
+  await begin(env, reference);
+  await env.apply(env.subject.second);
+  await env.reaches(reference.second);
+  await env.remove();
+  await env.reaches(reference.gone);
+}
+
+/** False if the API server refuses the write as invalid. */
+export function isAccepted(write: Promise<unknown>): Promise<boolean> {
+  return write.then(
+    () => true,
+    (error: unknown) => {
+      if (error instanceof RequestFailed && error.code === 422) return false;
+      throw error;
+    },
+  );
 }
 
 export const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);

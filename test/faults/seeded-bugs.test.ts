@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Bed } from './bed.ts';
+import { TestEnvironment } from './environment.ts';
 import { runUndisturbed } from './reference.ts';
 import { WEBSITE } from './subjects.ts';
 import { attemptTrial, CLASSES } from './suite.ts';
@@ -25,21 +25,21 @@ test('every class has a seeded bug', () => {
 
 for (const lane of [0, 1, 2]) {
   describe(`cluster ${lane + 1}`, { concurrent: true }, () => {
-    let bed;
+    let env;
     beforeAll(async () => {
-      bed = await Bed.start({ ...WEBSITE, entry: 'test/faults/buggy-website.ts', env: { BUG: 'leaks' } });
+      env = await TestEnvironment.start({ ...WEBSITE, entry: 'test/faults/buggy-website.ts', env: { BUG: 'leaks' } });
     });
-    afterAll(() => bed?.stop());
+    afterAll(() => env?.stop());
 
     for (const [title, names, verdict] of BUGS.filter((_, index) => index % 3 === lane)) {
       test(`${title}: a bug that an undisturbed run hides is caught`, { concurrent: false }, async () => {
-        bed.patienceMs = 30_000;
-        await bed.replaceOperator({ BUG: title });
-        const reference = await runUndisturbed(bed);
-        bed.patienceMs = 6000;
+        env.patienceMs = 30_000;
+        await env.replaceOperator({ env: { BUG: title } });
+        const reference = await runUndisturbed(env);
+        env.patienceMs = 6000;
         let failure;
-        for (const trial of await CLASSES[title](bed, reference)) {
-          if (names.test(trial.name)) failure ??= await attemptTrial(bed, trial);
+        for (const trial of await CLASSES[title](env, reference)) {
+          if (names.test(trial.name)) failure ??= await attemptTrial(env, trial);
         }
         expect(failure).toMatch(verdict);
       });

@@ -1,8 +1,8 @@
 // An end state, without what two ways to the same state may differ in.
-import { isList, isRecord } from '@flotilla/json';
+import { hash, isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { OWNER } from '@flotilla/owner-refs';
-import { MARKER } from './subject.ts';
+import { MARKER, type Subject } from './subject.ts';
 
 export type State = Record<string, unknown>;
 
@@ -39,7 +39,7 @@ export function dataOf(object: Obj & { data?: unknown }): Record<string, string>
   return Object.fromEntries(entries.map(([key, value]) => [key, text(value)]));
 }
 
-export function stateOf(objects: readonly Obj[], ignored: readonly string[]): State {
+export function stateOf(objects: readonly Obj[], ignored: readonly string[], digested?: Subject['digested']): State {
   const mask = (text: string): string => GENERATED.reduce((rest, pattern) => rest.replace(pattern, '*'), text);
   const replace = (key: string, value: unknown): unknown => {
     if (ASSIGNED.includes(key) || ignored.includes(key)) return undefined;
@@ -48,7 +48,33 @@ export function stateOf(objects: readonly Obj[], ignored: readonly string[]): St
     return typeof value === 'string' ? mask(value) : value;
   };
   return Object.fromEntries(
-    objects.map((object) => [mask(titleOf(object)), JSON.parse(JSON.stringify(withoutGenerated(object), replace))]),
+    objects.map((object) => {
+      const comparable = withPodDigests(object, objects, digested) ?? withoutGenerated(object);
+      return [mask(titleOf(object)), JSON.parse(JSON.stringify(comparable, replace))];
+    }),
+  );
+}
+
+/**
+ * Keeps a workload's pod digests from being masked. One that is salted by uids differs from run to run, so it is worked
+ * out again from the stored objects: if it is stale, it stays in the state and equals that of no other run.
+ */
+function withPodDigests(workload: Obj, objects: readonly Obj[], digested: Subject['digested']): object | undefined {
+  const path = ['spec', 'template', 'metadata', 'annotations'];
+  const annotations = valueAt(workload, path);
+  if (!isRecord(annotations)) return undefined;
+  const inputs = (digested?.(workload) ?? []).map(([kind, name]) =>
+    objects.find((object) => titleOf(object) === `${kind} ${workload.metadata.namespace ?? ''}/${name}`),
+  );
+  const current = hash(
+    inputs.map((input) => input && { uid: input.metadata.uid, data: valueAt(input, ['data']) ?? {} }),
+  );
+  const shown = (value: unknown): unknown =>
+    value === current ? 'the digest of its inputs' : String(value).replace(/^([0-9a-f]{16})[0-9a-f]{48}$/, 'digest $1');
+  return withValueAt(
+    workload,
+    path,
+    Object.fromEntries(Object.entries(annotations).map(([key, value]) => [key, shown(value)])),
   );
 }
 
@@ -60,14 +86,15 @@ function withoutGenerated(object: Obj): object {
 }
 
 /** The first few places where two states differ. */
-export function differences(expected: unknown, actual: unknown, path = ''): string[] {
+export function differences(expected: unknown, actual: unknown, ignored: readonly string[] = [], path = ''): string[] {
   if (JSON.stringify(expected) === JSON.stringify(actual)) return [];
   const [a, b] = [expected, actual].map((value) =>
     isRecord(value) || isList(value) ? new Map(Object.entries(value)) : undefined,
   );
   if (a && b)
     return [...new Set([...a.keys(), ...b.keys()])]
-      .flatMap((key) => differences(a.get(key), b.get(key), `${path} > ${key}`))
+      .filter((key) => !ignored.includes(key))
+      .flatMap((key) => differences(a.get(key), b.get(key), ignored, `${path} > ${key}`))
       .slice(0, 4);
   const shown = (value: unknown): string => (value === undefined ? 'nothing' : JSON.stringify(value).slice(0, 240));
   return [`${path}: expected ${shown(expected)}, found ${shown(actual)}`];

@@ -1,4 +1,4 @@
-import type { KindInfo } from '@flotilla/kube-client';
+import type { KindInfo, Obj } from '@flotilla/kube-client';
 import type { Operator } from '@flotilla/runtime';
 import type { Env } from '../harness/processes.ts';
 import type { CloudUser } from '../harness/openstack.ts';
@@ -33,4 +33,16 @@ export interface Subject {
   readonly kept?: readonly string[];
   /** Kinds that the user may delete, and that are then not made again. */
   readonly disposable?: readonly string[];
+  /** What the plan passes to `context.digest` for this workload, in the same order. */
+  digested?(workload: Obj): (readonly [kind: 'Secret' | 'ConfigMap', name: string])[];
+  /** Secrets that hold only copies, or certificates for a pod's address. All others that it makes must never change. */
+  readonly replaceable?: readonly string[];
+  /** ConfigMaps, each with the machines that no version of it may lack. */
+  readonly machines?: Readonly<Record<string, readonly string[]>>;
+  /** Wrong edits besides those that the suite derives from `first`: a spec, or a manifest of an input. */
+  readonly mistakes?: Readonly<Record<string, object>>;
+  /** The flag that sets its workloads' default image, if it has one. */
+  readonly imageFlag?: string;
+  /** A spec that makes the plan read all of these Secrets. */
+  reading?(secrets: readonly string[]): object;
 }

@@ -1,3 +1,5 @@
+import { isList, valueAt } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
 import { ClusterVersion, Secret, ServiceMonitor } from '@flotilla/kube-client/kinds';
 import { Console, ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
 import { operator as consolePlugin } from '../../apps/console-plugin/src/operator.ts';
@@ -14,6 +16,12 @@ import { MARKER, type Subject } from './subject.ts';
 const secret = (name: string, stringData: Record<string, string>, namespace?: string): object =>
   Secret.of({ metadata: { name, namespace }, stringData });
 
+function mountedSecrets(workload: Obj): (readonly ['Secret', string])[] {
+  const volumes = valueAt(workload, ['spec', 'template', 'spec', 'volumes']);
+  const names = (isList(volumes) ? volumes : []).map((volume) => valueAt(volume, ['secret', 'secretName']));
+  return [...new Set(names.filter((name) => typeof name === 'string'))].sort().map((name) => ['Secret', name]);
+}
+
 export const WEBSITE: Subject = {
   operator: website,
   entry: 'test/website/main.ts',
@@ -21,6 +29,8 @@ export const WEBSITE: Subject = {
   metadata: { name: 'shop' },
   first: { html: 'open', replicas: 2 },
   second: { html: 'closed', reachable: false },
+  digested: ({ metadata }) => [['Secret', metadata.name]],
+  imageFlag: '--image',
 };
 
 const agent = {
@@ -58,6 +68,20 @@ export const SUBJECTS: readonly Subject[] = [
       listeners: [{ port: 5671, sslProfile: 'default' }, { port: 5672 }],
     },
     counters: ['revNumber'],
+    digested: mountedSecrets,
+    mistakes: {
+      'a slip in the name of the users Secret': {
+        users: 'mesh-user',
+        listeners: [{ port: 5671, sslProfile: 'default' }],
+      },
+      'a slip in the name of the CA': {
+        deploymentPlan: { issuer: 'mesh-selfsigne' },
+        listeners: [{ port: 5671, sslProfile: 'default' }],
+      },
+      'no listener with TLS': { listeners: [{ port: 5672 }] },
+    },
+    imageFlag: '--router-image',
+    reading: (secrets) => ({ sslProfiles: secrets.map((name) => ({ name, caCert: name })) }),
   },
   {
     operator: keypair,
@@ -83,6 +107,11 @@ export const SUBJECTS: readonly Subject[] = [
     inputs: () => [...ocm.openShift.slice(0, 2), ocm.pullSecretWith(MARKER)],
     first: { ...agent, replicas: 2 },
     second: { ...agent, replicas: 1, ocmAgentImage: 'agent:2', tokenSecret: 'renamed', allowedNamespaces: ['team'] },
+    digested: (workload) => [
+      ['ConfigMap', `${workload.metadata.name}-cm`],
+      ...mountedSecrets(workload),
+      ['ConfigMap', 'trusted-ca-bundle'],
+    ],
   },
   {
     operator: consolePlugin,
@@ -120,6 +149,18 @@ export const SUBJECTS: readonly Subject[] = [
     },
     pinned: ['serviceConfiguration.keystoneInstance', 'serviceConfiguration.keystoneSecretName'],
     counters: ['version', 'flotilla.io/template-version'],
+    replaceable: [sdn.CERTIFICATES, `${sdn.PREFIX}-secret-keystoneauth`],
+    machines: {
+      [`${sdn.PREFIX}-configmap-vrouternodes`]: ['worker-1'],
+      [`${sdn.PREFIX}-configmap-confignodes`]: ['controller'],
+      [`${sdn.PREFIX}-configmap-analyticsnodes`]: ['controller'],
+    },
+    mistakes: {
+      "a slip in a peer's label": sdn.contrail(sdn.Vrouter, 'workers', {
+        metadata: { name: 'workers', labels: { contrail_cluster: 'eas' } },
+      }),
+      'a peer that reports no nodes': sdn.contrail(sdn.Vrouter, 'workers', { status: { nodes: null } }),
+    },
   },
   WEBSITE,
 ];

@@ -1,18 +1,21 @@
 import { asError } from '@flotilla/kube-client';
-import * as fc from 'fast-check';
-import type { Bed } from './bed.ts';
+import type { TestEnvironment } from './environment.ts';
 import { crashes } from './classes/crashes.ts';
 import { deletions } from './classes/deletions.ts';
 import { failover } from './classes/failover.ts';
 import { hiddenChanges } from './classes/hidden-changes.ts';
+import { hostileTenants } from './classes/hostile-tenants.ts';
 import { leaks } from './classes/leaks.ts';
 import { otherWriters } from './classes/other-writers.ts';
 import { outages } from './classes/outages.ts';
-import { SEED, specPairs } from './classes/random-specs.ts';
+import { specPairs } from './classes/random-specs.ts';
 import { restores } from './classes/restores.ts';
 import { staleViews } from './classes/stale-views.ts';
 import { tampering } from './classes/tampering.ts';
+import { upgrades } from './classes/upgrades.ts';
+import { wrongEdits } from './classes/wrong-edits.ts';
 import type { FaultClass, Trial } from './reference.ts';
+import { shuffled } from './seed.ts';
 
 export const CLASSES = {
   crashes,
@@ -21,28 +24,32 @@ export const CLASSES = {
   'random specs': specPairs,
   tampering,
   restores,
+  'wrong edits': wrongEdits,
   deletions,
   'other writers': otherWriters,
   outages,
   failover,
   leaks,
+  upgrades,
+  'hostile tenants': hostileTenants,
 } satisfies Record<string, FaultClass>;
 
-/** `FAULTS=all` runs every trial, and any other text those that match it as a pattern. Unset: one, by the seed. */
-export async function chosen(trials: readonly Trial[], salt: number): Promise<Trial[]> {
-  const wanted = process.env.FAULTS;
-  if (wanted === undefined)
-    return fc.sample(fc.noBias(fc.constantFrom(...trials)), { seed: SEED * 1000 + salt, numRuns: 1 });
+/** `FAULTS=all` runs every trial, and any other text those that match it as a pattern. Unset: a sample, by the seed. */
+export const IS_SAMPLE = process.env.FAULTS === undefined;
+
+export async function chosen(trials: readonly Trial[], purpose: string): Promise<Trial[]> {
+  const wanted = process.env.FAULTS ?? '';
+  if (IS_SAMPLE) return (await shuffled(trials, purpose)).slice(0, 1);
   return trials.filter(({ name }) => wanted === 'all' || new RegExp(wanted).test(name));
 }
 
 /** Resolves to what went wrong, if anything did. */
-export async function attemptTrial(bed: Bed, trial: Trial): Promise<string | undefined> {
+export async function attemptTrial(env: TestEnvironment, trial: Trial): Promise<string | undefined> {
   try {
-    await bed.reset();
-    const logged = bed.operator.log().length;
+    await env.reset();
+    const logged = env.operator.log().length;
     await trial.run();
-    bed.assertSound(logged);
+    env.assertSound(logged);
     return undefined;
   } catch (error) {
     return `${trial.name}: ${asError(error).message}`;

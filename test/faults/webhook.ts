@@ -5,14 +5,14 @@ import { groupOf, isObj, type Obj } from '@flotilla/kube-client';
 import { loopbackCertificate } from '../harness/certificates.ts';
 import { listen } from '../harness/tcp-relay.ts';
 import { eventually, type AnyObj } from '../harness/index.ts';
-import type { Bed } from './bed.ts';
-import { asNew } from './classes/tampering.ts';
+import type { TestEnvironment } from './environment.ts';
+import { asNew } from './edits.ts';
 
 export type Verdict = { readonly patch: readonly object[] } | { readonly deny: string };
 
 /** Runs `act` while an admission webhook on loopback judges every write of objects like `model`. */
 export async function withWebhook(
-  bed: Bed,
+  env: TestEnvironment,
   type: 'Mutating' | 'Validating',
   model: AnyObj,
   judge: (object: Obj) => Verdict,
@@ -37,7 +37,7 @@ export async function withWebhook(
       reply.end(JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }));
     });
   });
-  const resources = bed.childKinds.filter(({ kind }) => kind === model.kind).map(({ plural }) => plural);
+  const resources = env.childKinds.filter(({ kind }) => kind === model.kind).map(({ plural }) => plural);
   const configuration = {
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind: `${type}WebhookConfiguration`,
@@ -61,17 +61,17 @@ export async function withWebhook(
   const isConsulted = async (): Promise<boolean> => {
     const before = reviews;
     const probe = { ...asNew(model), metadata: { name: 'probe', namespace: model.metadata.namespace } };
-    await bed.cluster.api
-      .request('POST', `${await bed.cluster.api.path(model, model.metadata.namespace)}?dryRun=All`, probe)
+    await env.cluster.api
+      .request('POST', `${await env.cluster.api.path(model, model.metadata.namespace)}?dryRun=All`, probe)
       .catch(() => undefined);
     return reviews > before;
   };
   try {
-    await bed.cluster.apply(configuration);
+    await env.cluster.apply(configuration);
     await eventually(isConsulted);
     await act();
   } finally {
-    await bed.cluster.delete(configuration, 'faults');
+    await env.cluster.delete(configuration, 'faults');
     await eventually(async () => !(await isConsulted()));
     server.close().closeAllConnections();
   }

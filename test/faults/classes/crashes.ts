@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
 import { isNovaWrite } from '../../harness/openstack.ts';
-import { isStoring } from '../bed.ts';
-import { tellStory, upTo, type FaultClass, type Trial } from '../reference.ts';
+import { isStoring } from '../environment.ts';
+import { runScenario, upTo, type FaultClass, type Trial } from '../reference.ts';
 
 /** Kills the operator after each write in turn, and also stores each write and loses its reply. */
-export const crashes: FaultClass = (bed, reference) => {
-  const { proxy, cloud } = bed;
+export const crashes: FaultClass = (env, reference) => {
+  const { proxy, cloud } = env;
   const trial = (name: string, arm: (crash: () => Promise<void>) => () => boolean): Trial => ({
     name,
     async run() {
       const struck = arm(async () => {
-        await bed.operator.kill();
-        bed.operator.spawn();
+        await env.operator.kill();
+        env.operator.spawn();
       });
-      await tellStory(bed, reference);
+      await runScenario(env, reference);
       assert.ok(struck(), 'the fault was never put in');
-      bed.history.assertDataIsStable('Secret');
+      env.history.assertDataIsStable('Secret');
     },
   });
   const atNova = (nth: number, then: () => Promise<void>): (() => boolean) => {

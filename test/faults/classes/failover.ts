@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Lease } from '@flotilla/kube-client/kinds';
 import { FaultProxy } from '../../harness/fault-proxy.ts';
 import { eventually, type OperatorProcess } from '../../harness/index.ts';
-import { isStoring, type Bed } from '../bed.ts';
+import { isStoring, type TestEnvironment } from '../environment.ts';
 import type { FaultClass, Reference } from '../reference.ts';
 import { differences, type State } from '../state.ts';
 
@@ -48,24 +48,24 @@ const REMOVALS: readonly (readonly [name: string, limitMs: number, remove: Remov
   ['a cut from the Lease alone', 20_000, ({ proxy }) => void proxy.inject({ resource: 'leases' }, { type: 'hang' })],
 ];
 
-export const failover: FaultClass = (bed, reference) =>
+export const failover: FaultClass = (env, reference) =>
   REMOVALS.map(([name, limitMs, remove]) => ({
     name,
     async run() {
       const replicas: Replica[] = [];
       const start = async (): Promise<Replica> => {
-        const proxy = await FaultProxy.start(bed.cluster.api.credentials);
-        const replica = { proxy, process: await bed.replica(proxy, ['--leader-elect']) };
+        const proxy = await FaultProxy.start(env.cluster.api.credentials);
+        const replica = { proxy, process: await env.replica(proxy, ['--leader-elect']) };
         replicas.push(replica);
         return replica;
       };
       try {
         const leader = await start();
         await eventually(() => leads(leader));
-        await handOver(bed, reference, leader, await start(), limitMs, remove);
+        await handOver(env, reference, leader, await start(), limitMs, remove);
       } finally {
         for (const { process, proxy } of replicas) await process.kill().then(() => proxy.stop());
-        await bed.cluster.in('operators').delete(Lease, `flotilla-${bed.subject.operator.name}`);
+        await env.cluster.in('operators').delete(Lease, `flotilla-${env.subject.operator.name}`);
       }
     },
   }));
@@ -75,7 +75,7 @@ async function leads({ process }: Replica): Promise<boolean> {
 }
 
 async function handOver(
-  bed: Bed,
+  env: TestEnvironment,
   reference: Reference,
   leader: Replica,
   standby: Replica,
@@ -83,10 +83,10 @@ async function handOver(
   remove: Removal,
 ): Promise<void> {
   const reaches = (state: State): Promise<void> =>
-    bed.until(async () => {
-      assert.deepEqual(differences(state, await bed.state()), []);
+    env.until(async () => {
+      assert.deepEqual(differences(state, await env.state()), []);
     });
-  await bed.apply(bed.subject.first);
+  await env.apply(env.subject.first);
   await reaches(reference.first);
   await sleep(STANDING_BY_MS);
   assert.deepEqual(standby.proxy.requests(isStoring), [], 'the standby wrote');
@@ -94,7 +94,7 @@ async function handOver(
   const bringBack = remove(leader);
   await eventually(() => leads(standby), { timeoutMs: limitMs, intervalMs: 200 });
   const before = leader.proxy.requests(isStoring).length;
-  await bed.apply(bed.subject.second);
+  await env.apply(env.subject.second);
   bringBack?.();
   await reaches(reference.second);
   await eventually(() => !leader.process.running);

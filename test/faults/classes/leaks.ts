@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { attempt } from '../../harness/index.ts';
-import type { Bed } from '../bed.ts';
+import type { TestEnvironment } from '../environment.ts';
 import { begin, type FaultClass, type Trial } from '../reference.ts';
 import { dataOf, isChild } from '../state.ts';
 import { MARKER } from '../subject.ts';
@@ -14,47 +14,47 @@ const SPOILED = {
 };
 
 /** No secret value shows, in any encoding, anywhere but in a Secret. */
-export const leaks: FaultClass = (bed, reference) =>
+export const leaks: FaultClass = (env, reference) =>
   Object.entries(SPOILED).map(([name, text]): Trial => ({
     name: `Secrets ${name}`,
     async run() {
-      await begin(bed, reference);
-      const secrets = (await bed.objects()).filter(({ kind }) => kind === 'Secret');
+      await begin(env, reference);
+      const secrets = (await env.objects()).filter(({ kind }) => kind === 'Secret');
       for (const secret of text === undefined ? [] : secrets.filter(({ immutable }) => immutable !== true)) {
         const stringData = Object.fromEntries(Object.keys(dataOf(secret)).map((key) => [key, text]));
-        await bed.beside(secret).patch(secret, secret.metadata.name, { stringData });
+        await env.beside(secret).patch(secret, secret.metadata.name, { stringData });
       }
-      await bed.reported();
-      const places = await shown(bed);
-      for (const value of secretValues(bed)) {
+      await env.reported();
+      const places = await shown(env);
+      for (const value of secretValues(env)) {
         for (const [place, content] of Object.entries(places))
           assert.ok(!encodings(value).some((form) => content.includes(form)), `a secret shows in ${place}`);
       }
     },
   }));
 
-async function shown(bed: Bed): Promise<Record<string, string>> {
-  const { cluster, operator, history } = bed;
-  const file = cluster.writeFile('second.json', JSON.stringify(bed.manifest(bed.subject.second)));
+async function shown(env: TestEnvironment): Promise<Record<string, string>> {
+  const { cluster, operator, history } = env;
+  const file = cluster.writeFile('second.json', JSON.stringify(env.manifest(env.subject.second)));
   const diff = await attempt(
     process.execPath,
-    [operator.launch.main, 'diff', '-f', file, '-n', bed.subject.namespace],
-    { env: { ...cluster.env, ...bed.subject.env } },
+    [operator.launch.main, 'diff', '-f', file, '-n', env.subject.namespace],
+    { env: { ...cluster.env, ...env.subject.env } },
   );
-  await bed.apply(bed.subject.second);
-  await bed.reported();
+  await env.apply(env.subject.second);
+  await env.reported();
   return {
     'the log': operator.log(),
     'the metrics': await operator.metrics(),
     'a diff': JSON.stringify(diff),
     'an event': JSON.stringify(await cluster.list({ apiVersion: 'v1', kind: 'Event' }, { allNamespaces: true })),
-    'a status': JSON.stringify(history.of(bed.api.kind)),
+    'a status': JSON.stringify(history.of(env.api.kind)),
     'a ConfigMap or workload': JSON.stringify(history.of('ConfigMap', 'Deployment', 'DaemonSet', 'StatefulSet')),
   };
 }
 
 /** The marker, the cloud's password, and what the operator generated. Of a private key, a line that is not public. */
-function secretValues({ history, cloud }: Bed): string[] {
+function secretValues({ history, cloud }: TestEnvironment): string[] {
   const generated = history
     .of('Secret')
     .filter(isChild)

@@ -2,96 +2,138 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isList, isRecord, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
-import { begin, isHealthy, type FaultClass } from '../reference.ts';
+import { FaultProxy } from '../../harness/fault-proxy.ts';
+import type { AnyObj } from '../../harness/index.ts';
+import { replacement, vandalism } from '../edits.ts';
+import type { TestEnvironment } from '../environment.ts';
+import { begin, isHealthy, type FaultClass, type Trial } from '../reference.ts';
 import { withWebhook, type Verdict } from '../webhook.ts';
-import { vandalism } from './tampering.ts';
 
 const FIGHT_MS = 6000;
 /** Six at once, then after one, two and four seconds. */
 const MOST_REPAIRS = 10;
 const DENIAL = 'not on a Friday';
 
-/** Admission webhooks that rewrite and deny a child, and a controller that undoes each repair. */
-export const otherWriters: FaultClass = (bed, reference) => {
+/** Admission webhooks that rewrite and deny a child, and controllers that undo each repair. */
+export const otherWriters: FaultClass = (env, reference) => {
   const model = reference.children.find(({ apiVersion }) => apiVersion === 'apps/v1') ?? reference.children[0];
   assert.ok(model);
-  const child = async (): Promise<Obj> =>
-    (await bed.children()).find(({ kind }) => kind === model.kind) ?? assert.fail('no child');
+  const child = async (): Promise<AnyObj> =>
+    (await env.children()).find(({ kind }) => kind === model.kind) ?? assert.fail('no child');
+  const repairsOf = ({ kind, metadata }: Obj, proxy = env.proxy): number =>
+    proxy
+      .requests({ write: true, name: metadata.name, resource: env.childKinds.find((one) => one.kind === kind)?.plural })
+      // A repair after a replacement may first move fields between managers, by a patch of another type.
+      .filter(({ code, headers }) => code === 200 && headers['content-type'] !== 'application/json-patch+json').length;
+
+  const rival = (name: string, undo: (target: AnyObj) => Promise<unknown>): Trial => ({
+    name,
+    async run() {
+      await begin(env, reference);
+      const target = await child();
+      const before = repairsOf(target);
+      for (let undone = -1, end = Date.now() + FIGHT_MS; Date.now() < end || undone < before + 6;) {
+        await sleep(20);
+        assert.ok(Date.now() < end + env.patienceMs, 'the child is not repaired');
+        if (undone === repairsOf(target)) continue;
+        undone = repairsOf(target);
+        await undo(target);
+      }
+      const repairs = repairsOf(target) - before;
+      assert.ok(repairs <= MOST_REPAIRS, `repairs do not back off: ${repairs}`);
+      await untilContested(env);
+      await env.reaches(reference.first);
+    },
+  });
+
+  const secondRelease: Trial = {
+    name: 'a second release of the operator, with other settings',
+    async run() {
+      await begin(env, reference);
+      const target = await child();
+      const before = repairsOf(target);
+      const proxy = await FaultProxy.start(env.cluster.api.credentials);
+      const other = await env.replica(proxy, ['--child-labels={"release":"other"}']);
+      try {
+        await sleep(FIGHT_MS);
+        const repairs = Math.max(repairsOf(target) - before, repairsOf(target, proxy) - 1);
+        assert.ok(repairs <= MOST_REPAIRS, `repairs do not back off: ${repairs}`);
+        await untilContested(env);
+      } finally {
+        await other.kill().then(() => proxy.stop());
+      }
+      await env.reaches(reference.first);
+    },
+  };
+
   return [
     {
       name: 'a mutating webhook',
       run: () =>
-        withWebhook(bed, 'Mutating', model, mutation, async () => {
-          await bed.operator.start();
-          await bed.apply(bed.subject.first);
-          await bed.until(async () => {
+        withWebhook(env, 'Mutating', model, mutation, async () => {
+          await env.operator.start();
+          await env.apply(env.subject.first);
+          await env.until(async () => {
             assert.equal((await child()).metadata.annotations?.mutated, 'yes');
           });
-          await bed.until(async () => {
-            const ready = await bed.reported();
+          await env.until(async () => {
+            const ready = await env.reported();
             assert.ok(isHealthy(ready), String(ready.message));
           });
-          const before = bed.writeCount();
-          await bed.home.patch(bed.api, bed.subject.metadata.name, { metadata: { annotations: { nudge: 'yes' } } });
-          await bed.quiet();
-          await bed.operator.restart();
-          await bed.quiet();
-          assert.equal(bed.writeCount(), before, 'the operator writes at rest');
+          const before = env.writeCount();
+          await env.home.patch(env.api, env.subject.metadata.name, { metadata: { annotations: { nudge: 'yes' } } });
+          await env.quiet();
+          await env.operator.restart();
+          await env.quiet();
+          assert.equal(env.writeCount(), before, 'the operator writes at rest');
         }),
     },
     {
       name: 'a validating webhook',
       async run() {
         await withWebhook(
-          bed,
+          env,
           'Validating',
           model,
           () => ({ deny: DENIAL }),
           async () => {
-            await bed.operator.start();
-            await bed.apply(bed.subject.first);
-            await bed.until(async () => {
-              assert.match(String((await bed.ready())?.message), new RegExp(DENIAL));
+            await env.operator.start();
+            await env.apply(env.subject.first);
+            await env.until(async () => {
+              assert.match(String((await env.ready())?.message), new RegExp(DENIAL));
             });
           },
         );
-        await bed.reaches(reference.first);
+        await env.reaches(reference.first);
       },
     },
-    {
-      name: 'a writer that undoes each repair',
-      async run() {
-        await begin(bed, reference);
-        const target = await child();
-        const repairs = (): number =>
-          bed.proxy
-            .requests({
-              write: true,
-              name: target.metadata.name,
-              resource: bed.childKinds.find(({ kind }) => kind === target.kind)?.plural,
-            })
-            .filter(({ code }) => code === 200).length;
-        const before = repairs();
-        for (let undone = -1, end = Date.now() + FIGHT_MS; Date.now() < end || undone < before + 6;) {
-          await sleep(20);
-          assert.ok(Date.now() < end + bed.patienceMs, 'the child is not repaired');
-          if (undone === repairs()) continue;
-          undone = repairs();
-          await bed.beside(target).patch(target, target.metadata.name, vandalism(target), 'rival');
-        }
-        assert.ok(repairs() - before <= MOST_REPAIRS, `repairs do not back off: ${repairs() - before}`);
-        const events = { apiVersion: 'events.k8s.io/v1', kind: 'Event' };
-        const { uid } = (await bed.resource())?.metadata ?? {};
-        await bed.until(async () =>
-          (await bed.cluster.list(events, { allNamespaces: true })).some(
-            (event) => event.reason === 'Contested' && valueAt(event, ['regarding', 'uid']) === uid,
+    rival('a writer that undoes each repair', (target) =>
+      env.beside(target).patch(target, target.metadata.name, vandalism(target), 'rival'),
+    ),
+    // The keypair operator's only child is never written again.
+    ...(env.subject.disposable?.includes(model.kind)
+      ? []
+      : [
+          rival('a writer that replaces the whole object after each repair', (target) =>
+            env.until(() => env.beside(target).update(replacement(target), 'rival')),
           ),
-        );
-        await bed.reaches(reference.first);
-      },
-    },
+          secondRelease,
+        ]),
   ];
 };
+
+async function untilContested(env: TestEnvironment): Promise<void> {
+  const events = { apiVersion: 'events.k8s.io/v1', kind: 'Event' };
+  const { uid } = (await env.resource())?.metadata ?? {};
+  await env.until(async () => {
+    const all = await env.cluster.list(events, { allNamespaces: true });
+    const ours = all.filter((event) => valueAt(event, ['regarding', 'uid']) === uid);
+    assert.ok(
+      ours.some(({ reason }) => reason === 'Contested'),
+      'no Contested event was sent',
+    );
+  });
+}
 
 /** Rewrites the image and the resources, adds a variable, and drops a field. */
 function mutation(object: Obj): Verdict {

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isList, valueAt } from '@flotilla/json';
 import { groupOf, type KindInfo } from '@flotilla/kube-client';
 import { eventually, type AnyObj } from '../../harness/index.ts';
-import type { Bed } from '../bed.ts';
+import type { TestEnvironment } from '../environment.ts';
 import { begin, type FaultClass, type Reference, type Trial } from '../reference.ts';
-import { asNew } from './tampering.ts';
+import { asNew } from '../edits.ts';
 
 const OUTAGE_MS = 4000;
 /** For each watch, once its first quick retries are over. Retries that did not back off would make four or more. */
@@ -17,9 +17,9 @@ const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefini
 type Outage = () => Promise<() => unknown>;
 
 /** The API server fails in each way that it does in production. */
-export const outages: FaultClass = (bed, reference) => {
-  const { proxy, cluster, subject } = bed;
-  const edit = (): Promise<void> => bed.apply(subject.second);
+export const outages: FaultClass = (env, reference) => {
+  const { proxy, cluster, subject } = env;
+  const edit = (): Promise<void> => env.apply(subject.second);
   const viaProxy =
     (disturb: () => void): Outage =>
     async () => {
@@ -37,9 +37,9 @@ export const outages: FaultClass = (bed, reference) => {
   const trial = (name: string, outage: Outage, expected = reference.second): Trial => ({
     name,
     async run() {
-      await begin(bed, reference);
-      await endure(bed, outage);
-      await bed.reaches(expected);
+      await begin(env, reference);
+      await endure(env, outage);
+      await env.reaches(expected);
     },
   });
   const [optional] = subject.standIns ?? [];
@@ -69,8 +69,8 @@ export const outages: FaultClass = (bed, reference) => {
       }),
     ),
     trial('RBAC is withdrawn', async () => {
-      const bindings = await bindingsOf(bed);
-      for (const binding of bindings) await bed.beside(binding).delete(binding, binding.metadata.name);
+      const bindings = await bindingsOf(env);
+      for (const binding of bindings) await env.beside(binding).delete(binding, binding.metadata.name);
       proxy.endWatches();
       await edit();
       return () => cluster.update(bindings.map(asNew), 'helm');
@@ -78,40 +78,40 @@ export const outages: FaultClass = (bed, reference) => {
     trial(
       'its CRD is removed',
       async () => {
-        const putBack = await removeCrd(bed, bed.api);
-        return () => putBack().then(() => bed.apply(subject.first));
+        const putBack = await removeCrd(env, env.api);
+        return () => putBack().then(() => env.apply(subject.first));
       },
       reference.first,
     ),
-    ...(optional ? optionalApiTrials(bed, reference, optional) : []),
-    { name: 'a quota is full', run: () => fullQuota(bed, reference) },
+    ...(optional ? optionalApiTrials(env, reference, optional) : []),
+    { name: 'a quota is full', run: () => fullQuota(env, reference) },
   ];
 };
 
 /** The operator must live through the fault, say that something is wrong, and not hammer the server. */
-async function endure(bed: Bed, outage: Outage): Promise<void> {
+async function endure(env: TestEnvironment, outage: Outage): Promise<void> {
   const failures = async (): Promise<number> => {
-    assert.ok(bed.operator.running, 'the operator exited');
+    assert.ok(env.operator.running, 'the operator exited');
     const series = /^(?:flotilla_watch_errors_total\{.*\}|rest_client_requests_total\{code="(?!2|404).*\}) (\d+)$/gm;
-    return Array.from((await bed.operator.metrics()).matchAll(series), ([, count]) => Number(count)).reduce(
+    return Array.from((await env.operator.metrics()).matchAll(series), ([, count]) => Number(count)).reduce(
       (a, b) => a + b,
       0,
     );
   };
-  const [before, watches] = [await failures(), bed.proxy.openWatches().length];
+  const [before, watches] = [await failures(), env.proxy.openWatches().length];
   const end = await outage();
   try {
     await sleep(OUTAGE_MS / 2);
-    const [requests, began] = [bed.proxy.requests().length, Date.now()];
+    const [requests, began] = [env.proxy.requests().length, Date.now()];
     await sleep(OUTAGE_MS / 2);
-    assert.ok(bed.operator.running, 'the operator exited');
+    assert.ok(env.operator.running, 'the operator exited');
     await eventually(
       async () => {
         assert.ok((await failures()) > before, 'no metric shows the fault');
       },
       { timeoutMs: 45_000, intervalMs: 500 },
     );
-    const rate = (bed.proxy.requests().length - requests) / ((Date.now() - began) / 1000);
+    const rate = (env.proxy.requests().length - requests) / ((Date.now() - began) / 1000);
     assert.ok(
       rate <= MOST_REQUESTS_A_SECOND * (watches + 2),
       `a request storm: ${Math.round(rate)} a second, for ${watches} watches`,
@@ -121,7 +121,7 @@ async function endure(bed: Bed, outage: Outage): Promise<void> {
   }
 }
 
-async function bindingsOf({ cluster, operator }: Bed): Promise<AnyObj[]> {
+async function bindingsOf({ cluster, operator }: TestEnvironment): Promise<AnyObj[]> {
   const lists = await Promise.all(
     ['RoleBinding', 'ClusterRoleBinding'].map((kind) =>
       cluster.list({ apiVersion: RBAC, kind }, { allNamespaces: true }),
@@ -132,16 +132,16 @@ async function bindingsOf({ cluster, operator }: Bed): Promise<AnyObj[]> {
   return lists.flat().filter(({ subjects }) => isList(subjects) && subjects.map(userOf).includes(operator.launch.user));
 }
 
-async function removeCrd(bed: Bed, { apiVersion, plural }: KindInfo): Promise<() => Promise<unknown>> {
+async function removeCrd(env: TestEnvironment, { apiVersion, plural }: KindInfo): Promise<() => Promise<unknown>> {
   const name = `${plural}.${groupOf(apiVersion)}`;
-  const crd = await bed.cluster.get(CRD, name);
-  await bed.cluster.delete(CRD, name);
-  await eventually(async () => !(await bed.cluster.find(CRD, name)));
+  const crd = await env.cluster.get(CRD, name);
+  await env.cluster.delete(CRD, name);
+  await eventually(async () => !(await env.cluster.find(CRD, name)));
   return () =>
-    bed.cluster.apply({ ...asNew(crd), metadata: { ...asNew(crd).metadata, finalizers: undefined } }, 'helm');
+    env.cluster.apply({ ...asNew(crd), metadata: { ...asNew(crd).metadata, finalizers: undefined } }, 'helm');
 }
 
-function optionalApiTrials(bed: Bed, reference: Reference, kind: KindInfo): Trial[] {
+function optionalApiTrials(env: TestEnvironment, reference: Reference, kind: KindInfo): Trial[] {
   const [group, version] = kind.apiVersion.split('/');
   const apiService = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' };
   const name = `${version ?? ''}.${group ?? ''}`;
@@ -149,36 +149,36 @@ function optionalApiTrials(bed: Bed, reference: Reference, kind: KindInfo): Tria
     {
       name: `the CRD of ${kind.plural} is removed`,
       async run() {
-        await begin(bed, reference);
-        const putBack = await removeCrd(bed, kind);
-        await eventually(() => bed.proxy.openWatches({ resource: kind.plural }).length === 0);
+        await begin(env, reference);
+        const putBack = await removeCrd(env, kind);
+        await eventually(() => env.proxy.openWatches({ resource: kind.plural }).length === 0);
         // Long enough for discovery to notice.
         await sleep(2 * OUTAGE_MS);
         await putBack();
-        await bed.home.apply(bed.inputs.filter((input) => input.kind === kind.kind));
-        await bed.reaches(reference.first);
+        await env.home.apply(env.inputs.filter((input) => input.kind === kind.kind));
+        await env.reaches(reference.first);
       },
     },
     {
       name: `${kind.apiVersion} is aggregated, with no backend`,
       async run() {
-        await begin(bed, reference);
-        const writes = bed.writeCount();
-        await endure(bed, async () => {
+        await begin(env, reference);
+        const writes = env.writeCount();
+        await endure(env, async () => {
           const spec = { service: { name: 'nobody', namespace: 'default' }, insecureSkipTLSVerify: true };
-          await bed.cluster.patch(apiService, name, { metadata: { labels: null }, spec });
+          await env.cluster.patch(apiService, name, { metadata: { labels: null }, spec });
           await sleep(OUTAGE_MS);
           // The API server registers the group afresh.
-          return () => bed.cluster.delete(apiService, name);
+          return () => env.cluster.delete(apiService, name);
         });
-        await bed.reaches(reference.first);
-        assert.equal(bed.writeCount(), writes, 'an API that is down was taken for one that is gone');
+        await env.reaches(reference.first);
+        assert.equal(env.writeCount(), writes, 'an API that is down was taken for one that is gone');
       },
     },
   ];
 }
 
-async function fullQuota(bed: Bed, reference: Reference): Promise<void> {
+async function fullQuota(env: TestEnvironment, reference: Reference): Promise<void> {
   const hard = { 'count/secrets': '0', 'count/configmaps': '0' };
   const quota = {
     apiVersion: 'v1',
@@ -187,15 +187,15 @@ async function fullQuota(bed: Bed, reference: Reference): Promise<void> {
     spec: { hard },
     status: { hard, used: hard },
   };
-  await bed.home.apply(quota);
-  await bed.operator.start();
-  await endure(bed, async () => {
-    await bed.apply(bed.subject.first);
+  await env.home.apply(quota);
+  await env.operator.start();
+  await endure(env, async () => {
+    await env.apply(env.subject.first);
     return async () => {
-      const message = String((await bed.ready())?.message);
-      await bed.home.delete(quota, 'full');
+      const message = String((await env.ready())?.message);
+      await env.home.delete(quota, 'full');
       assert.match(message, /exceeded quota/);
     };
   });
-  await bed.reaches(reference.first);
+  await env.reaches(reference.first);
 }

@@ -1,47 +1,49 @@
 import assert from 'node:assert/strict';
-import { RequestFailed } from '../../harness/index.ts';
-import type { Bed } from '../bed.ts';
+import type { TestEnvironment } from '../environment.ts';
 import { randomSpecs } from '../random-spec.ts';
-import { isHealthy, upTo, type FaultClass } from '../reference.ts';
+import { isAccepted, isHealthy, upTo, type FaultClass } from '../reference.ts';
 
-const PAIRS = 20;
-export const SEED = Number(process.env.FAULT_SEED ?? 1);
+const PAIRS = 12;
+/** For each half of a pair. */
+const CANDIDATES = 20;
 
-/** A then B gives the children of a fresh B, and every spec gives acceptable children or a refusal that names a field. */
-export const specPairs: FaultClass = async (bed) => {
-  const specs = await randomSpecs(bed.api, bed.subject, SEED, 2 * PAIRS);
-  return upTo(PAIRS).map((pair) => {
-    const [a = {}, b = {}] = specs.slice(2 * pair - 2);
-    return {
-      name: `pair ${pair}: ${JSON.stringify(a)} then ${JSON.stringify(b)}`,
-      async run() {
-        await bed.operator.start();
-        const expected = (await tryOut(bed, b)) && (await bed.state(bed.subject.kept));
-        await bed.reset();
-        await bed.operator.start();
-        await tryOut(bed, a);
-        if ((await accepted(bed, b)) && expected) await bed.reaches(expected, bed.subject.kept);
-      },
-    };
-  });
-};
-
-/** False if the CRD refuses the spec, or the change to it. */
-function accepted(bed: Bed, spec: object): Promise<boolean> {
-  return bed.apply(spec).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof RequestFailed && error.code === 422) return false;
-      throw error;
+/**
+ * A then B gives the children of a fresh B. Specs are drawn until both lead to children, and each that does not must be
+ * refused by the CRD or with a status that names the field.
+ */
+export const specPairs: FaultClass = (env) =>
+  upTo(PAIRS).map((pair) => ({
+    name: `pair ${pair}`,
+    async run() {
+      const b = await firstValid(env, `pair ${pair} B`, () => Promise.resolve(true));
+      const expected = await env.state();
+      await env.reset();
+      // The CRD may refuse the change from A to B, where a field is immutable.
+      const a = await firstValid(env, `pair ${pair} A`, () => isAccepted(env.apply(b)));
+      await env.reaches(expected, { ignored: env.subject.kept, mayKeepSecrets: true }).catch((error: unknown) => {
+        throw new Error(`${String(error)}\nafter ${JSON.stringify(a)} then ${JSON.stringify(b)}`, { cause: error });
+      });
     },
-  );
+  }));
+
+/** Tries random specs, each in an empty cluster, until one leads to children and `then` holds. */
+async function firstValid(env: TestEnvironment, purpose: string, then: () => Promise<boolean>): Promise<object> {
+  for (const spec of await randomSpecs(env.api, env.subject, CANDIDATES, purpose)) {
+    if (!env.operator.running) await env.operator.start();
+    const isValid = await tryOut(env, spec).catch((error: unknown) => {
+      throw new Error(`${String(error)}\nfor ${JSON.stringify(spec)}`, { cause: error });
+    });
+    if (isValid && (await then())) return spec;
+    if (await env.resource()) await env.reset();
+  }
+  return assert.fail(`none of ${CANDIDATES} random specs was valid`);
 }
 
 /** True if the spec leads to children. */
-async function tryOut(bed: Bed, spec: object): Promise<boolean> {
-  if (!(await accepted(bed, spec))) return false;
-  const ready = await bed.until(async () => {
-    const condition = await bed.reported();
+async function tryOut(env: TestEnvironment, spec: object): Promise<boolean> {
+  if (!(await isAccepted(env.apply(spec)))) return false;
+  const ready = await env.until(async () => {
+    const condition = await env.reported();
     assert.doesNotMatch(
       String(condition.reason),
       /^(InternalError|ReadFailed|WriteFailed|WriteDenied|ChildTerminating|Progressing)$/,

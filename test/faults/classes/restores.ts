@@ -1,59 +1,74 @@
-import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isRecord } from '@flotilla/json';
 import { RequestFailed, type AnyObj } from '../../harness/index.ts';
-import type { Bed } from '../bed.ts';
-import { begin, type FaultClass } from '../reference.ts';
-import { isChild } from '../state.ts';
-import { asNew } from './tampering.ts';
+import { asNew } from '../edits.ts';
+import type { TestEnvironment } from '../environment.ts';
+import { watchForLosses } from '../losses.ts';
+import { begin, upTo, type FaultClass, type Trial } from '../reference.ts';
+import { shuffled } from '../seed.ts';
+import { isChild, titleOf } from '../state.ts';
 
-type Part = 'data' | 'others' | 'resource' | 'inputs' | 'operator';
+const RANDOM_ORDERS = 4;
+/** Longer than any operator waits for an object before it makes its own. */
+const LONG_PAUSE_MS = 17_000;
 
-// Secrets and ConfigMaps always come before the operator meets the resource, as in every backup tool: it could not
-// otherwise know that there was a password.
-const ORDERS: readonly (readonly Part[])[] = [
-  ['resource', 'inputs', 'others', 'data', 'operator'],
-  ['operator', 'inputs', 'data', 'others', 'resource'],
-  ['operator', 'data', 'others', 'resource', 'inputs'],
-  ['operator', 'data', 'inputs', 'resource', 'others'],
-];
+/** An object to create again, or another thing that happens during a restore. */
+type Step = AnyObj | 'operator' | 'long pause' | 'Nova is lost';
 
-/** Re-creates every object with a new uid, no owner and no status. */
-export const restores: FaultClass = (bed, reference) =>
-  ORDERS.map((order) => ({
-    name: order.join(', '),
+/** Re-creates every object with a new uid, no owner and no status, and lets the operator finish after each. */
+export const restores: FaultClass = (env, reference) => {
+  const trial = (name: string, arrange: (backup: AnyObj[]) => Step[] | Promise<Step[]>): Trial => ({
+    name,
     async run() {
-      await begin(bed, reference);
-      const [backup, keys] = [await bed.objects(), await bed.cloud?.keys()];
-      const parts = Map.groupBy(backup, (object) => partOf(bed, object));
-      await bed.wipe();
-      for (const part of order) {
-        if (part === 'operator') await bed.operator.start();
-        for (const object of parts.get(part) ?? []) await restore(bed, object);
-        if (bed.operator.running) await bed.quiet();
+      await begin(env, reference);
+      const assertNothingLost = await watchForLosses(env);
+      const steps = await arrange(await env.objects());
+      await env.wipe();
+      try {
+        for (const step of steps) await take(env, step);
+        // Other controllers fill in their status again, one by one.
+        for (const input of await shuffled(env.inputs, name)) {
+          if (!isRecord(input.status)) continue;
+          await env.home.patchStatus(input, input.metadata.name, input.status);
+          await env.quiet();
+        }
+        await env.reaches(reference.first).finally(assertNothingLost);
+      } catch (error) {
+        const order = steps.map((step) => (typeof step === 'string' ? step : titleOf(step))).join(', ');
+        throw new Error(`${String(error)}\nin the order: ${order}`, { cause: error });
       }
-      // Other controllers fill in their status again, one by one.
-      for (const input of parts.get('inputs') ?? []) {
-        if (isRecord(input.status))
-          await bed
-            .beside(input)
-            .patchStatus(input, input.metadata.name, input.status)
-            .then(() => bed.quiet());
-      }
-      await bed.reaches(reference.first);
-      bed.history.assertDataIsStable('Secret');
-      bed.history.assertDataIsStable('ConfigMap');
-      assert.deepEqual(await bed.cloud?.keys(), keys, 'the keypairs in Nova changed');
     },
-  }));
+  });
+  const isGenerated = (object: AnyObj): boolean => object.kind === 'Secret' && isChild(object);
 
-function partOf({ api }: Bed, object: AnyObj): Part {
-  if (object.kind === api.kind) return 'resource';
-  if (!isChild(object)) return 'inputs';
-  return ['Secret', 'ConfigMap'].includes(object.kind) ? 'data' : 'others';
+  return [
+    trial('while the operator is down', (backup) => [...backup, 'operator']),
+    trial('the Secrets long after the rest', (backup) => [
+      ...backup.filter((object) => !isGenerated(object)),
+      'operator',
+      'long pause',
+      ...backup.filter(isGenerated),
+    ]),
+    ...upTo(RANDOM_ORDERS).map((nth) =>
+      trial(`random order ${nth}`, async (backup) => [
+        ...(env.cloud && nth % 2 === 0 ? (['Nova is lost'] as const) : []),
+        'operator',
+        ...(await shuffled(backup, `restore ${nth}`)),
+      ]),
+    ),
+  ];
+};
+
+async function take(env: TestEnvironment, step: Step): Promise<void> {
+  if (step === 'operator') await env.operator.start();
+  else if (step === 'long pause') await sleep(LONG_PAUSE_MS);
+  else if (step === 'Nova is lost') await env.emptyNova();
+  else await restore(env, step);
+  if (env.operator.running) await env.quiet();
 }
 
-/** An object that is there already is skipped. */
-async function restore({ cluster }: Bed, object: AnyObj): Promise<void> {
+/** An object that is there already is skipped, as Velero does. */
+async function restore({ cluster }: TestEnvironment, object: AnyObj): Promise<void> {
   const path = await cluster.api.path(object, object.metadata.namespace);
   await cluster.api.request('POST', `${path}?fieldManager=backup-tool`, asNew(object)).catch((error: unknown) => {
     if (!(error instanceof RequestFailed && error.code === 409)) throw error;

@@ -1,69 +1,77 @@
 import assert from 'node:assert/strict';
-import type { Obj } from '@flotilla/kube-client';
 import type { AnyObj } from '../../harness/index.ts';
-import type { Bed } from '../bed.ts';
+import { asNew, foreignItem, listEdits, replacement, vandalism } from '../edits.ts';
+import type { TestEnvironment } from '../environment.ts';
 import { begin, type FaultClass, type Trial } from '../reference.ts';
-import { dataOf, titleOf } from '../state.ts';
+import { titleOf } from '../state.ts';
 
-/** Edits and deletes each child, and puts someone else's object in its place. */
-export const tampering: FaultClass = (bed, reference) =>
+type Steps = Record<string, (child: AnyObj) => Promise<unknown>>;
+
+/** Edits, replaces and deletes each child, edits its keyed lists, and puts someone else's object in its place. */
+export const tampering: FaultClass = (env, reference) =>
   reference.children.flatMap((model, index): Trial[] => {
-    const disturb = (verb: string, act: (child: AnyObj) => Promise<unknown>): Trial => ({
-      name: `${verb} ${titleOf(model)}`,
+    const current = async (): Promise<AnyObj> => (await env.children())[index] ?? assert.fail('the child is gone');
+    const patch = (child: AnyObj, change: object): Promise<AnyObj> =>
+      env.beside(child).patch(child, child.metadata.name, change);
+    /** Each step must be repaired before the next. */
+    const trial = (name: string, steps: Steps): Trial => ({
+      name: `${name} ${titleOf(model)}`,
       async run() {
-        await begin(bed, reference);
-        const child = (await bed.children())[index];
-        assert.ok(child);
-        await act(child);
-        await bed.reaches(reference.first);
+        await begin(env, reference);
+        for (const [step, act] of Object.entries(steps)) {
+          await act(await current());
+          await env.reaches(reference.first).catch((error: unknown) => {
+            throw new Error(`${String(error)}\nafter the step: ${step}`, { cause: error });
+          });
+        }
       },
     });
-    const deletion = disturb('delete', (child) => bed.beside(child).delete(child, child.metadata.name));
+
+    const whole: Steps = env.subject.disposable?.includes(model.kind)
+      ? {}
+      : {
+          replace: (child) => env.beside(child).update(replacement(child), 'rival'),
+          delete: (child) => env.beside(child).delete(child, child.metadata.name),
+        };
+    const lists: Steps = {};
+    for (const [name, change] of Object.entries(listEdits(model))) lists[name] = (child) => patch(child, change);
+    const foreign = foreignItem(model);
+    if (foreign) {
+      lists["someone else's item, through a repair"] = async (child) => {
+        const added = await patch(child, [{ op: 'add', path: `${foreign.list}/-`, value: foreign.item }]);
+        const edited = await patch(added, vandalism(added));
+        await env.until(async () => (await current()).metadata.resourceVersion !== edited.metadata.resourceVersion);
+        await env.quiet();
+        const place = foreign.indexIn(await current());
+        assert.ok(place >= 0, "someone else's item was removed");
+        await patch(child, [{ op: 'remove', path: `${foreign.list}/${place}` }]);
+      };
+    }
     return [
-      disturb('edit', (child) => bed.beside(child).patch(child, child.metadata.name, vandalism(child))),
-      ...(bed.subject.disposable?.includes(model.kind) ? [] : [deletion]),
-      { name: `put a stranger in place of ${titleOf(model)}`, run: () => displace(bed, model) },
+      trial('edit, replace and delete', { edit: (child) => patch(child, vandalism(child)), ...whole }),
+      ...(Object.keys(lists).length > 0 ? [trial('edit the keyed lists of', lists)] : []),
+      { name: `put a stranger in place of ${titleOf(model)}`, run: () => displace(env, model) },
     ];
   });
 
-/** A patch of something that the operator set. */
-export function vandalism(child: Obj & { spec?: unknown }): object {
-  const [key] = Object.keys(dataOf(child));
-  if (child.apiVersion === 'apps/v1')
-    return [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'vandal' }];
-  if (child.kind === 'Service') return { spec: { selector: { vandal: 'yes' } } };
-  if (child.kind === 'ConfigMap' && key !== undefined) return { data: { [key]: 'vandal' } };
-  if (child.kind === 'Role') return { rules: [] };
-  if (child.kind.endsWith('RoleBinding')) return { subjects: [] };
-  return { metadata: { ownerReferences: null } };
-}
-
-async function displace(bed: Bed, model: AnyObj): Promise<void> {
-  await bed.apply(bed.subject.first);
+async function displace(env: TestEnvironment, model: AnyObj): Promise<void> {
+  await env.apply(env.subject.first);
   // A child's name may be made from its resource's uid.
-  const [uid = '', modelUid = uid] = [(await bed.resource())?.metadata.uid, model.metadata.ownerReferences?.[0]?.uid];
+  const [uid = '', modelUid = uid] = [(await env.resource())?.metadata.uid, model.metadata.ownerReferences?.[0]?.uid];
   const name = model.metadata.name.replace(modelUid.slice(0, 8), uid.slice(0, 8));
-  const [stranger] = await bed.home.update(
+  const [stranger] = await env.home.update(
     asNew({ ...model, metadata: { name, namespace: model.metadata.namespace } }),
     'stranger',
   );
   assert.ok(stranger);
   const assertUntouched = async (): Promise<void> => {
-    assert.deepEqual(await bed.beside(stranger).find(stranger, name), stranger, "someone else's object was touched");
+    assert.deepEqual(await env.beside(stranger).find(stranger, name), stranger, "someone else's object was touched");
   };
-  await bed.operator.start();
-  await bed.reported();
+  await env.operator.start();
+  await env.reported();
   await assertUntouched();
-  await bed.remove();
-  await bed.until(async () => !(await bed.resource()));
-  await bed.quiet();
+  await env.remove();
+  await env.until(async () => !(await env.resource()));
+  await env.quiet();
   await assertUntouched();
-}
-
-/** What a backup tool keeps of an object: no uid, owner, allocated address or status. */
-export function asNew(object: AnyObj): AnyObj {
-  const { name, namespace, labels, annotations, finalizers } = object.metadata;
-  const dropped = (key: string, value: unknown): unknown => (key.startsWith('clusterIP') ? undefined : value);
-  const spec: unknown = object.spec && JSON.parse(JSON.stringify(object.spec, dropped));
-  return { ...object, metadata: { name, namespace, labels, annotations, finalizers }, spec, status: undefined };
 }

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, loadConfig, type ConnectedClient, type KindInfo, type Obj } from '@flotilla/kube-client';
 import { ConfigMap, DaemonSet, Deployment, Secret, StatefulSet } from '@flotilla/kube-client/kinds';
 import type { Api } from '@flotilla/manifests';
 import { crdOf } from '@flotilla/manifests/generate';
 import { Registry } from 'prom-client';
+import * as z from 'zod';
+import type { OperatorOptions } from '../harness/cluster.ts';
 import { FaultProxy, type ProxiedRequest } from '../harness/fault-proxy.ts';
 import {
   eventually,
@@ -16,16 +19,32 @@ import {
   type OperatorProcess,
 } from '../harness/index.ts';
 import { faults, type CloudUser } from '../harness/openstack.ts';
-import type { Env } from '../harness/processes.ts';
 import { assertKstatus, conditionOf, History } from './history.ts';
 import { differences, isChild, stateOf, titleOf, type State } from './state.ts';
 import type { Subject } from './subject.ts';
 
 const QUIET_MS = 200;
+const List = z.object({ items: z.array(z.looseObject({})) });
 
 /** A write that stores something, as opposed to an Event or the Lease. */
 export const isStoring = ({ write, resource }: ProxiedRequest): boolean =>
   write && resource !== 'events' && resource !== 'leases';
+
+/** The namespace of a hostile tenant. Its objects are no part of an end state. */
+export const TENANT = 'tenant';
+
+/** What sets one process of the operator apart from the chart's. */
+export type Version = Pick<OperatorOptions, 'main' | 'args' | 'env'>;
+
+/** How an end state may differ when other specs came before. */
+export interface Leeway {
+  /** Keys whose values are not compared. */
+  readonly ignored?: readonly string[];
+  /** A generated Secret stays when the spec stops naming it. */
+  readonly mayKeepSecrets?: boolean;
+}
+
+const GENERATED_NOTE = 'flotilla.io/generated-secrets';
 
 interface Parts {
   readonly subject: Subject;
@@ -37,7 +56,7 @@ interface Parts {
 }
 
 /** One operator, behind a fault proxy, in a cluster of its own that is emptied between runs. */
-export class Bed {
+export class TestEnvironment {
   readonly subject: Subject;
   readonly cluster: Cluster;
   readonly proxy: FaultProxy;
@@ -50,11 +69,12 @@ export class Bed {
   readonly childKinds: readonly KindInfo[];
   readonly hasFinalizer: boolean;
   /** The longest that recovery from a fault may take. */
-  patienceMs = 30_000;
+  patienceMs = Number(process.env.PATIENCE ?? 30) * 1000;
   readonly #client: ConnectedClient;
   #operator: OperatorProcess | undefined;
-  #env: Env = {};
-  #furniture = new Set<string>();
+  #version: Version = {};
+  /** The titles of the objects that were there before any trial. */
+  #baseline = new Set<string>();
 
   private constructor({ subject, cluster, proxy, client, cloud, inputs }: Parts) {
     const { operator, standIns = [] } = subject;
@@ -81,18 +101,18 @@ export class Bed {
     this.history = new History(client, [api, Secret, ConfigMap, Deployment, DaemonSet, StatefulSet]);
   }
 
-  static async start(subject: Subject, cloud?: CloudUser): Promise<Bed> {
+  static async start(subject: Subject, cloud?: CloudUser): Promise<TestEnvironment> {
     const cluster = await startCluster();
     const proxy = await FaultProxy.start(cluster.api.credentials);
     const config = await loadConfig({ kubeconfig: cluster.controlPlane.kubeconfig });
     const client = connect(config, { fieldManager: 'history', userAgent: 'history' });
     const inputs = parseManifests((await subject.inputs?.(cloud)) ?? []);
     if (subject.standIns) await cluster.installStandIns(...subject.standIns);
-    const bed = new Bed({ subject, cluster, proxy, client, cloud, inputs });
-    await bed.install();
-    bed.#operator = await bed.replica(proxy, []);
-    bed.#furniture = new Set((await bed.objects()).map(titleOf));
-    return bed;
+    const env = new TestEnvironment({ subject, cluster, proxy, client, cloud, inputs });
+    await env.install();
+    env.#operator = await env.replica(proxy, []);
+    env.#baseline = new Set((await env.objects()).map(titleOf));
+    return env;
   }
 
   get operator(): OperatorProcess {
@@ -109,15 +129,37 @@ export class Bed {
 
   replica({ server, ca }: FaultProxy, args: readonly string[]): Promise<OperatorProcess> {
     const { operator, entry } = this.subject;
-    const env = { ...this.subject.env, ...this.#env };
-    return this.cluster.startOperator(operator.name, { entry, env, server, ca, args: ['--log-level=trace', ...args] });
+    // Most trials start the operator twice or more.
+    const cache = { NODE_COMPILE_CACHE: join(this.cluster.controlPlane.folder, 'compile-cache') };
+    return this.cluster.startOperator(operator.name, {
+      entry,
+      server,
+      ca,
+      main: this.#version.main,
+      env: { ...cache, ...this.subject.env, ...this.#version.env },
+      args: ['--log-level=trace', ...(this.#version.args ?? []), ...args],
+    });
   }
 
-  /** Puts a process with other variables in the operator's place. */
-  async replaceOperator(env: Env): Promise<void> {
+  /** Puts another version in the operator's place, for all later trials. */
+  async replaceOperator(version: Version): Promise<void> {
     await this.operator.kill();
-    this.#env = env;
+    this.#version = version;
     this.#operator = await this.replica(this.proxy, []);
+  }
+
+  /** Runs `act` with the operator restarted under more arguments. The former process is back afterwards, stopped. */
+  async withArguments(args: readonly string[], act: () => Promise<void>): Promise<void> {
+    const former = this.operator;
+    await former.kill();
+    this.#operator = await this.replica(this.proxy, args);
+    try {
+      await act();
+      this.assertSound(0);
+    } finally {
+      await this.operator.kill();
+      this.#operator = former;
+    }
   }
 
   async stop(): Promise<void> {
@@ -127,9 +169,9 @@ export class Bed {
     await this.cluster.stop();
   }
 
-  manifest(spec: object): object {
+  manifest(spec: object, metadata: object = {}): object {
     const { apiVersion, kind } = this.api;
-    return { apiVersion, kind, metadata: this.subject.metadata, spec };
+    return { apiVersion, kind, metadata: { ...this.subject.metadata, ...metadata }, spec };
   }
 
   async apply(spec: object): Promise<void> {
@@ -154,27 +196,34 @@ export class Bed {
   }
 
   /** The resource, its inputs and its children. */
-  async objects(): Promise<AnyObj[]> {
+  async objects({ withTenant = false } = {}): Promise<AnyObj[]> {
+    // The API server leaves these out, as Helm's Secrets and a tenant's objects are large.
+    const skipped = ['operators', 'kube-system', 'kube-public', ...(withTenant ? [] : [TENANT])];
+    const fieldSelector = skipped.map((namespace) => `metadata.namespace!=${namespace}`).join(',');
     const kinds = new Map(
       [this.api, ...this.childKinds, ...this.inputs].map(({ apiVersion, kind }) => [kind, { apiVersion, kind }]),
     );
     kinds.delete('Namespace');
     const lists = await Promise.all(
-      [...kinds.values()].map((kind) => this.cluster.list(kind, { allNamespaces: true })),
+      [...kinds.values()].map(async (kind) => {
+        const { namespaced } = await this.cluster.api.resource(kind);
+        const query = new URLSearchParams({ fieldSelector: namespaced ? fieldSelector : '' });
+        const list = await this.cluster.api.request('GET', `${await this.cluster.api.path(kind)}?${query.toString()}`);
+        return parseManifests(List.parse(list).items.map((item) => ({ ...kind, ...item })));
+      }),
     );
-    const isFurniture = (object: Obj): boolean =>
-      this.#furniture.has(titleOf(object)) ||
-      (object.kind === 'ServiceAccount' && object.metadata.name === 'default') ||
-      /^(kube-|operators$)/.test(object.metadata.namespace ?? '');
-    return lists.flat().filter((object) => !isFurniture(object));
+    const isBaseline = (object: Obj): boolean =>
+      this.#baseline.has(titleOf(object)) || (object.kind === 'ServiceAccount' && object.metadata.name === 'default');
+    return lists.flat().filter((object) => !isBaseline(object));
   }
 
   async children(): Promise<AnyObj[]> {
     return (await this.objects()).filter(isChild);
   }
 
-  async state(ignored: readonly string[] = []): Promise<State> {
-    const state = stateOf(await this.objects(), [...(this.subject.counters ?? []), ...ignored]);
+  async state(): Promise<State> {
+    const { counters = [], digested } = this.subject;
+    const state = stateOf(await this.objects(), counters, digested);
     return this.cloud ? { ...state, keypairs: Object.keys(await this.cloud.keys()).length } : state;
   }
 
@@ -201,7 +250,7 @@ export class Bed {
     });
   }
 
-  /** Waits for the operator's last word on the current generation. */
+  /** Waits for the operator to report on the current generation, and returns `Ready`. */
   async reported(): Promise<Record<string, unknown>> {
     return this.until(async () => {
       await this.quiet();
@@ -212,10 +261,13 @@ export class Bed {
     });
   }
 
-  async reaches(expected: State, ignored?: readonly string[]): Promise<void> {
+  async reaches(expected: State, { ignored = [], mayKeepSecrets = false }: Leeway = {}): Promise<void> {
     await this.until(async () => {
       await this.quiet();
-      const found = differences(expected, await this.state(ignored));
+      const entries = Object.entries(await this.state());
+      const isKept = (title: string): boolean => mayKeepSecrets && title.startsWith('Secret ') && !(title in expected);
+      const actual = Object.fromEntries(entries.filter(([title]) => !isKept(title)));
+      const found = differences(expected, actual, mayKeepSecrets ? [...ignored, GENERATED_NOTE] : ignored);
       assert.ok(found.length === 0, `the end state differs:\n${found.join('\n')}`);
     });
   }
@@ -225,26 +277,30 @@ export class Bed {
     await this.operator.kill();
     await eventually(
       async () => {
-        const objects = await this.objects();
-        for (const object of objects) {
-          if (object.metadata.finalizers)
-            await this.beside(object).patch(object, object.metadata.name, { metadata: { finalizers: null } });
-          await this.beside(object).delete(object, object.metadata.name);
-        }
+        const objects = await this.objects({ withTenant: true });
+        await Promise.all(
+          objects.map(async (object) => {
+            if (object.metadata.finalizers)
+              await this.beside(object).patch(object, object.metadata.name, { metadata: { finalizers: null } });
+            await this.beside(object).delete(object, object.metadata.name);
+          }),
+        );
         return objects.length === 0;
       },
       { intervalMs: 0 },
     );
   }
 
+  async emptyNova(): Promise<void> {
+    for (const name of Object.keys((await this.cloud?.keys()) ?? {})) await this.cloud?.deleteKey(name);
+  }
+
   /** Leaves only the inputs, and the operator stopped. */
   async reset(): Promise<void> {
     this.proxy.heal();
     await this.wipe();
-    if (this.cloud) {
-      this.cloud.proxy.intercept = faults.none;
-      for (const name of Object.keys(await this.cloud.keys())) await this.cloud.deleteKey(name);
-    }
+    if (this.cloud) this.cloud.proxy.intercept = faults.none;
+    await this.emptyNova();
     await this.home.apply(this.inputs);
     this.history.clear();
   }
