@@ -36,7 +36,10 @@ async function record(
 
   const operators = await Promise.all(
     Object.keys(installation.examples).map((name) =>
-      cluster.startOperator(name, { main: join(checkout, 'dist/apps', name, 'main.mjs'), env: cloudEnv(cluster, user) }),
+      cluster.startOperator(name, {
+        main: join(checkout, 'dist/apps', name, 'main.mjs'),
+        env: cloudEnv(cluster, user),
+      }),
     ),
   );
   await untilReady(cluster, stored.filter(isResource));
