@@ -1,16 +1,21 @@
+// Kubernetes Events about our resources.
 import { hash, randomBytes } from 'node:crypto';
+import { Budget, FairQueue } from '@flotilla/fairness';
 import { asError, defineKind, type Client, type Obj, type Ref } from '@flotilla/kube-client';
 
+/** What an Event says. A message is cut to the 1 KiB that the API server takes. */
 export interface Notice {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
 }
 
+/** `controller` and `instance` are the Events' `reportingController` and `reportingInstance`. */
 export interface RecorderOptions {
   readonly client: Client;
   readonly controller: string;
   readonly instance: string;
+  /** Told of each Event that is lost. None is sent again. */
   onError(error: Error): void;
   readonly now?: () => number;
 }
@@ -18,30 +23,35 @@ export interface RecorderOptions {
 const Event = defineKind({ apiVersion: 'events.k8s.io/v1', kind: 'Event', plural: 'events', namespaced: true });
 
 const MAX_NOTE_BYTES = 1024;
-const MAX_QUEUED = 1000;
+/** Of these, one namespace can have 1,000. */
+const MAX_UNSENT = 1500;
 const MAX_REMEMBERED = 1000;
-const SENDERS = 4;
 const SERIES_IDLE_MS = 6 * 60_000;
 const SERIES_UPDATE_MS = 60_000;
 
 interface Series {
-  readonly ref: Ref;
+  readonly ref: Required<Ref>;
   count: number;
   seenAt: number;
   updatedAt: number;
 }
 
-/** Sends Events in the background. Repeats become one series, and a flood is dropped rather than queued. */
+/**
+ * Sends Events in the background, with namespaces taking turns. Repeats become one series. A namespace's flood is dropped
+ * rather than queued, so nothing may depend on an Event being stored.
+ */
 export class EventRecorder {
   readonly #options: RecorderOptions;
   readonly #series = new Map<string, Series>();
-  readonly #queue: (() => Promise<unknown>)[] = [];
-  readonly #senders = new Set<Promise<void>>();
+  readonly #queue = new FairQueue({ limit: 8, limitPerKey: 4 });
+  readonly #backlog = new Budget(MAX_UNSENT);
+  readonly #unsent = new Set<Promise<void>>();
 
   constructor(options: RecorderOptions) {
     this.#options = options;
   }
 
+  /** Returns at once, and never throws. */
   record(regarding: Obj, notice: Notice): void {
     const now = (this.#options.now ?? Date.now)();
     const key = hash(
@@ -57,8 +67,9 @@ export class EventRecorder {
     if (this.#series.size > MAX_REMEMBERED) this.#series.delete(this.#series.keys().next().value ?? key);
   }
 
+  /** Resolves when every Event so far has been stored or lost. */
   async flush(): Promise<void> {
-    while (this.#senders.size > 0) await Promise.all(this.#senders);
+    while (this.#unsent.size > 0) await Promise.all(this.#unsent);
   }
 
   #begin({ apiVersion, kind, metadata }: Obj, { type, reason, message }: Notice, now: number): Series {
@@ -79,7 +90,7 @@ export class EventRecorder {
       reportingController: controller,
       reportingInstance: instance.slice(0, 128),
     };
-    this.#enqueue(() => client.create(Event, event));
+    this.#enqueue(place.namespace, () => client.create(Event, event));
     return { ref: { kind: Event, ...place }, count: 1, seenAt: now, updatedAt: -Infinity };
   }
 
@@ -89,26 +100,27 @@ export class EventRecorder {
     if (now - series.updatedAt >= SERIES_UPDATE_MS) {
       series.updatedAt = now;
       const merge = { series: { count: series.count, lastObservedTime: microTime(now) } };
-      this.#enqueue(() => this.#options.client.patch(series.ref, { merge }));
+      this.#enqueue(series.ref.namespace, () => this.#options.client.patch(series.ref, { merge }));
     }
     return series;
   }
 
-  #enqueue(send: () => Promise<unknown>): void {
-    if (this.#queue.length >= MAX_QUEUED) return;
-    this.#queue.push(send);
-    if (this.#senders.size >= SENDERS) return;
-    const sender: Promise<void> = this.#drain().finally(() => this.#senders.delete(sender));
-    this.#senders.add(sender);
+  #enqueue(namespace: string, send: () => Promise<unknown>): void {
+    if (!this.#backlog.tryTake(namespace, 1)) {
+      this.#options.onError(new Error(`namespace ${namespace} has too many events waiting`));
+      return;
+    }
+    const sending: Promise<void> = this.#send(namespace, send).finally(() => this.#unsent.delete(sending));
+    this.#unsent.add(sending);
   }
 
-  async #drain(): Promise<void> {
-    for (let send = this.#queue.shift(); send; send = this.#queue.shift()) {
-      try {
-        await send();
-      } catch (error) {
-        this.#options.onError(asError(error));
-      }
+  async #send(namespace: string, send: () => Promise<unknown>): Promise<void> {
+    try {
+      await this.#queue.run(namespace, send);
+    } catch (error) {
+      this.#options.onError(asError(error));
+    } finally {
+      this.#backlog.release(namespace, 1);
     }
   }
 }

@@ -29,9 +29,12 @@ export class LeaderElection {
   readonly identity = `${hostname()}_${randomUUID()}`;
   /** Resolves when the lead is taken from us or runs out, but not on `release`. */
   readonly lost: Promise<void>;
+  /** Resolves once `acquire` has tried for the Lease, whatever came of it. */
+  readonly attempted: Promise<void>;
   readonly #options: ElectionOptions;
   readonly #timings: LeaseTimings;
   readonly #loss = Promise.withResolvers<undefined>();
+  readonly #attempt = Promise.withResolvers<undefined>();
   readonly #over = new AbortController();
   #state: 'candidate' | 'leading' | 'lost' | 'released' = 'candidate';
   /** The Lease as we last wrote it, which saves a read before each renewal. */
@@ -47,6 +50,7 @@ export class LeaderElection {
     this.#options = options;
     this.#timings = options.timings ?? TIMINGS;
     this.lost = this.#loss.promise;
+    this.attempted = this.#attempt.promise;
   }
 
   /** True once leading, and from then on it renews by itself. False if aborted or released first. */
@@ -56,6 +60,7 @@ export class LeaderElection {
     while (!stopped()) {
       const began = performance.now();
       await this.#tryClaim();
+      this.#attempt.resolve(undefined);
       if (!stopped() && this.#remainingMs() > 0) {
         this.#state = 'leading';
         void this.#keepRenewing();

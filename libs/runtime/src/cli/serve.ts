@@ -8,6 +8,8 @@ import { LeaderElection } from './leader-election.ts';
 import type { Operator } from '../authoring/operator.ts';
 import { listen, type Page } from './endpoints.ts';
 import { Engine } from '../loop/engine.ts';
+import { onceEach } from './once-each.ts';
+import { warnOfOtherReleases } from './other-releases.ts';
 import type { Settings } from './settings.ts';
 import { VERSION } from '../authoring/version.ts';
 
@@ -23,7 +25,17 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
   const stopping = stopSignal();
   const registry = new Registry();
   const config = await loadConfig(settings);
-  const connection = { fieldManager: manager, userAgent: `${manager}/${VERSION}`, onRequest: requestMetrics(registry) };
+  const warnOnce = onceEach((message) => {
+    log.warn(message);
+  });
+  const connection = {
+    fieldManager: manager,
+    userAgent: `${manager}/${VERSION}`,
+    onRequest: requestMetrics(registry),
+    onWarning: (text: string): void => {
+      warnOnce(`The API server warns: ${text}`);
+    },
+  };
 
   const lease = settings.leaderElectId ?? manager;
   const election = settings.leaderElect
@@ -53,7 +65,12 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
   registerLeaderMetric(registry, lease, () => leading);
   await serveEndpoints(settings, registry, () => engine.world.synced);
   log.info({ version: VERSION }, `Starting ${manager}`);
-  const listed = engine.world.start();
+  // The Lease goes first: with many namespaces, the API server could queue its request behind our own lists.
+  const listed = Promise.resolve(election?.attempted).then(() => engine.world.start());
+  const { watchNamespaces } = settings;
+  void listed.then(() =>
+    warnOfOtherReleases({ client, operator: operator.name, watchNamespaces, log, signal: stopping }),
+  );
 
   leading = election ? await election.acquire(stopping) : true;
   if (!leading) return 0;
