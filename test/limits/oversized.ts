@@ -88,8 +88,9 @@ const wideMap = (count: number, value: unknown): object =>
 
 export const OVERSIZED: Readonly<Record<string, readonly [() => Promise<string>, RegExp]>> = {
   'clouds.yaml of 1 MiB': [() => cloudsYaml(fill('a: b\n', MiB)), /larger than 256 KiB/],
-  'clouds.yaml of brackets': [() => cloudsYaml(fill('[', 250 * KiB)), /more than 20000 tokens/],
-  'clouds.yaml nested deeply': [() => cloudsYaml(fill('[', 5000) + fill(']', 5000)), /nested more than 32 deep/],
+  'clouds.yaml of mistakes': [() => cloudsYaml(`[${fill(',', 250 * KiB)}]`), /more than 20000 tokens/],
+  'clouds.yaml nested deeply': [() => cloudsYaml(fill('[', 5000) + fill(']', 5000)), /nested more than 100 levels/],
+  'clouds.yaml of as many mistakes as it may have': [() => cloudsYaml(`[${fill(',', 19_000)}]`), /not valid YAML/],
   'clouds.yaml that merges one map over and over': [
     () => cloudsYaml(`a: &a ${JSON.stringify(wideMap(1000, 1))}\nb:\n${'- <<: *a\n'.repeat(1000)}`),
     /more than 20000 values/,
