@@ -1,0 +1,164 @@
+// The commands that set an annotation, and wait until the operator has acted on it.
+import { createInterface } from 'node:readline/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refOf } from '@flotilla/kube-client';
+import { isPaused, type Obj } from '@flotilla/runtime';
+import { nameOf, PAUSED, UsageError } from '@flotilla/runtime/internal';
+import { Cluster, HIDDEN, type Found } from './cluster/cluster.ts';
+import { eventsOf } from './cluster/events.ts';
+import { serviceOf } from './cluster/installations.ts';
+import { approvalOf, currentReady } from './cluster/state.ts';
+import { argumentsFor, parseTargets } from './operators.ts';
+import { CLUSTER_OPTIONS, type Command, type OptionName, type Options } from './options.ts';
+import { print, progress, styled, warn } from './output/terminal.ts';
+import { counted } from './output/words.ts';
+
+const POLL_MS = 300;
+
+interface Request {
+  /** Null removes one. */
+  readonly annotations: Record<string, string | null>;
+  /** Whether the operator has acted. `HIDDEN` if the user may not see that. */
+  isDone(resource: Obj, cluster: Cluster): boolean | Promise<boolean | typeof HIDDEN>;
+}
+
+interface Action {
+  readonly summary: string;
+  readonly done: string;
+  readonly options?: readonly OptionName[];
+  /** Text says why the resource is left alone. */
+  request(resource: Obj, options: Options): Request | string | Promise<Request | string>;
+}
+
+const showsPause = (resource: Obj): boolean | undefined => {
+  const ready = currentReady(resource);
+  return ready && ready.reason === 'Paused';
+};
+const whilePaused = (resource: Obj): string => `is paused; first run flotilla resume ${argumentsFor(resource)}`;
+
+export const pause = commandFor({
+  summary: 'Stop the operator from changing a resource and its children.',
+  done: 'paused',
+  request: () => ({ annotations: { [PAUSED]: 'true' }, isDone: (resource) => showsPause(resource) === true }),
+});
+
+export const resume = commandFor({
+  summary: 'End a pause.',
+  done: 'resumed',
+  request: () => ({ annotations: { [PAUSED]: null }, isDone: (resource) => showsPause(resource) === false }),
+});
+
+export const reconcile = commandFor({
+  summary: 'Have the operator try again now, without its back-off.',
+  done: 'reconciled',
+  request(resource) {
+    if (isPaused(resource)) return whilePaused(resource);
+    const value = new Date().toISOString();
+    return {
+      annotations: { 'flotilla.io/reconcile': value },
+      async isDone(_, cluster) {
+        const events = await eventsOf(cluster, resource);
+        return events === HIDDEN ? HIDDEN : events.some(({ message }) => message.includes(value));
+      },
+    };
+  },
+});
+
+export const approve = commandFor({
+  summary: 'Show what a held change will lose, and let it go ahead.',
+  done: 'approved',
+  options: ['yes'],
+  async request(resource, { yes }) {
+    if (isPaused(resource)) return whilePaused(resource);
+    const approval = approvalOf(resource);
+    if (!approval) return 'has nothing to approve';
+    print([styled('bold', `${nameOf(resource)} holds this change:`), `  ${approval.message}`]);
+    if (!yes && process.stdin.isTTY && !(await confirm('Approve it? [y/N] '))) return 'was not approved';
+    // The token stands for just what was shown, so a change that came since stays held.
+    const { token } = approval;
+    return { annotations: { 'flotilla.io/approve': token }, isDone: (later) => approvalOf(later)?.token !== token };
+  },
+});
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface(process.stdin, process.stderr);
+  const answer = await terminal.question(question).finally(() => terminal.close());
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+function commandFor(action: Action): Command {
+  return {
+    usage: '(KIND/NAME… | [KIND] -l LABELS) [flags]',
+    summary: action.summary,
+    options: [...CLUSTER_OPTIONS, 'timeout', ...(action.options ?? [])],
+    async run(args, options) {
+      const targets = parseTargets(args);
+      const isNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
+      if (!isNamed && !options.selector) throw new UsageError('name a resource as KIND/NAME, or select some with -l');
+      if (isNamed && options['all-namespaces']) throw new UsageError('a name needs its namespace: use -n, not -A');
+      const timeoutMs = parseTimeout(options.timeout);
+      const cluster = await Cluster.open(options);
+      const resources = await cluster.find(targets);
+      if (resources.length === 0) warn(['No resource matches.']);
+
+      const requests = new Map<Found, Request>();
+      for (const found of resources) {
+        const request = await action.request(found.resource, options);
+        if (typeof request === 'string') warn([`${nameOf(found.resource)} ${request}.`]);
+        else {
+          const metadata = { uid: found.resource.metadata.uid, annotations: request.annotations };
+          await cluster.client.patch(refOf(found.api, found.resource), { merge: { metadata } });
+          requests.set(found, request);
+          if (timeoutMs === 0) print([`${nameOf(found.resource)} annotated.`]);
+        }
+      }
+      const isWhole = requests.size > 0 && requests.size === resources.length;
+      const acted = timeoutMs === 0 || (await awaitEffects(cluster, requests, action.done, timeoutMs));
+      warn(cluster.unseenNotes);
+      return isWhole && acted ? 0 : 1;
+    },
+  };
+}
+
+/** Whether the operator acted on each in time. */
+async function awaitEffects(
+  cluster: Cluster,
+  requests: ReadonlyMap<Found, Request>,
+  done: string,
+  timeoutMs: number,
+): Promise<boolean> {
+  const waiting = new Map(requests);
+  const deadline = Date.now() + timeoutMs;
+  while (waiting.size > 0 && Date.now() < deadline) {
+    progress(`Waiting for the operator: ${counted(waiting.size, 'resource')}`);
+    await sleep(POLL_MS);
+    for (const [found, request] of waiting) {
+      const resource = await cluster.client.get(refOf(found.api, found.resource));
+      const isDone = resource ? await request.isDone(resource, cluster) : true;
+      if (isDone === false) continue;
+      waiting.delete(found);
+      const ready = resource && currentReady(resource);
+      const state = !resource
+        ? ' It is now deleted.'
+        : ready
+          ? ` Ready=${ready.status} ${ready.reason}: ${ready.message}`
+          : '';
+      print([`${nameOf(found.resource)} ${isDone === HIDDEN ? 'annotated' : done}.${state}`]);
+    }
+  }
+  const service = await serviceOf(cluster, [...waiting.keys()]);
+  for (const found of waiting.keys()) {
+    const { cause } = service(found);
+    const why = cause === undefined ? '' : ` No operator serves it: ${cause}.`;
+    warn([
+      `${nameOf(found.resource)} is annotated, but the operator has not acted within ${timeoutMs / 1000} s.${why}`,
+    ]);
+  }
+  return waiting.size === 0;
+}
+
+function parseTimeout(text = '60s'): number {
+  const [match, hours = 0, minutes = 0, seconds = 0] = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s?)?$/.exec(text) ?? [];
+  if (!match) throw new UsageError('--timeout takes a time such as 90s or 5m');
+  return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+}

@@ -1,0 +1,110 @@
+import { connect, hasCode, loadConfig } from '@flotilla/kube-client';
+import type { ConnectedClient, KindInfo, Obj, Query, Ref } from '@flotilla/kube-client';
+import { schemas } from '@flotilla/runtime';
+import { UsageError, VERSION } from '@flotilla/runtime/internal';
+import { KINDS, type FleetKind, type Target } from '../operators.ts';
+import type { Options } from '../options.ts';
+
+const PAGE = 250;
+
+/** The answer to a read that the user has no right to. It is not the same as absent. */
+export const HIDDEN = Symbol('hidden');
+export type Hidden = typeof HIDDEN;
+
+export interface Found extends FleetKind {
+  readonly resource: Obj;
+}
+
+export function namespaceOf({ namespace }: Options): string | undefined {
+  if (namespace === undefined || schemas.dnsLabel.safeParse(namespace).success) return namespace;
+  throw new UsageError(`-n: "${namespace}" is not the name of a namespace`);
+}
+
+/** Reads the cluster as far as the user may, and keeps a list of what was forbidden. */
+export class Cluster {
+  readonly client: ConnectedClient;
+  /** Of `-n`, or else of the context. Undefined with `-A`. */
+  readonly namespace: string | undefined;
+  readonly selector: string | undefined;
+  readonly #unseen = new Set<string>();
+
+  static async open(options: Options): Promise<Cluster> {
+    const config = await loadConfig(options);
+    const client = connect(config, { fieldManager: 'flotilla', userAgent: `flotilla/${VERSION}` });
+    const namespace = options['all-namespaces'] ? undefined : (namespaceOf(options) ?? config.namespace);
+    return new Cluster(client, namespace, options.selector);
+  }
+
+  constructor(client: ConnectedClient, namespace: string | undefined, selector: string | undefined) {
+    this.client = client;
+    this.namespace = namespace;
+    this.selector = selector;
+  }
+
+  /** Such as `secrets in shop`. */
+  get unseen(): string[] {
+    return [...this.#unseen].sort();
+  }
+
+  get unseenNotes(): string[] {
+    return this.#unseen.size === 0 ? [] : [`Could not see, for lack of rights: ${this.unseen.join(', ')}.`];
+  }
+
+  get(ref: Ref, options?: { metadataOnly: boolean }): Promise<Obj | undefined | Hidden> {
+    return this.client.get(ref, options).catch((error: unknown) => this.#unlessForbidden(error, ref));
+  }
+
+  /** Empty if the cluster does not serve the kind. */
+  async list(query: Query): Promise<Obj[] | Hidden> {
+    const items: Obj[] = [];
+    try {
+      let next: string | undefined;
+      do {
+        const page = await this.client.list(query, { limit: PAGE, continue: next });
+        items.push(...page.items);
+        next = page.continue;
+      } while (next);
+      return items;
+    } catch (error) {
+      return hasCode(error, 404) ? [] : this.#unlessForbidden(error, query);
+    }
+  }
+
+  /** The resources of a kind that `-n`, `-A` and `-l` cover. */
+  queryOf(kind: KindInfo): Query {
+    return { kind, namespace: kind.namespaced ? this.namespace : undefined, labelSelector: this.selector };
+  }
+
+  /** With no target, all five kinds. Throws if a named resource is missing, or if no kind may be listed. */
+  async find(targets: readonly Target[]): Promise<Found[]> {
+    const lists = await Promise.all((targets.length > 0 ? targets : KINDS).map((target) => this.#find(target)));
+    if (lists.every((list) => list === HIDDEN)) throw new Error(`you may not list ${this.unseen.join(', ')}`);
+    const found = lists.flatMap((list) => (list === HIDDEN ? [] : list));
+    return [...new Map(found.map((one) => [one.resource.metadata.uid, one])).values()];
+  }
+
+  async #find({ api, operator, name }: Target): Promise<Found[] | Hidden> {
+    const query = this.queryOf(api);
+    if (name === undefined) {
+      const resources = await this.list(query);
+      return resources === HIDDEN ? HIDDEN : resources.map((resource) => ({ api, operator, resource }));
+    }
+    if (this.selector !== undefined) throw new UsageError('give either names or -l');
+    const { namespace } = query;
+    const resources =
+      api.namespaced && namespace === undefined
+        ? (await this.client.list({ ...query, fieldSelector: `metadata.name=${name}` })).items
+        : [await this.client.get({ kind: api, name, namespace })].filter((resource) => resource !== undefined);
+    if (resources.length === 0)
+      throw new Error(`there is no ${api.kind} ${name}${namespace ? ` in ${namespace}` : ''}`);
+    return resources.map((resource) => ({ api, operator, resource }));
+  }
+
+  #unlessForbidden(error: unknown, { kind, namespace }: Query | Ref): Hidden {
+    if (!hasCode(error, 403)) throw error;
+    this.#unseen.add(kind.namespaced ? `${kind.plural} in ${namespace ?? 'all namespaces'}` : kind.plural);
+    return HIDDEN;
+  }
+}
+
+export const visible = <T>(list: T[] | Hidden): T[] => (list === HIDDEN ? [] : list);

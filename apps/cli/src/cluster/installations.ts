@@ -1,0 +1,94 @@
+// Which operator serves a resource, and whether it is running.
+import { Deployment, Lease } from '@flotilla/kube-client/kinds';
+import type { Obj, Operator } from '@flotilla/runtime';
+import { ago } from '../output/words.ts';
+import { controllersOf, isDeploymentOf, OPERATOR_LABELS, settingsOf, type Settings } from '../settings.ts';
+import { HIDDEN, visible, type Cluster, type Found, type Hidden } from './cluster.ts';
+
+/** For a clock that differs from the operator's. */
+const SKEW_MS = 5000;
+
+export interface Service {
+  /** Undefined if the user may not see enough to tell. */
+  readonly served: boolean | undefined;
+  /** Why it is not served. */
+  readonly cause?: string;
+  /** Of the installation whose namespaces and selector cover the resource. */
+  readonly settings?: Settings;
+}
+
+export function operatorDeployments(cluster: Cluster): Promise<Obj[] | Hidden> {
+  const labelSelector = Object.entries(OPERATOR_LABELS).map((pair) => pair.join('='));
+  return cluster.list({ kind: Deployment, labelSelector: labelSelector.join() });
+}
+
+/** Returns the `Service` of each of these resources, as things stand now. */
+export async function serviceOf(cluster: Cluster, resources: readonly Found[]): Promise<(found: Found) => Service> {
+  const deployments = resources.length === 0 ? [] : await operatorDeployments(cluster);
+  if (deployments === HIDDEN) return () => ({ served: undefined });
+  const groups = Map.groupBy(resources, ({ operator }) => operator);
+  const judges = new Map<Operator, (resource: Obj) => Service>();
+  await Promise.all(
+    Array.from(groups, async ([operator, [first]]) => {
+      if (first) judges.set(operator, await judgeFor(cluster, first, deployments));
+    }),
+  );
+  return ({ operator, resource }) => judges.get(operator)?.(resource) ?? { served: undefined };
+}
+
+async function judgeFor(
+  cluster: Cluster,
+  { api, operator }: Found,
+  deployments: readonly Obj[],
+): Promise<(resource: Obj) => Service> {
+  const own = deployments.filter((object) => isDeploymentOf(operator, object));
+  if (own.length === 0) {
+    // It may run outside the cluster.
+    const leases = await cluster.list({ kind: Lease, fieldSelector: `metadata.name=flotilla-${operator.name}` });
+    const cause = `the cluster has no Deployment of the ${operator.name} operator`;
+    return () => (visible(leases).some(isHeld) ? { served: true } : { served: false, cause });
+  }
+  const installations = await Promise.all(
+    own.map(async (deployment) => {
+      const settings = settingsOf(operator, deployment);
+      const only = controllersOf(settings).find((controller) => controller.api === api)?.namespace;
+      const namespaces = only === undefined ? settings.namespaces : [only];
+      const { selector: labelSelector } = settings;
+      const matching =
+        labelSelector && (await cluster.list({ ...cluster.queryOf(api), labelSelector, metadataOnly: true }));
+      const uids = matching && matching !== HIDDEN ? new Set(matching.map(({ metadata }) => metadata.uid)) : undefined;
+      const covers = ({ metadata: { namespace, uid } }: Obj): boolean =>
+        (namespace === undefined || namespaces.length === 0 || namespaces.includes(namespace)) &&
+        (uids?.has(uid) ?? true);
+      return { covers, service: { settings, ...(await liveness(cluster, deployment, settings.lease)) } };
+    }),
+  );
+  const cause = `no ${operator.name} operator watches this namespace and these labels`;
+  return (resource) => {
+    const services = installations.filter(({ covers }) => covers(resource)).map(({ service }) => service);
+    return services.find(({ served }) => served !== false) ?? services[0] ?? { served: false, cause };
+  };
+}
+
+/** The Lease tells best. Without it, the Deployment's own status does. */
+async function liveness(cluster: Cluster, deployment: Deployment, name: string | undefined): Promise<Service> {
+  const { metadata, spec, status } = deployment;
+  const down = (what: string): Service => ({
+    served: false,
+    cause: `Deployment ${metadata.namespace ?? ''}/${metadata.name} ${what}`,
+  });
+  const lease = name === undefined ? HIDDEN : await cluster.get({ kind: Lease, name, namespace: metadata.namespace });
+  if (lease && lease !== HIDDEN && isHeld(lease)) return { served: true };
+  if (spec?.replicas === 0) return down('is scaled to 0');
+  if (lease !== HIDDEN) {
+    const renewed = lease && Lease.is(lease) ? lease.spec?.renewTime : undefined;
+    return down(renewed ? `has no leader: its Lease was last renewed ${ago(renewed)} ago` : 'has no leader');
+  }
+  if (status?.availableReplicas) return { served: true };
+  return status?.observedGeneration === undefined ? { served: undefined } : down('has no available pod');
+}
+
+function isHeld(lease: Obj): boolean {
+  const { holderIdentity, renewTime, leaseDurationSeconds = 0 } = (Lease.is(lease) ? lease.spec : undefined) ?? {};
+  return Boolean(holderIdentity) && Date.now() < Date.parse(renewTime ?? '') + leaseDurationSeconds * 1000 + SKEW_MS;
+}

@@ -1,0 +1,101 @@
+// What a resource says of itself, in the conditions that the runtime gives every kind.
+import { isList, valueAt } from '@flotilla/json';
+import { isPaused, type Obj } from '@flotilla/runtime';
+import * as z from 'zod';
+import { duration } from '../output/words.ts';
+import type { Service } from './installations.ts';
+
+/** An operator that runs reports on a change well within this. */
+const OVERDUE_MS = 15_000;
+
+const Condition = z.object({
+  type: z.string(),
+  status: z.enum(['True', 'False', 'Unknown']),
+  reason: z.string().default(''),
+  message: z.string().default(''),
+  observedGeneration: z.number().optional(),
+});
+export type Condition = z.output<typeof Condition>;
+
+/** Worst first. */
+export const HEALTHS = ['stalled', 'unserved', 'waiting', 'unknown', 'reconciling', 'paused', 'ready'] as const;
+
+export interface State {
+  readonly health: (typeof HEALTHS)[number];
+  readonly ready: Condition['status'];
+  readonly reason: string;
+  readonly message: string;
+  readonly updatePending: boolean;
+  readonly approvalNeeded: boolean;
+  /** Why no operator serves it. If set, the rest may be out of date. */
+  readonly noOperator?: string;
+}
+
+export function conditionsOf(object: Obj): Condition[] {
+  const entries = valueAt(object, ['status', 'conditions']);
+  return (isList(entries) ? entries : []).flatMap((entry) => Condition.safeParse(entry).data ?? []);
+}
+
+/** The Ready condition, if it speaks of the present spec. */
+export function currentReady(resource: Obj): Condition | undefined {
+  const ready = conditionsOf(resource).find(({ type }) => type === 'Ready');
+  const observed = ready?.observedGeneration ?? valueAt(resource, ['status', 'observedGeneration']);
+  return observed === resource.metadata.generation ? ready : undefined;
+}
+
+/** The change that waits for a person: what it loses, and the token that lets it go ahead. */
+export function approvalOf(resource: Obj): { token: string; message: string } | undefined {
+  for (const { message } of conditionsOf(resource)) {
+    // A message may quote the spec before it, so the last token counts.
+    const token = [...message.matchAll(/flotilla\.io\/approve=([A-Za-z0-9-]+)/g)].at(-1)?.[1];
+    if (token) return { token, message };
+  }
+  return undefined;
+}
+
+export function stateOf(resource: Obj, { served, cause }: Service): State {
+  const holds = (type: string): boolean =>
+    conditionsOf(resource).some((one) => one.type === type && one.status === 'True');
+  const current = currentReady(resource);
+  const silentMs = current ? 0 : Date.now() - lastChange(resource);
+  const overdue = served === undefined && silentMs > OVERDUE_MS;
+  const noOperator = overdue ? `nothing has reported on its spec for ${duration(silentMs)}` : cause;
+  const { status, reason, message } = current ?? {
+    status: 'Unknown' as const,
+    reason: noOperator ? 'NoOperator' : 'NotObserved',
+    message: 'No operator has reported on the present spec',
+  };
+
+  function health(): State['health'] {
+    if (current && holds('Stalled')) return 'stalled';
+    if (noOperator) return 'unserved';
+    if (status !== 'False') return status === 'True' ? 'ready' : 'unknown';
+    if (isPaused(resource)) return 'paused';
+    return holds('Reconciling') ? 'reconciling' : 'waiting';
+  }
+  const approvalNeeded = approvalOf(resource) !== undefined;
+  return {
+    health: health(),
+    ready: status,
+    reason,
+    message,
+    updatePending: holds('UpdatePending'),
+    approvalNeeded,
+    noOperator,
+  };
+}
+
+function lastChange({ metadata: { creationTimestamp, managedFields = [] } }: Obj): number {
+  const times = [creationTimestamp, ...managedFields.map(({ time }) => time)];
+  return Math.max(...times.map((time) => (time ? Date.parse(time) : 0)));
+}
+
+export const HEALTH_STYLES = {
+  stalled: 'red',
+  unserved: 'red',
+  waiting: 'red',
+  unknown: 'yellow',
+  reconciling: 'yellow',
+  paused: 'yellow',
+  ready: 'green',
+} as const;

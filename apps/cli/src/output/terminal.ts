@@ -1,0 +1,72 @@
+// All text leaves through this file, so that nothing from a cluster or a file can act on the terminal.
+import { styleText } from 'node:util';
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+export type Span = string | { readonly text: string; readonly style: Style | undefined };
+export type Line = Span | readonly Span[];
+
+/** Control characters, line separators, and the marks that reverse the direction of text. */
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+const PROGRESS_MS = 2000;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** One line of plain text. */
+export function printable(text: string): string {
+  return text.replace(/\r?\n|\t/g, ' ').replace(UNSAFE, escaped);
+}
+
+export const styled = (style: Style | undefined, text: string): Span => ({ text, style });
+const spansOf = (line: Line): readonly Span[] => [line].flat();
+const textOf = (span: Span): string => printable(typeof span === 'string' ? span : span.text);
+export const plain = (line: Line): string => spansOf(line).map(textOf).join('');
+
+let progressShown = false;
+
+function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
+  if (progressShown) process.stderr.write('\r\x1b[K');
+  progressShown = false;
+  // styleText also obeys NO_COLOR.
+  const paint = (span: Span): string =>
+    typeof span !== 'string' && span.style && stream.isTTY
+      ? styleText(span.style, textOf(span), { stream })
+      : textOf(span);
+  stream.write(lines.map((line) => `${spansOf(line).map(paint).join('')}\n`).join(''));
+}
+
+export function print(lines: readonly Line[]): void {
+  write(process.stdout, lines);
+}
+
+export function warn(lines: readonly Line[]): void {
+  write(process.stderr, lines);
+}
+
+export function printJson(value: unknown): void {
+  // What JSON.stringify leaves bare is escaped in JSON's own way.
+  print(JSON.stringify(value, undefined, 2).split('\n'));
+}
+
+/** Pads the cells to columns. */
+export function table(rows: readonly (readonly Span[])[]): Line[] {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((width, row) => Math.max(width, textOf(row[column] ?? '').length), 0),
+  );
+  return rows.map((row) =>
+    row.flatMap((cell, column) => [
+      cell,
+      column === row.length - 1 ? '' : ' '.repeat((widths[column] ?? 0) - textOf(cell).length + 3),
+    ]),
+  );
+}
+
+let progressDue = PROGRESS_MS;
+
+/** Says on standard error how far long work is: in place on a terminal, and now and then in a log. */
+export function progress(text: string): void {
+  if (performance.now() < progressDue) return;
+  const { isTTY } = process.stderr;
+  progressDue = performance.now() + (isTTY ? 100 : 5 * PROGRESS_MS);
+  process.stderr.write(isTTY ? `\r\x1b[K${printable(text)}` : `${printable(text)}\n`);
+  progressShown = isTTY;
+}
