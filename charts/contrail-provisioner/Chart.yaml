@@ -5,7 +5,7 @@ description: Runs Contrail's provisioner, and feeds it current lists of the SDN'
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: ">=1.29.0-0"
+kubeVersion: ">=1.21.0-0"
 annotations:
   flotilla.io/operator: contrail-provisioner
 dependencies:

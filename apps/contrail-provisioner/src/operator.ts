@@ -6,6 +6,8 @@ import { provisionManagers } from './controller.ts';
 export const operator = defineOperator({
   name: 'contrail-provisioner',
   description: "Runs Contrail's provisioner, and feeds it current lists of the SDN's machines.",
+  // Contrail's own operator needs 1.21 or older up to R2011, and 1.24 or older in R21.
+  minKubernetes: '1.21',
   apis: [ProvisionManager],
   flags: z.object({
     initImage: z
