@@ -1,4 +1,5 @@
 export { chainsTo, hasNames, isIssuedBy, keyFits, parseBundle, parseCertificate, parseSigner } from './inspect.ts';
 export { issueCa, issueLeaf, renewCa } from './issue.ts';
+export { useQuickKeys } from './keys.ts';
 export { ensureCa, ensureLeaf } from './renew.ts';
 export type { CaRequest, Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';
