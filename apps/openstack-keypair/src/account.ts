@@ -64,8 +64,8 @@ export function problemOf(error: Error, { title }: Account): Problem {
 
 function accountOf({ metadata, spec }: Referrer, context: Context, clouds: Clouds): Account | Problem {
   const notFound = (message: string): Problem => waiting('CredentialsNotFound', message);
+  const { namespace = '' } = metadata;
   if (!spec.cloudCredentialsRef) {
-    const { namespace = '' } = metadata;
     const allowed = clouds.settings.defaultCredentialsNamespaces;
     if (allowed.length === 0 || allowed.includes(namespace)) return account('The default cloud', undefined, clouds);
     return notFound(`The namespace ${namespace} may not use the default credentials: set spec.cloudCredentialsRef`);
@@ -73,25 +73,25 @@ function accountOf({ metadata, spec }: Referrer, context: Context, clouds: Cloud
   const { secretName, cloudName } = spec.cloudCredentialsRef;
   const secret = context.get(Secret, secretName);
   if (!secret) return notFound(`Secret ${secretName} does not exist`);
-  const { 'clouds.yaml': cloudsYaml, cacert } = secret.data ?? {};
-  if (cloudsYaml === undefined) return notFound(`Secret ${secretName} has no key clouds.yaml`);
-  return account(`Cloud ${cloudName} of Secret ${secretName}`, { cloudsYaml, cacert, cloudName }, clouds);
+  const { data: files = {} } = secret;
+  if (!('clouds.yaml' in files)) return notFound(`Secret ${secretName} has no key clouds.yaml`);
+  const tenant = { namespace, secretName, cloudName, files, digest: hash(files) };
+  return account(`Cloud ${cloudName} of Secret ${secretName}`, tenant, clouds);
 }
 
 function account(title: string, tenant: TenantCredentials | undefined, clouds: Clouds): Account {
-  const id = tenant ? hash(tenant) : 'default';
+  const id = tenant ? `${tenant.digest} ${tenant.cloudName}` : 'default';
   const everyMs = clouds.settings.pollSeconds * 1000;
-  const connect = (): Promise<Compute> => clouds.connect(tenant);
   return {
     title,
-    connect,
+    connect: async () => (await clouds.connect(tenant)).compute,
     keypairs: {
       key: `keypairs ${id}`,
       everyMs,
       offline: { userId: 'offline', region: undefined, keypairs: [] },
       async fetch(signal) {
-        const compute = await connect();
-        const keypairs = await compute.listKeypairs(signal);
+        const { compute, keep } = await clouds.connect(tenant);
+        const keypairs = keep('keypairs', await compute.listKeypairs(signal));
         return { ...(await compute.identity()), keypairs };
       },
       parts: ({ keypairs, ...identity }) =>
@@ -102,8 +102,12 @@ function account(title: string, tenant: TenantCredentials | undefined, clouds: C
       everyMs,
       offline: [],
       async fetch(signal) {
-        const servers = await (await connect()).listServers(signal);
-        return servers.filter(({ keyName }) => keyName !== undefined);
+        const { compute, keep } = await clouds.connect(tenant);
+        const servers = await compute.listServers(signal);
+        return keep(
+          'servers',
+          servers.filter(({ keyName }) => keyName !== undefined),
+        );
       },
       parts: (servers) => Map.groupBy(servers, ({ keyName = '' }) => keyName),
     },

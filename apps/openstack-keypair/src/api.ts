@@ -6,7 +6,7 @@ export const MAX_INSTANCES = 100;
 
 const credentialsRef = z.object({
   secretName: schemas.objectName.describe(
-    'A Secret in this namespace with the key `clouds.yaml` and, for a private certificate authority, `cacert`.',
+    'A Secret in this namespace with the key `clouds.yaml`. It may also hold `secure.yaml`, `clouds-public.yaml`, `cacert`, `cert` and `key`.',
   ),
   cloudName: z.string().min(1).max(256).describe('The entry under `clouds` in that file.'),
 });
@@ -94,7 +94,8 @@ const status = z
       .describe('Where the private half of a generated key is, for as long as that Secret exists.'),
     usage: z
       .object({
-        inUse: z.boolean().describe('Whether any server was booted with the keypair.'),
+        inUse: z.boolean().optional().describe('Whether any server was booted with the keypair. Absent if `unknown`.'),
+        unknown: z.boolean().optional().describe('True if the credentials are not allowed to list servers.'),
         instances: z
           .array(z.string())
           .optional()

@@ -1,8 +1,9 @@
 // The operator's connections to OpenStack: one for each set of credentials, however many KeyPairs use it.
-import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { hash } from '@flotilla/runtime';
 import { Compute, loadCloud, parseCloud, type Cloud, type ConnectionOptions } from 'openstack-client-ts';
+import { Budget, type Share } from './budget.ts';
+import { LoginBackOff } from './logins.ts';
+import { Recent } from './recent.ts';
 
 export interface Settings {
   readonly pollSeconds: number;
@@ -10,59 +11,121 @@ export interface Settings {
   readonly allowedHosts: readonly string[];
 }
 
-/** A tenant's credentials. The files are in base64, as in their Secret. */
 export interface TenantCredentials {
-  readonly cloudsYaml: string;
-  readonly cacert: string | undefined;
+  readonly namespace: string;
+  readonly secretName: string;
   readonly cloudName: string;
+  /** The Secret's data, in base64. */
+  readonly files: Readonly<Record<string, string>>;
+  /** Of `files`. */
+  readonly digest: string;
+}
+
+export interface Connection {
+  readonly compute: Compute;
+  /** Counts a list that stays in memory until the next of that name. Throws if it does not fit. */
+  readonly keep: <T>(name: string, list: readonly T[]) => readonly T[];
+}
+
+interface Entry extends Connection {
+  /** A digest of what is sent to Keystone, which clouds of several Secrets and regions may have in common. */
+  readonly login: string;
+  readonly backOff: LoginBackOff;
+  readonly share: Share | undefined;
 }
 
 /** Beyond a poll, so that a slow one does not cost a token. */
 const IDLE_MS = 10 * 60_000;
+/** What an object, its strings and its place in an index take beside their text. */
+const ITEM_BYTES = 256;
+const CONNECTION_BYTES = 8192;
 
 export class Clouds {
   readonly settings: Settings;
   readonly #onRequest: ConnectionOptions['onRequest'];
-  /** The least recently used comes first. */
-  readonly #connections = new Map<string, { readonly compute: Compute; readonly usedAt: number }>();
+  readonly #now: () => number;
+  readonly #reading = new Budget('replies', { namespaceMiB: 20, totalMiB: 28 });
+  readonly #kept = new Budget('settings, keypairs and servers', { namespaceMiB: 12, totalMiB: 36 });
+  readonly #connections: Recent<Entry>;
+  readonly #backOffs: Recent<LoginBackOff>;
+  /** For each cloud of each Secret: the content when it was last used, and a request to retry that is still open. */
+  readonly #origins: Recent<{ digest?: string; retry?: string }>;
 
-  constructor(settings: Settings, onRequest?: ConnectionOptions['onRequest']) {
+  constructor(settings: Settings, onRequest?: ConnectionOptions['onRequest'], now = (): number => performance.now()) {
     this.settings = settings;
     this.#onRequest = onRequest;
+    this.#now = now;
+    const idleMs = settings.pollSeconds * 1000 + IDLE_MS;
+    this.#connections = new Recent(idleMs, now, ({ share }) => share?.close());
+    this.#backOffs = new Recent(idleMs, now);
+    this.#origins = new Recent(idleMs, now);
   }
 
   /** Without a tenant's credentials, by the default ones as they are on disk at this moment. */
-  async connect(tenant: TenantCredentials | undefined): Promise<Compute> {
-    const cloud = await (tenant ? tenantCloud(tenant) : defaultCloud());
-    const allowedHosts = tenant ? this.settings.allowedHosts : [];
-    const key = hash([cloud, allowedHosts]);
-    const compute =
-      this.#connections.get(key)?.compute ?? new Compute(cloud, { allowedHosts, onRequest: this.#onRequest });
-    this.#connections.delete(key);
-    this.#connections.set(key, { compute, usedAt: performance.now() });
-    this.#forgetIdle();
-    return compute;
+  async connect(tenant: TenantCredentials | undefined): Promise<Connection> {
+    const { digest, entry } = tenant ? await this.#ofTenant(tenant) : await this.#ofDefault();
+    const origin = this.#origin(tenant);
+    const changed = origin.digest !== undefined && origin.digest !== digest;
+    const cause = origin.retry ?? (changed ? digest : undefined);
+    if (cause !== undefined) entry.backOff.retry(cause);
+    Object.assign(origin, { digest, retry: undefined });
+    this.#backOffs.use(entry.login, () => entry.backOff);
+    return entry;
   }
 
-  #forgetIdle(): void {
-    const cutoff = performance.now() - this.settings.pollSeconds * 1000 - IDLE_MS;
-    for (const [key, { usedAt }] of this.#connections) {
-      if (usedAt > cutoff) return;
-      this.#connections.delete(key);
-    }
+  /** Lets the next login with these credentials through, although Keystone refused the last. */
+  retry(tenant: TenantCredentials | undefined, cause: string): void {
+    this.#origin(tenant).retry = cause;
+  }
+
+  #origin(tenant: TenantCredentials | undefined): { digest?: string; retry?: string } {
+    return this.#origins.use(tenant ? `${tenant.namespace}/${tenant.secretName}/${tenant.cloudName}` : '', () => ({}));
+  }
+
+  async #ofDefault(): Promise<{ digest: string; entry: Entry }> {
+    const cloud = await loadCloud();
+    const digest = hash(cloud);
+    return { digest, entry: this.#connections.use(digest, () => this.#open(cloud, undefined)) };
+  }
+
+  async #ofTenant(tenant: TenantCredentials): Promise<{ digest: string; entry: Entry }> {
+    const { digest, cloudName, namespace } = tenant;
+    const key = `${digest} ${cloudName}`;
+    const known = this.#connections.get(key);
+    if (known) return { digest, entry: known };
+    const cloud = await tenantCloud(tenant);
+    return { digest, entry: this.#connections.use(key, () => this.#open(cloud, namespace)) };
+  }
+
+  /** The default cloud, which has no namespace, is the administrator's: it may be any host, and has no budget. */
+  #open(cloud: Cloud, namespace: string | undefined): Entry {
+    const [reading, share] = namespace === undefined ? [] : [this.#reading.open(namespace), this.#kept.open(namespace)];
+    share?.add(CONNECTION_BYTES + JSON.stringify(cloud).length);
+    const login = hash([cloud.authUrl, cloud.credentials]);
+    const backOff = this.#backOffs.use(login, () => new LoginBackOff(cloud.credentials, this.#now));
+    const compute = new Compute(cloud, {
+      allowedHosts: namespace === undefined ? [] : this.settings.allowedHosts,
+      onRequest: this.#onRequest,
+      aroundLogin: (logIn) => backOff.attempt(logIn),
+      reserve: (bytes) => reading?.add(bytes),
+    });
+    const sizes = new Map<string, number>();
+    const keep = <T>(name: string, list: readonly T[]): readonly T[] => {
+      share?.add(-(sizes.get(name) ?? 0));
+      sizes.delete(name);
+      // A character takes up to two bytes.
+      const bytes = 2 * JSON.stringify(list).length + ITEM_BYTES * list.length;
+      share?.add(bytes);
+      sizes.set(name, bytes);
+      return list;
+    };
+    return { compute, keep, login, backOff, share };
   }
 }
 
-async function tenantCloud({ cloudsYaml, cacert, cloudName }: TenantCredentials): Promise<Cloud> {
-  const cloud = await parseCloud(Buffer.from(cloudsYaml, 'base64'), cloudName);
-  return cacert ? { ...cloud, ca: Buffer.from(cacert, 'base64').toString() } : cloud;
-}
-
-/** A mounted Secret has the same keys as a tenant's, so its `cacert` lies beside its `clouds.yaml`. */
-async function defaultCloud(): Promise<Cloud> {
-  const cloud = await loadCloud();
-  const file = process.env.OS_CLIENT_CONFIG_FILE;
-  if (cloud.ca !== undefined || !file) return cloud;
-  const ca = await readFile(join(dirname(file), 'cacert'), 'utf8').catch(() => undefined);
-  return ca ? { ...cloud, ca } : cloud;
+async function tenantCloud({ files, cloudName }: TenantCredentials): Promise<Cloud> {
+  const file = (name: string): Buffer | undefined =>
+    Object.hasOwn(files, name) ? Buffer.from(files[name] ?? '', 'base64') : undefined;
+  // The copy lets go of the whole file's text, which each string that was cut from it would keep in memory.
+  return structuredClone(await parseCloud(file('clouds.yaml') ?? '', cloudName, file));
 }

@@ -1,7 +1,7 @@
 // The next step towards the wanted key. Each step rests on what the one before it stored, so any can be repeated.
 import { reconciling, stalled, type Child, type Context, type Outcome, type Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import type { Keypair } from 'openstack-client-ts';
+import { OpenStackError, type Keypair } from 'openstack-client-ts';
 import { problemOf, type View } from './account.ts';
 import { MAX_INSTANCES, type KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf, importCall } from './calls.ts';
@@ -97,7 +97,11 @@ function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, c
   const notices =
     formerId === nova.userId ? [] : [formerId ? events.ownerChanged(name, formerId) : events.created(name)];
   const servers = context.observe(account.servers, name);
-  if ('error' in servers) return { children, status, events: notices, problems: [problemOf(servers.error, account)] };
+  if ('error' in servers) {
+    const forbidden = servers.error instanceof OpenStackError && servers.error.kind === 'unauthorized';
+    if (forbidden) return { children, status: { ...status, usage: { unknown: true } }, events: notices };
+    return { children, status, events: notices, problems: [problemOf(servers.error, account)] };
+  }
   const instances = servers.value
     .filter(({ keyName, userId }) => keyName === name && userId === nova.userId)
     .map((server) => server.name)

@@ -108,7 +108,8 @@ spec:
                   description: The Secret with the agent's credentials. For a classic agent, the operator makes it from the cluster's pull
                     secret unless you have made it.
                 fleetMode:
-                  description: Whether the agent speaks for many hosted clusters, with client credentials, instead of for this one.
+                  description: Whether the agent sends notifications about many hosted clusters, with client credentials, instead of about
+                    this one.
                   type: boolean
                 resources:
                   description: "Replaces the default as a whole: requests of 1m and 30Mi, and limits of 50m and 128Mi."

@@ -89,7 +89,8 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                      description: A Secret in this namespace with the key `clouds.yaml` and, for a private certificate authority, `cacert`.
+                      description: A Secret in this namespace with the key `clouds.yaml`. It may also hold `secure.yaml`,
+                        `clouds-public.yaml`, `cacert`, `cert` and `key`.
                     cloudName:
                       type: string
                       minLength: 1
@@ -167,15 +168,16 @@ spec:
                   type: object
                   properties:
                     inUse:
+                      description: Whether any server was booted with the keypair. Absent if `unknown`.
                       type: boolean
-                      description: Whether any server was booted with the keypair.
+                    unknown:
+                      description: True if the credentials are not allowed to list servers.
+                      type: boolean
                     instances:
                       description: "The names of those servers, sorted: the first 100."
                       type: array
                       items:
                         type: string
-                  required:
-                    - inUse
               required:
                 - usage
               default:
