@@ -3,23 +3,25 @@ import { basename, dirname, join } from 'node:path';
 import { type Document, isMap, isSeq, parseDocument } from 'yaml';
 import { run, scratchFolder } from '../test/harness/processes.ts';
 import { bundle } from './bundle.ts';
-import { chooseApps, chooseOperators, manifest, root } from './workspace.ts';
+import { buildLibrary } from './library.ts';
+import { chooseApps, manifest, root, version } from './workspace.ts';
 
-/** Writes the archive of each operator's chart and of the umbrella. A `registry` becomes their default. */
-export async function packCharts(destination: string, version: string, registry = ''): Promise<void> {
+/** Writes an archive of each chart. A `registry` becomes their default. */
+export async function packCharts(charts: readonly string[], destination: string, registry = ''): Promise<void> {
   const copy = scratchFolder('charts');
-  const charts = [...chooseOperators(), 'flotilla'];
   for (const chart of charts)
     await cp(join(root, 'charts', chart), join(copy, chart), { recursive: true, dereference: true });
 
   for await (const file of glob(join(copy, '**/Chart.yaml'))) {
-    if (!charts.includes(basename(dirname(file)))) continue;
+    const name = basename(dirname(file));
+    if (!charts.includes(name)) continue;
     await editYaml(file, (chart) => {
-      chart.set('version', version);
-      chart.set('appVersion', version);
+      chart.set('version', version(name));
+      chart.set('appVersion', version(name));
       const dependencies = chart.get('dependencies');
       for (const each of isSeq(dependencies) ? dependencies.items.filter(isMap) : []) {
-        if (charts.includes(String(each.get('name')))) each.set('version', version);
+        const dependency = String(each.get('name'));
+        if (charts.includes(dependency)) each.set('version', version(dependency));
       }
     });
     if (registry === '') continue;
@@ -31,15 +33,25 @@ export async function packCharts(destination: string, version: string, registry 
 }
 
 /** Writes an npm tarball of the operators' commands and `flotilla`. It has no dependencies and no install script. */
-export async function packCommands(destination: string, version: string): Promise<void> {
+export async function packCommands(destination: string): Promise<void> {
   const folder = scratchFolder('npm');
   for (const app of chooseApps()) {
-    await bundle(join('apps', app, 'src/main.ts'), join(folder, 'dist/apps', app), { version });
+    await bundle(join('apps', app, 'src/main.ts'), join(folder, 'dist/apps', app), { version: version(app) });
   }
   const { name, description, license, type, bin } = manifest;
-  const published = { name, version, description, license, type, bin, engines: { node: '>=24' } };
+  const published = { name, version: version(), description, license, type, bin, engines: { node: '>=24' } };
   await writeFile(join(folder, 'package.json'), JSON.stringify(published, undefined, 2));
   for await (const file of glob('{README.md,LICENSE}', { cwd: root })) await cp(join(root, file), join(folder, file));
+  await npmPack(folder, destination);
+}
+
+export async function packLibrary(library: string, destination: string): Promise<void> {
+  const folder = scratchFolder('library');
+  await buildLibrary(library, folder, version());
+  await npmPack(folder, destination);
+}
+
+async function npmPack(folder: string, destination: string): Promise<void> {
   await mkdir(destination, { recursive: true });
   await run('npm', ['pack', `--pack-destination=${destination}`], { cwd: folder });
 }

@@ -2,9 +2,10 @@
 import { relative } from 'node:path';
 import { parseArgs } from 'node:util';
 import { bundleOperator } from './bundle.ts';
-import { chooseApps, command, root } from './workspace.ts';
+import { chooseApps, command, root, version } from './workspace.ts';
 
 await command(async () => {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { clean: { type: 'boolean' } } });
-  for (const name of chooseApps(positionals)) console.log(relative(root, await bundleOperator(name, values)));
+  for (const name of chooseApps(positionals))
+    console.log(relative(root, await bundleOperator(name, { ...values, version: version(name) })));
 });

@@ -21,7 +21,12 @@ export function parseRegistry(option = ''): string {
 
 /** The name under which the charts look for an operator's image. */
 export function operatorImage(operator: string, registry: string): string {
-  return reference({ registry, repository: `flotilla-${operator}`, tag: version().replace('+', '_'), digest: '' });
+  return reference({
+    registry,
+    repository: `flotilla-${operator}`,
+    tag: version(operator).replace('+', '_'),
+    digest: '',
+  });
 }
 
 /** The images that an operator gives its workloads by default, as its chart's values name them. */

@@ -19,6 +19,7 @@ const everything = [...cluster, 'helm3', 'prometheus', 'promtool', 'actionlint']
 const tasks: Readonly<Record<string, Task>> = {
   build: { script: 'tasks/build.ts', needs: [] },
   bundle: { script: 'build.ts', needs: [] },
+  'build-library': { script: 'build-library.ts', needs: ['node'] },
   lint: { script: 'tasks/lint.ts', needs: ['node'] },
   generate: { script: 'generate.ts', needs: ['node'] },
   images: { script: 'tasks/images.ts', needs: [] },

@@ -5,14 +5,23 @@ import * as z from 'zod';
 
 export const root = fileURLToPath(new URL('..', import.meta.url)).replace(/\/$/, '');
 
-export const manifest = z
-  .looseObject({ name: z.string(), version: z.string() })
-  .parse(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')));
+const Manifest = z.looseObject({ name: z.string(), version: z.string() });
+const manifestIn = (folder: string): z.infer<typeof Manifest> =>
+  Manifest.parse(JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8')));
 
-/** The version stamped on bundles, images and archives. */
-export function version(): string {
+export const manifest = manifestIn('.');
+
+/** An operator has a version of its own. All else has the suite's. */
+export function declaredVersion(app?: string): string {
+  return app !== undefined && chooseOperators().includes(app)
+    ? manifestIn(join('apps', app)).version
+    : manifest.version;
+}
+
+/** The version stamped on bundles, images and archives: the declared one, unless FLOTILLA_VERSION replaces it. */
+export function version(app?: string): string {
   const chosen = process.env.FLOTILLA_VERSION ?? '';
-  if (chosen === '') return manifest.version;
+  if (chosen === '') return declaredVersion(app);
   if (!/^\d+\.\d+\.\d+(-[\da-z.-]+)?(\+[\da-z.-]+)?$/i.test(chosen)) {
     throw new UserError(`FLOTILLA_VERSION must be a semantic version such as 1.2.3, not "${chosen}".`);
   }

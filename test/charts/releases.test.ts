@@ -1,12 +1,12 @@
 // Upgrades between any values, installs by a team, and releases that meet, on one control plane.
 import { Deployment, ServiceMonitor } from '@flotilla/runtime/kinds';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { commonValues } from '../../tools/generate/common-values.ts';
 import { OPERATORS } from '../../tools/generate/project.ts';
 import { blocksOf } from '../docs/pages.ts';
 import { eventually, kubeconfigText, parseManifests, root, run, startCluster } from '../harness/index.ts';
-import { EVERYTHING, HELMS } from './helm.ts';
+import { EVERYTHING, HELMS, ofKind } from './helm.ts';
 import { differences, drift } from './stored.ts';
 import { choicesFor, GLOBAL_CHOICES, NAMESPACES } from './value-changes.ts';
 
@@ -67,8 +67,9 @@ describe.each(HELMS)('%s', (helm) => {
     const fixed = { fullnameOverride: 'fixed', crds: { enabled: false } };
     await inOperators(args, fixed);
     // As release 0.1.0 left it: with a rollingUpdate that no manager owns.
-    await cluster.in('operators').patch(Deployment, 'fixed', { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } });
-    await cluster.in('operators').patch(Deployment, 'fixed', { spec: { strategy: null } });
+    const [deployment] = ofKind(parseManifests(await inOperators(['get', 'manifest', 'old'])), 'Deployment');
+    await cluster.in('operators').delete(Deployment, 'fixed');
+    await cluster.apply({ ...deployment, spec: { ...deployment.spec, strategy: undefined } }, 'helm');
     await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
     expect((await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy).toEqual({ type: 'Recreate' });
     await inOperators(['uninstall', 'old']);

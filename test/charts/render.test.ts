@@ -264,6 +264,12 @@ describe('rights', () => {
     expect((await render(chart, values)).filter(({ metadata }) => !metadata.namespace)).toEqual([]);
   });
 
+  test('crds.only gives the CRDs and their additions to the built-in roles, and nothing else', async () => {
+    const objects = await render('flotilla', { ...EVERYTHING, global: { ...EVERYTHING.global, crds: { only: true } } });
+    expect(ofKind(objects, 'CustomResourceDefinition').length).toBeGreaterThanOrEqual(OPERATORS.length);
+    expect(objects.filter((object) => object.kind !== 'CustomResourceDefinition' && !aggregated(object))).toEqual([]);
+  });
+
   test('the additions to the built-in roles come with the CRDs, unless asked for', async () => {
     const roles = async (values: object) => ofKind(await render('interconnect', values), 'ClusterRole').filter(aggregated);
     expect(await roles({ crds: { only: true } })).toHaveLength(2);

@@ -44,7 +44,7 @@ test('flags.md has the flags of --help, with their plain defaults, and no others
   const helps = [];
   for (const name of OPERATORS) {
     const main = await bundle(`apps/${name}/src/main.ts`, scratchFolder());
-    const commands = name === OPERATORS[0] ? [[], ['render'], ['diff']] : [[]];
+    const commands = name === OPERATORS[0] ? [[], ['render'], ['diff'], ['manifests']] : [[]];
     helps.push(...(await Promise.all(commands.map((command) => run(process.execPath, [main, ...command, '--help'])))));
   }
   const flags = [...helps.join('').matchAll(/^ {2}(?:-\w, )?(--[\w-]+).*\n.*?(?:Default: (:?\w+))?$/gm)];

@@ -1,9 +1,21 @@
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deployment } from '@flotilla/kube-client/kinds';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { chooseOperators, version } from '../../tools/workspace.ts';
-import { type Cluster, Daemon, eventually, root, run, scratchFolder, startCluster } from '../harness/index.ts';
+import { drift } from '../charts/stored.ts';
+import {
+  type Cluster,
+  Daemon,
+  attempt,
+  eventually,
+  kubeconfigText,
+  parseManifests,
+  root,
+  run,
+  scratchFolder,
+  startCluster,
+} from '../harness/index.ts';
 
 const VERSION = '7.8.9-rc.1';
 const REGISTRY = 'registry.example.com/team';
@@ -22,8 +34,8 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.stop());
 
-test("there are six charts, and each operator's names its image at this version", async () => {
-  expect(readdirSync(join(output, 'charts'))).toHaveLength(6);
+test("there is a chart for each operator and the suite, and each operator's names its image at this version", async () => {
+  expect(readdirSync(join(output, 'charts'))).toHaveLength(operators.length + 1);
   for (const operator of operators) {
     expect(await cluster.helm('template', chart(operator))).toContain(`${REGISTRY}/flotilla-${operator}:${VERSION}`);
   }
@@ -45,8 +57,8 @@ test('the images to mirror are exactly those that the umbrella uses or passes to
 });
 
 test.each([
-  ['tarball', join(output, `flotilla-${VERSION}.tgz`), VERSION],
-  ['git', `git+file://${root}`, version()],
+  ['tarball', join(output, `flotilla-${VERSION}.tgz`), () => VERSION],
+  ['git', `git+file://${root}`, version],
 ])(
   'the commands that npm installs from the %s reconcile a cluster',
   { timeout: 300_000 },
@@ -56,7 +68,8 @@ test.each([
     await run('npm', ['install', '--prefer-offline', '--no-audit', source], { cwd });
     expect(readdirSync(join(cwd, 'node_modules')).filter((entry) => !entry.startsWith('.'))).toEqual(['flotilla']);
     const command = (operator: string) => join(cwd, 'node_modules/.bin', `flotilla-${operator}`);
-    for (const operator of operators) expect(await run(command(operator), ['--version'], { cwd })).toContain(wanted);
+    for (const operator of operators)
+      expect(await run(command(operator), ['--version'], { cwd })).toContain(wanted(operator));
 
     const args = ['--metrics-bind-address=0', '--health-probe-bind-address=0', `--watch-namespaces=${name}`];
     await cluster.in(name).apply(readFileSync(join(root, 'apps/interconnect/examples/mesh.yaml'), 'utf8'));
@@ -65,3 +78,97 @@ test.each([
     expect(await operator.stop('SIGTERM')).toBe(0);
   },
 );
+
+test('an operator is packed alone, at a version of its own', async () => {
+  const alone = scratchFolder();
+  const args = ['run', 'package', '--', 'interconnect', `--output=${alone}`, `--registry=${REGISTRY}`];
+  await run('npm', args, { cwd: root, env: { FLOTILLA_VERSION: '2.0.0' } });
+  expect(readdirSync(alone, { recursive: true }).sort()).toEqual([
+    'charts',
+    'charts/interconnect-2.0.0.tgz',
+    'images.txt',
+  ]);
+  const image = `${REGISTRY}/flotilla-interconnect:2.0.0`;
+  expect(await cluster.helm('template', join(alone, 'charts/interconnect-2.0.0.tgz'))).toContain(image);
+  expect(readFileSync(join(alone, 'images.txt'), 'utf8').match(/.*flotilla-.*/g)).toEqual([image]);
+});
+
+describe('the libraries, installed outside the checkout', () => {
+  const cwd = scratchFolder();
+  const SHOP = {
+    apiVersion: 'example.flotilla.io/v1',
+    kind: 'Website',
+    metadata: { name: 'shop', namespace: 'sites' },
+    spec: { html: 'Open' },
+  };
+  const website = (args: string[], env = {}) =>
+    attempt('node', ['main.ts', ...args], { cwd, env, input: JSON.stringify(SHOP) });
+
+  beforeAll(async () => {
+    const compilerOptions = {
+      strict: true,
+      module: 'nodenext',
+      target: 'es2024',
+      noEmit: true,
+      allowImportingTsExtensions: true,
+    };
+    writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
+    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
+    for (const file of ['main.ts', 'operator.ts']) copyFileSync(join(root, 'test/website', file), join(cwd, file));
+    copyFileSync(join(import.meta.dirname, 'outside.ts'), join(cwd, 'outside.ts'));
+    const user = readFileSync(join(cwd, 'outside.ts'), 'utf8');
+    writeFileSync(join(cwd, 'outside.ts'), user.replace('../website/', './'));
+    const archives = ['flotilla-runtime', 'openstack-client-ts'].map((name) => join(output, `${name}-${VERSION}.tgz`));
+    await run('npm', ['install', '--prefer-offline', '--no-audit', ...archives], { cwd });
+  });
+
+  test('they need no other package of ours, and their declarations pass a strict tsc', async () => {
+    expect(readdirSync(join(cwd, 'node_modules/@flotilla'))).toEqual(['runtime']);
+    await run(join(root, 'node_modules/.bin/tsc'), [], { cwd });
+  });
+
+  test('runPlan and the OpenStack client run', async () => {
+    expect(await run('node', ['outside.ts'], { cwd })).toBe('1 replica; Compute\n');
+  });
+
+  test('an operator renders, prints what installs it, works with those rights, and diffs', async () => {
+    expect((await website(['render', '-f', '-'])).stdout).toContain('kind: Deployment');
+
+    const printed = await website(['manifests', '--operator-image=own.test/website:1', '--image=nginx:$(TAG)']);
+    const objects = parseManifests(printed.stdout);
+    await cluster.apply(objects);
+    expect(await drift(cluster, objects)).toEqual([]);
+
+    const name = 'flotilla-website';
+    const pod = (await cluster.get(Deployment, name, name)).spec.template.spec;
+    await cluster.kubectl('label', 'namespace', name, 'pod-security.kubernetes.io/enforce=restricted');
+    await cluster.api.request('POST', `/api/v1/namespaces/${name}/pods?dryRun=All`, { metadata: { name }, spec: pod });
+
+    const env = {
+      ...cluster.env,
+      POD_NAMESPACE: name,
+      KUBECONFIG: cluster.writeFile('website', kubeconfigText(await cluster.credentialsOf(name, name))),
+    };
+    const args = pod.containers[0].args.map((arg) => arg.replaceAll('$$', '$'));
+    const ports = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
+    const operator = new Daemon('node', ['main.ts', ...args, ...ports], { cwd, env, log: join(cwd, 'log') });
+    await cluster.apply(SHOP);
+    const servers = await eventually(() => cluster.get(Deployment, 'shop', 'sites'));
+    expect(servers.spec.template.spec.containers[0].image).toBe('nginx:$(TAG)');
+    expect(await operator.stop('SIGTERM')).toBe(0);
+    expect(cluster.audit().filter(({ user, code }) => user.endsWith(name) && code === 403)).toEqual([]);
+
+    expect(await website(['diff', '--image=httpd'], cluster.env)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('httpd'),
+    });
+  });
+
+  test('with --watch-namespaces and --crds=false, nothing that it prints is cluster-scoped', async () => {
+    const { stdout, stderr } = await website(['manifests', '-n', 'team', '--watch-namespaces=a,b', '--crds=false']);
+    expect(new Set(parseManifests(stdout).map(({ metadata }) => metadata.namespace))).toEqual(
+      new Set(['team', 'a', 'b']),
+    );
+    expect(stderr).toContain('without --operator-image');
+  });
+});

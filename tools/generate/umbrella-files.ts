@@ -1,12 +1,13 @@
 import type { Operator } from '@flotilla/runtime';
 import * as z from 'zod';
+import { declaredVersion } from '../workspace.ts';
 import { healthChecks } from './argocd.ts';
 import { globalValues } from './common-values.ts';
 import { chartFile, jsonFile, markdownFile, readmeFile, yamlFile } from './formats.ts';
-import { OPERATORS, VERSION } from './project.ts';
+import { OPERATORS } from './project.ts';
 import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
 
-const DESCRIPTION = 'All five Flotilla operators, each with a switch.';
+const DESCRIPTION = 'All Flotilla operators, each with a switch.';
 
 export function umbrellaFiles(operators: readonly Operator[]): Record<string, string> {
   const switches = OPERATORS.map((name) => {
@@ -14,13 +15,13 @@ export function umbrellaFiles(operators: readonly Operator[]): Record<string, st
     return [name, values.prefault({}).describe(`Takes every value of the ${name} chart.`)] as const;
   });
   const values = z.strictObject({
-    global: z.strictObject(globalValues).prefault({}).describe('Settings that all five operators share.'),
+    global: z.strictObject(globalValues).prefault({}).describe('Settings that all operators share.'),
     ...Object.fromEntries(switches),
     enabled: z.boolean().optional().describe('For a chart that has this one as a dependency.'),
   });
   return {
     'charts/flotilla/Chart.yaml': chartFile('flotilla', DESCRIPTION, undefined, {
-      dependencies: OPERATORS.map((name) => ({ name, version: VERSION, condition: `${name}.enabled` })),
+      dependencies: OPERATORS.map((name) => ({ name, version: declaredVersion(name), condition: `${name}.enabled` })),
     }),
     'charts/flotilla/README.md': readmeFile('flotilla', DESCRIPTION, 'docs/install.md'),
     'charts/flotilla/values.yaml': valuesYaml(values),

@@ -33,9 +33,14 @@ await command(async () => {
 
   const revision = (await quietly('git', ['rev-parse', 'HEAD'], root).catch(() => '')).trim();
   for (const operator of operators) {
-    await bundleOperator(operator, { clean: true });
+    await bundleOperator(operator, { clean: true, version: version(operator) });
     const image = operatorImage(operator, registry);
-    const settings = { OPERATOR: operator, VERSION: version(), REVISION: revision, BASE_IMAGE: values['base-image'] };
+    const settings = {
+      OPERATOR: operator,
+      VERSION: version(operator),
+      REVISION: revision,
+      BASE_IMAGE: values['base-image'],
+    };
     const buildArgs = Object.entries(settings).flatMap(([name, value]) =>
       value ? `--build-arg=${name}=${value}` : [],
     );

@@ -77,6 +77,13 @@ function typed({ shape }: Flag, text: string | undefined): unknown {
   return ['true', 'false'].includes(text) ? text === 'true' : text;
 }
 
+/** The arguments from which `readFlags` reads the same values again. */
+export function argsOf(objects: readonly z.ZodObject[], given: Record<string, unknown>): string[] {
+  return objects
+    .flatMap(flagsOf)
+    .flatMap(({ key, name }) => (given[key] === undefined ? [] : `${name}=${[given[key]].flat().join(',')}`));
+}
+
 export function checkFlags<Flags>(schema: z.ZodObject & z.ZodType<Flags>, given: Record<string, unknown>): Flags {
   const typedSchema: z.ZodType<Flags> = schema;
   const result = typedSchema.safeParse(Object.fromEntries(Object.keys(schema.shape).map((key) => [key, given[key]])));

@@ -5,9 +5,9 @@ import type { Operator } from '../authoring/operator.ts';
 import { diffFlags, renderFlags } from '../preview/flags.ts';
 import type { Setup } from '../preview/load.ts';
 import { exit } from './exit.ts';
-import { checkFlags, describeFlags, readFlags, UsageError } from './flags.ts';
+import { argsOf, checkFlags, describeFlags, readFlags, UsageError } from './flags.ts';
 import { serve } from './serve.ts';
-import { childFlags, clusterFlags, decorationOf, serveFlags } from './settings.ts';
+import { childFlags, clusterFlags, decorationOf, manifestsFlags, passedFlags, serveFlags } from './settings.ts';
 import { VERSION } from '../authoring/version.ts';
 
 interface Command {
@@ -43,6 +43,19 @@ const SUBCOMMANDS = new Map<string | undefined, Command>([
         (await import('../preview/diff.ts')).diff(setUp(operator, given), {
           ...checkFlags(diffFlags, given),
           ...checkFlags(clusterFlags, given),
+        }),
+    },
+  ],
+  [
+    'manifests',
+    {
+      flags: [manifestsFlags, passedFlags],
+      run: async (operator, given) =>
+        (await import('./manifests.ts')).printManifests(operator, {
+          ...checkFlags(manifestsFlags, given),
+          watchNamespaces: checkFlags(passedFlags, given).watchNamespaces,
+          controllers: setUp(operator, given).controllers,
+          args: argsOf([passedFlags, operator.flags, childFlags], given),
         }),
     },
   ],
@@ -92,6 +105,8 @@ Usage:
       Print the children that the file's resources would get, with no cluster. Exits 1 if a resource is refused.
   flotilla-${name} diff [-f FILE] [flags]
       Show what the operator would do to a cluster, and change nothing. Exits 1 if there are changes, 2 on an error.
+  flotilla-${name} manifests --operator-image=IMAGE [flags]
+      Print the CRDs, RBAC and Deployment that install the operator with these flags.
 `;
 }
 

@@ -75,4 +75,23 @@ export const serveFlags = z.object({
     .describe('trace, debug, info, warn or error.'),
 });
 
+export const manifestsFlags = z.object({
+  operatorImage: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The operator's image. It must run as a numeric user other than root."),
+  namespace: schemas.dnsLabel
+    .optional()
+    .meta({ short: '-n' })
+    .describe('An existing namespace to run in. By default, flotilla-<operator> is created.'),
+  crds: z.boolean().default(true).describe('Print the CRDs too. --crds=false leaves them out.'),
+});
+
+/** Those of a running operator that `manifests` passes on. It sets the ports and leader election itself. */
+export const passedFlags = z.object({
+  ...clusterFlags.omit({ kubeconfig: true, context: true }).shape,
+  ...serveFlags.omit({ metricsBindAddress: true, healthProbeBindAddress: true, leaderElect: true }).shape,
+});
+
 export type Settings = z.output<typeof childFlags> & z.output<typeof clusterFlags> & z.output<typeof serveFlags>;

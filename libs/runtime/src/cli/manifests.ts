@@ -1,0 +1,113 @@
+// The `manifests` subcommand: what installs an operator that has no chart.
+import type { Obj } from '@flotilla/kube-client';
+import { crdOf, grantsOf, mergeRules, type Grant } from '@flotilla/manifests/generate';
+import { toYaml } from '@flotilla/yaml';
+import type * as z from 'zod';
+import type { Controller } from '../authoring/controller.ts';
+import type { Operator } from '../authoring/operator.ts';
+import type { manifestsFlags } from './settings.ts';
+
+export interface Installation extends z.output<typeof manifestsFlags> {
+  readonly controllers: readonly Controller[];
+  readonly watchNamespaces: readonly string[];
+  /** The operator's flags. */
+  readonly args: readonly string[];
+}
+
+type Identity = Pick<Operator, 'name' | 'apis' | 'minKubernetes'>;
+type Manifest = Obj & Readonly<Record<string, unknown>>;
+type Metadata = Obj['metadata'] & { readonly namespace: string };
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+export function printManifests(operator: Identity, installation: Installation): number {
+  if (installation.operatorImage === undefined) {
+    process.stderr.write(`Warning: without --operator-image, the Deployment names an image that cannot be pulled.\n`);
+  }
+  process.stdout.write(
+    manifestsOf(operator, installation)
+      .map((object) => `---\n${toYaml(object)}`)
+      .join(''),
+  );
+  return 0;
+}
+
+/** In the order in which they can be applied. */
+export function manifestsOf({ name, apis, minKubernetes }: Identity, installation: Installation): Obj[] {
+  const fullName = `flotilla-${name}`;
+  const { namespace = fullName } = installation;
+  const labels = { 'app.kubernetes.io/name': name, 'app.kubernetes.io/instance': fullName };
+  const metadata = { name: fullName, namespace, labels };
+  return [
+    ...(installation.crds ? apis.map((api) => crdOf(api, minKubernetes)) : []),
+    // `kubectl delete -f` must not take a namespace that holds other things.
+    ...(installation.namespace === undefined
+      ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }]
+      : []),
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    ...roles(metadata, installation),
+    deployment(metadata, installation),
+  ];
+}
+
+function roles(account: Metadata, { controllers, watchNamespaces }: Installation): Manifest[] {
+  const namespacesOf = ({ scope }: Grant): readonly (string | undefined)[] => {
+    if (scope === 'operator') return [account.namespace];
+    if (scope === 'watched' && watchNamespaces.length > 0) return watchNamespaces;
+    return [typeof scope === 'string' ? undefined : scope.namespace];
+  };
+  const placed = grantsOf(controllers).flatMap((grant) =>
+    namespacesOf(grant).map((namespace) => ({ namespace, ...grant })),
+  );
+  return [...Map.groupBy(placed, ({ namespace }) => namespace)].flatMap(([namespace, grants]) => {
+    const kind = namespace === undefined ? 'ClusterRole' : 'Role';
+    const metadata = { ...account, namespace };
+    return [
+      { apiVersion: `${RBAC}/v1`, kind, metadata, rules: mergeRules(grants.map(({ rule }) => rule)) },
+      {
+        apiVersion: `${RBAC}/v1`,
+        kind: `${kind}Binding`,
+        metadata,
+        roleRef: { apiGroup: RBAC, kind, name: metadata.name },
+        subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],
+      },
+    ];
+  });
+}
+
+/** Its pod meets the `restricted` level, and has the charts' default resources and probes. */
+function deployment(metadata: Metadata, { operatorImage, args }: Installation): Manifest {
+  const probe = (path: string): object => ({ httpGet: { path, port: 'health' }, timeoutSeconds: 5 });
+  const container = {
+    name: 'operator',
+    image: operatorImage ?? `registry.invalid/${metadata.name}`,
+    // The kubelet would expand $(NAME).
+    args: ['--leader-elect', ...args].map((arg) => arg.split('$').join('$$')),
+    env: [
+      { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+      { name: 'NODE_OPTIONS', value: '--max-old-space-size=192' },
+    ],
+    ports: [
+      { name: 'metrics', containerPort: 8080 },
+      { name: 'health', containerPort: 8081 },
+    ],
+    livenessProbe: { ...probe('/healthz'), periodSeconds: 20, failureThreshold: 6 },
+    readinessProbe: { ...probe('/readyz'), periodSeconds: 5 },
+    resources: { requests: { cpu: '10m', memory: '96Mi' }, limits: { memory: '256Mi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  const pod = {
+    serviceAccountName: metadata.name,
+    enableServiceLinks: false,
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [container],
+  };
+  const { labels } = metadata;
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata,
+    spec: { replicas: 1, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+  };
+}
