@@ -1,4 +1,4 @@
-# Three interior routers with TLS for clients and mutual TLS between them. The certificates are generated.
+# Three interior routers that offer TLS to clients, and link by mutual TLS. For production, see hardened.yaml.
 apiVersion: interconnectedcloud.github.io/v1alpha1
 kind: Interconnect
 metadata:

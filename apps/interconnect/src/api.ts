@@ -1,59 +1,70 @@
 // The shape of the resource. Its defaults are in mesh.ts, and the rules that are judged after them in refusals.ts.
 import { defineApi, schemas, type ResourceOf } from '@flotilla/runtime';
 import * as z from 'zod';
+import { deploymentPlan } from './deployment-plan.ts';
 import { address, autoLink, connector, linkRoute, listener, sslProfile } from './entities.ts';
-import { dnsName, duration, flag, listOf, oneOf, optionalPort, passedOn, quantity, text } from './fields.ts';
+import { dnsName, duration, fewOf, flag, listOf, oneOf, passedOn, text } from './fields.ts';
 
-const quantities = z
-  .object({
-    cpu: quantity.describe('Processor time, such as `500m`.'),
-    memory: quantity.describe('Memory, such as `256Mi`.'),
-  })
-  .optional();
+const peers = fewOf(
+  z.object({
+    podSelector: passedOn.describe('Selects pods by label, as in a NetworkPolicy.'),
+    namespaceSelector: passedOn.describe('Selects namespaces by label, as in a NetworkPolicy.'),
+    ipBlock: z
+      .object({
+        cidr: z.string().max(64).describe('A range of addresses, such as `192.0.2.0/24`.'),
+        except: fewOf(z.string().max(64)).describe('Ranges within it to leave out.'),
+      })
+      .optional()
+      .describe('Selects addresses.'),
+  }),
+);
 
-const deploymentPlan = z.object({
-  image: text.describe("The router image. Default: the operator's `--router-image`."),
-  size: z.int().min(1).max(16).optional().describe('How many routers run. No effect with `Every`. Default: 1.'),
-  role: oneOf('interior', 'edge').describe(
-    'Interior routers link up with each other; edge routers connect to an interior mesh. Default: `interior`.',
+const networkPolicy = z.object({
+  clients: peers.describe('Who may connect to `listeners` and `edgeListeners`. Default: anyone.'),
+  routers: peers.describe(
+    "Who may connect to `interRouterListeners`, besides this mesh's pods. Default: nobody, or anyone if the listener has `expose`.",
   ),
-  placement: oneOf('Any', 'AntiAffinity', 'Every', 'Node').describe(
-    'On `Any` node (the default), at most one on a node (`AntiAffinity`), or one on `Every` node. `Node` is refused.',
+  metrics: peers.describe('Who may connect to `livenessPort`. Default: anyone.'),
+});
+
+const gateway = z.object({
+  name: schemas.objectName.describe('The name of the Gateway.'),
+  namespace: dnsName.describe("Its namespace. Default: the mesh's."),
+  sectionName: dnsName.describe('One listener of the Gateway. Default: all that accept the route.'),
+});
+
+const exposure = z.object({
+  kind: oneOf('Route', 'Ingress', 'Gateway', 'None').describe(
+    'What a listener with `expose` gets. `Gateway` gives a TLSRoute, or an HTTPRoute if the listener has no `sslProfile`. Default: `Route` where that API is served, unless `ingressClassName` is set and the mesh has no Routes yet; else `Ingress`.',
   ),
-  resources: z
-    .object({
-      requests: quantities.describe('What each router is guaranteed.'),
-      limits: quantities.describe('The most that each router may use.'),
-    })
-    .optional()
-    .describe("The router container's resources."),
-  issuer: dnsName.describe('A Secret with the CA key pair that signs server certificates. Default: a generated CA.'),
-  livenessPort: optionalPort.describe('The port of `/healthz` and `/metrics`. Default: 8888.'),
-  serviceType: oneOf('ClusterIP', 'NodePort', 'LoadBalancer').describe("The Service's type. Default: `ClusterIP`."),
-  serviceAnnotations: schemas.stringMap.optional().describe('Annotations of the Service.'),
-  podAnnotations: schemas.stringMap.optional().describe('Annotations of the pods.'),
-  nodeSelector: schemas.stringMap.optional().describe('Labels that a node must have to run a router.'),
-  tolerations: schemas.tolerations.optional().describe('Taints that the routers tolerate.'),
-  imagePullSecrets: listOf(z.object({ name: schemas.objectName.describe('The name of the Secret.') })).describe(
-    'Secrets for pulling the image.',
-  ),
-  podSecurityContext: passedOn.describe("The pods' `securityContext`."),
-  containerSecurityContext: passedOn.describe("The router container's `securityContext`."),
+  gateways: fewOf(gateway).describe('The Gateways that the routes attach to. Required with `kind: Gateway`.'),
+});
+
+const podMonitor = z.object({
+  enabled: flag.describe('Make a PodMonitor where that API is served. Default: the value of `hardened`.'),
+  labels: schemas.stringMap.optional().describe('Its labels, by which your Prometheus selects it.'),
 });
 
 const spec = z.object({
+  hardened: flag.describe(
+    'Require TLS and a login on every listener, link routers by mutual TLS, run restricted pods, and make a NetworkPolicy. Set it in production.',
+  ),
   deploymentPlan: deploymentPlan.prefault({}).describe('How the routers run.'),
   users: text.describe(
     'The Secret of passwords by user name, made with the user `guest` if missing. `none` or `false` turns logins off. Default: `<resource>-users`.',
   ),
-  secureDefaults: flag.describe('Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671.'),
+  secureDefaults: flag.describe(
+    'Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671. No effect with `hardened`.',
+  ),
   listeners: listOf(listener.extend({ role: flag.describe('Accepted and ignored.') }), 1).describe(
-    'Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login.',
+    'Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login; with `hardened`, AMQP on 5671 alone.',
   ),
   interRouterListeners: listOf(listener).describe(
-    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672.',
+    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672, or 55671 with `hardened`.',
   ),
-  edgeListeners: listOf(listener).describe('Ports for edge routers. Default for interior routers: 45672.'),
+  edgeListeners: listOf(listener).describe(
+    'Ports for edge routers. Default for interior routers: 45672, or 45671 with `hardened`.',
+  ),
   connectors: listOf(connector).describe('Connections to brokers and other AMQP peers.'),
   interRouterConnectors: listOf(connector).describe('Connections to interior routers elsewhere.'),
   edgeConnectors: listOf(connector).describe('Connections from edge routers up to an interior mesh.'),
@@ -63,8 +74,13 @@ const spec = z.object({
   ),
   autoLinks: listOf(autoLink).describe('Links that the routers open to a broker by themselves.'),
   linkRoutes: listOf(linkRoute).describe("Addresses for which clients' links are passed through to a broker."),
+  exposure: exposure.prefault({}).describe('How listeners with `expose` are reached from outside the cluster.'),
   ingressDomain: dnsName.describe('Gives exposed listeners the host `<resource>-<listener>-<namespace>.<domain>`.'),
   ingressClassName: dnsName.describe('The class of the Ingresses.'),
+  networkPolicy: networkPolicy
+    .optional()
+    .describe('Who may connect to the routers. The NetworkPolicy is made if this or `hardened` is set.'),
+  podMonitor: podMonitor.prefault({}).describe('Has the Prometheus Operator scrape the routers.'),
   certificates: z
     .object({
       duration: duration.describe('The lifetime of generated credentials. Default: `2160h`.'),
@@ -91,6 +107,15 @@ const status = z.object({
   revNumber: z.string().optional().describe("The resource's `resourceVersion` when the operator first saw it."),
   replicas: z.int().optional().describe('How many routers there are, for the scale subresource.'),
   selector: z.string().optional().describe('Selects the router pods, for the scale subresource.'),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe('Parts of the spec that are accepted, but are unsafe or cannot work.'),
+  exposedBy: z.string().optional().describe('The `exposure.kind` in use, if a listener is exposed.'),
+  dialledIPs: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('With `discovery: Query`, the IP at which its peers dial each router pod.'),
   workload: z
     .object({
       uid: z.string().optional().describe('Its uid.'),
@@ -98,7 +123,7 @@ const status = z.object({
       templateHash: z.string().optional().describe('A digest of its pod template.'),
     })
     .optional()
-    .describe('The Deployment or DaemonSet as last seen. The history records how it has changed since.'),
+    .describe('The Deployment, StatefulSet or DaemonSet as last seen. The history records how it has changed since.'),
 });
 
 export const Interconnect = defineApi({
@@ -106,7 +131,7 @@ export const Interconnect = defineApi({
   kind: 'Interconnect',
   plural: 'interconnects',
   namespaced: true,
-  description: 'A mesh of Apache Qpid Dispatch AMQP routers.',
+  description: 'A mesh of AMQP routers: Apache Qpid Dispatch, or skupper-router.',
   name: schemas.dns1035Label,
   spec,
   status,

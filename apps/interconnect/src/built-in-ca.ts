@@ -1,10 +1,17 @@
 // Issues and renews certificates where there is no cert-manager. Their Secrets are its only memory.
 import * as pki from '@flotilla/pki';
-import { hash, schemas, secretData, secretText, timestamp, waiting } from '@flotilla/runtime';
-import type { Applied, Child, Context, Problem } from '@flotilla/runtime';
+import { schemas, secretData, secretText, timestamp, waiting } from '@flotilla/runtime';
+import type { Applied, Child, Context, Labels, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
-import { USAGES, type WantedCa, type WantedCertificates, type WantedLeaf } from './wanted-certificates.ts';
+import {
+  mayLackNames,
+  namesAnnotation,
+  USAGES,
+  type WantedCa,
+  type WantedCertificates,
+  type WantedLeaf,
+} from './wanted-certificates.ts';
 
 /** Labels the Secrets that it issues, with the name of their mesh. */
 const ISSUED_FOR = 'flotilla.io/built-in-ca';
@@ -45,28 +52,18 @@ export function builtInCa(
     const authority = authorityOf(leaf.signer, ourCa?.contents ?? stored(leaf.signer, context), context);
     if ('reason' in authority) problems.push(authority);
     // While its signer is unusable, a leaf stays as it is.
-    const contents =
-      'signer' in authority
-        ? leafContents(leaf, authority, mesh.lifetimes.duration, context)
-        : stored(leaf.name, context);
+    const contents = 'signer' in authority ? leafContents(mesh, leaf, authority, context) : stored(leaf.name, context);
     const after = ourCa ? [...leaf.after, ourCa.child] : leaf.after;
-    if (contents) children.push({ ...tlsSecret(mesh, leaf.name, contents), after });
+    if (!contents) continue;
+    const annotations = namesAnnotation(mesh, lacksNames(leaf, contents));
+    children.push({ ...tlsSecret(mesh, leaf.name, contents, annotations), after });
   }
   return { children, problems };
 }
 
 function caContents({ name, commonName }: WantedCa, duration: string, context: Context): Contents {
-  const current = stored(name, context);
-  const parsed = pki.parseSigner(current?.certificate, current?.key);
-  const signer = 'signer' in parsed ? parsed.signer : undefined;
-  if (current && signer && !context.passed(twoThirdsThrough(signer.certificate))) {
-    return { ...current, ca: current.certificate };
-  }
-  const validity = validityOf(duration, context.now);
-  const issued = context.once(hash([name, commonName, duration, current?.certificate]), () =>
-    signer ? pki.renewCa(signer, validity) : pki.issueCa({ commonName, ...validity }),
-  );
-  return { ...issued, ca: issued.certificate };
+  const pair = pki.ensureCa({ name, commonName, lifetimeMs: millisecondsOf(duration) }, stored(name, context), context);
+  return { ...pair, ca: pair.certificate };
 }
 
 function authorityOf(name: string, contents: Contents | undefined, context: Context): Authority | Problem {
@@ -87,41 +84,26 @@ function authorityOf(name: string, contents: Contents | undefined, context: Cont
   };
 }
 
-function leafContents(leaf: WantedLeaf, { signer, chain }: Authority, duration: string, context: Context): Contents {
-  const { name, commonName, dnsNames } = leaf;
+function leafContents(mesh: Mesh, leaf: WantedLeaf, { signer, chain }: Authority, context: Context): Contents {
+  const { name, commonName, dnsNames, ipAddresses } = leaf;
+  const mayLack = mayLackNames(mesh, context.peek(Secret, name)) ? leaf.newer : [];
+  const lifetimeMs = millisecondsOf(mesh.lifetimes.duration);
   const current = stored(name, context);
-  const certificate = pki.parseCertificate(current?.certificate);
-  const stillFits =
-    certificate !== undefined &&
-    current?.ca === chain &&
-    pki.isIssuedBy(certificate, signer.certificate) &&
-    pki.keyFits(certificate, current.key) &&
-    pki.hasNames(certificate, { dnsNames }) &&
-    certificate.dnsNames.length === dnsNames.length;
-  if (stillFits && !isDue(certificate, signer.certificate, duration, context)) return current;
-
-  const issued = context.once(hash([name, commonName, dnsNames, duration, chain, current?.certificate]), () =>
-    pki.issueLeaf(signer, { commonName, dnsNames, usages: USAGES, ...validityOf(duration, context.now) }),
+  const pair = pki.ensureLeaf<never>(
+    { name, commonName, dnsNames, ipAddresses, mayLack, mayHaveOthers: leaf.isPartial, usages: USAGES, lifetimeMs },
+    current?.ca === chain ? current : undefined,
+    { trusted: [signer.certificate], signer: () => signer },
+    context,
   );
-  return { ...issued, ca: chain };
+  return { ...pair, ca: chain };
 }
 
-/** Not unless the new one would end later: under a CA that is about to expire, the pods would roll ever faster. */
-function isDue(leaf: pki.Certificate, signer: pki.Certificate, duration: string, context: Context): boolean {
-  if (leaf.notAfter >= signer.notAfter) return false;
-  const endsLaterFrom = leaf.notAfter.getTime() - millisecondsOf(duration) + 1000;
-  return context.passed(new Date(Math.max(twoThirdsThrough(leaf).getTime(), endsLaterFrom)));
-}
-
-function twoThirdsThrough({ notBefore, notAfter }: pki.Validity): Date {
-  return new Date(notAfter.getTime() - (notAfter.getTime() - notBefore.getTime()) / 3);
+function lacksNames(leaf: WantedLeaf, contents: Contents): boolean {
+  const certificate = leaf.newer.length > 0 ? pki.parseCertificate(contents.certificate) : undefined;
+  return certificate !== undefined && !pki.hasNames(certificate, leaf);
 }
 
 const millisecondsOf = (duration: string): number => schemas.parseDuration(duration) ?? 0;
-
-function validityOf(duration: string, now: Date): pki.Validity {
-  return { notBefore: now, notAfter: new Date(now.getTime() + millisecondsOf(duration)) };
-}
 
 function stored(name: string, context: Context): Contents | undefined {
   const secret = context.get(Secret, name);
@@ -129,10 +111,10 @@ function stored(name: string, context: Context): Contents | undefined {
   return secret && { certificate: text('tls.crt'), key: text('tls.key'), ca: text('ca.crt') };
 }
 
-function tlsSecret(mesh: Mesh, name: string, { certificate, key, ca }: Contents): Applied {
+function tlsSecret(mesh: Mesh, name: string, { certificate, key, ca }: Contents, annotations?: Labels): Applied {
   return {
     apply: Secret.of({
-      metadata: { name, labels: { [ISSUED_FOR]: mesh.name } },
+      metadata: { name, labels: { [ISSUED_FOR]: mesh.name }, annotations },
       type: 'kubernetes.io/tls',
       data: secretData({ 'tls.crt': certificate, 'tls.key': key, 'ca.crt': ca }),
     }),

@@ -1,10 +1,20 @@
-import type { Applied, Child, Context, ObjectOf } from '@flotilla/runtime';
+import type { Applied, Context, Labels, ObjectOf } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Certificate, Issuer } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
-import { selfSigned, serverSigner, USAGES, type WantedCertificates, type WantedLeaf } from './wanted-certificates.ts';
+import {
+  mayLackNames,
+  namesAnnotation,
+  selfSigned,
+  serverSigner,
+  USAGES,
+  type WantedCertificates,
+  type WantedLeaf,
+} from './wanted-certificates.ts';
 
 const ISSUED_FOR = 'cert-manager.io/certificate-name';
+/** Names that were put off are added this early, so that one reissue serves both purposes. */
+const AHEAD_OF_RENEWAL_MS = 60_000;
 
 export function certManagerObjects(mesh: Mesh, { cas, leaves }: WantedCertificates, context: Context): Applied[] {
   const { duration, caDuration } = mesh.lifetimes;
@@ -37,17 +47,40 @@ export function certManagerObjects(mesh: Mesh, { cas, leaves }: WantedCertificat
       }),
     ),
     ...leaves.filter(isIssuable).map((leaf) => {
-      const { name, commonName, dnsNames, after } = leaf;
+      const { name, commonName, after } = leaf;
+      const { lacksNames, ...names } = namesOf(mesh, leaf, context);
       const issuerRef = { name: issuerOf(leaf) };
-      return certificate({ secretName: name, commonName, duration, issuerRef, dnsNames, usages: USAGES }, after);
+      const spec = { secretName: name, commonName, duration, issuerRef, ...names, usages: USAGES };
+      return { ...certificate(spec, namesAnnotation(mesh, lacksNames)), after };
     }),
   ];
+}
+
+interface Names extends Pick<WantedLeaf, 'dnsNames' | 'ipAddresses'> {
+  readonly lacksNames: boolean;
+}
+
+/** cert-manager reissues a certificate as soon as its names change, and the routers then restart. */
+function namesOf(mesh: Mesh, leaf: WantedLeaf, context: Context): Names {
+  const mayLack = leaf.newer.length > 0 && mayLackNames(mesh, context.peek(Certificate, leaf.name));
+  const stored = mayLack || leaf.isPartial ? context.get(Certificate, leaf.name) : undefined;
+  const { dnsNames = [], ipAddresses = [] } = stored?.spec ?? {};
+  const renewal = Date.parse(stored?.status?.renewalTime ?? '');
+  const canWait = mayLack && (Number.isNaN(renewal) || !context.passed(new Date(renewal - AHEAD_OF_RENEWAL_MS)));
+  const lacking = canWait ? leaf.newer.filter((name) => ![...dnsNames, ...ipAddresses].includes(name)) : [];
+  const names = (wanted: readonly string[], present: readonly string[]): string[] =>
+    [...new Set([...(leaf.isPartial ? present : []), ...wanted])].filter((name) => !lacking.includes(name));
+  return {
+    dnsNames: names(leaf.dnsNames, dnsNames),
+    ipAddresses: names(leaf.ipAddresses, ipAddresses),
+    lacksNames: lacking.length > 0,
+  };
 }
 
 function issuer(name: string, spec: ObjectOf<typeof Issuer>['spec']): Applied {
   return { apply: Issuer.of({ metadata: { name }, spec }), foreign: 'use' };
 }
 
-function certificate(spec: ObjectOf<typeof Certificate>['spec'], after?: readonly Child[]): Applied {
-  return { apply: Certificate.of({ metadata: { name: spec.secretName }, spec }), foreign: 'use', after };
+function certificate(spec: ObjectOf<typeof Certificate>['spec'], annotations?: Labels): Applied {
+  return { apply: Certificate.of({ metadata: { name: spec.secretName, annotations }, spec }), foreign: 'use' };
 }

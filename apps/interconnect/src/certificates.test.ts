@@ -143,7 +143,7 @@ describe('with the built-in CA', async () => {
   it.each(['tls.crt', 'tls.key', 'ca.crt'])('reissues a leaf whose %s is damaged', async (key) => {
     const [ca, leaf] = first.secrets;
     const repaired = await step(1, [ca, { ...leaf, data: { ...leaf.data, ...secretData({ [key]: 'junk' }) } }]);
-    expect(repaired.certificate(LEAF).notBefore).toEqual(hour(1));
+    expect(repaired.certificate(LEAF).notAfter).toEqual(hour(31));
   });
 
   it('reissues the leaves of a lost CA', async () => {

@@ -16,9 +16,14 @@ interface Certificates {
   readonly problems: readonly Problem[];
 }
 
-export function certificates(mesh: Mesh, entrances: readonly Entrance[], context: Context): Certificates {
+export function certificates(
+  mesh: Mesh,
+  entrances: readonly Entrance[],
+  balancer: readonly string[],
+  context: Context,
+): Certificates {
   if (!generates(mesh)) return { requests: [], secrets: [], problems: [] };
-  const wanted = { cas: wantedCas(mesh), leaves: wantedLeaves(mesh, entrances) };
+  const wanted = { cas: wantedCas(mesh), leaves: wantedLeaves(mesh, entrances, balancer) };
   // A mesh that has the built-in CA keeps it, since its peers trust that CA.
   if (context.serves(Certificate) && !usesBuiltInCa(mesh, context)) {
     return { requests: certManagerObjects(mesh, wanted, context), secrets: [], problems: [] };

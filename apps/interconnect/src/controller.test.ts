@@ -3,7 +3,7 @@ import { DaemonSet, Deployment, Ingress, RoleBinding, Secret, Service } from '@f
 import { describe, expect, it } from 'vitest';
 import { namesOf, ours, plan, resource, secret, theirs } from './fixtures.ts';
 import { Route } from './kinds.ts';
-import { qdrOperator } from './ownership.ts';
+import { qdrOperator } from './adoption.ts';
 
 const ALWAYS = ['Role/mesh', 'RoleBinding/mesh', 'Service/mesh', 'ServiceAccount/mesh'];
 const LOGINS = ['ConfigMap/mesh-sasl-config', 'Secret/mesh-users'];
@@ -195,7 +195,7 @@ describe('exposure', () => {
 });
 
 describe('order and ownership', () => {
-  const NEEDED = [...LOGINS, 'Role/mesh', 'RoleBinding/mesh', 'ServiceAccount/mesh'].sort();
+  const NEEDED = [...LOGINS, 'Role/mesh', 'RoleBinding/mesh', 'Service/mesh', 'ServiceAccount/mesh'].sort();
   const stored = (kind) => kind.of({ metadata: { name: 'mesh' } });
 
   it('binds the Role after it and its account, and starts routers after what they need', async () => {

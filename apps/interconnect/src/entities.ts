@@ -6,20 +6,27 @@ import { amount, digit, dnsName, flag, oneOf, requiredText, secretKey, text } fr
 const connection = {
   cost: amount.describe('The routing cost of a connection between routers. Ignored in `listeners`.'),
   linkCapacity: amount.describe('How many deliveries each link may have in flight.'),
-  sslProfile: text.describe('The TLS profile to use. `default` and `inter-router` need not be listed.'),
+  sslProfile: text.describe('The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.'),
   saslMechanisms: text.describe('The SASL mechanisms to allow, separated by spaces.'),
 };
 
 export const listener = z.object({
   name: text.describe('Names the listener to the router, and its ports and its Route or Ingress where it can.'),
-  host: text.describe('The address to listen on. Default: `0.0.0.0`.'),
+  host: text.describe('The address to listen on. Default: all, with IPv6 if the Service has it.'),
   port: schemas.port.describe('The port, in the pods and on the Service.'),
   routeContainer: flag.describe('Accept brokers, for auto links and link routes. Only in `listeners`.'),
   http: flag.describe('Serve the web console and AMQP over WebSocket. Only in `listeners`.'),
   ...connection,
-  authenticatePeer: flag.describe('Refuse peers that do not log in.'),
-  expose: flag.describe('Make a Route or an Ingress. It works only with `http` or `sslProfile`.'),
-  exposeHost: dnsName.describe('The host of the Route or Ingress.'),
+  authenticatePeer: flag.describe('Refuse peers that do not log in. Default: the value of `hardened`.'),
+  requireSsl: flag.describe(
+    'Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of `hardened`.',
+  ),
+  expose: flag.describe('Make a Route, an Ingress or a Gateway route. It works only with `http` or `sslProfile`.'),
+  exposeHost: dnsName.describe(
+    'The host by which it is reached from outside. Generated certificates include it, also without `expose`.',
+  ),
+  exposeLabels: schemas.stringMap.optional().describe('More labels for the object that exposes it.'),
+  exposeAnnotations: schemas.stringMap.optional().describe('Annotations for the object that exposes it.'),
 });
 
 export const connector = z.object({

@@ -49,8 +49,13 @@ export function oneOf<const Value extends string>(
   return unlessEmpty<Value | ''>(z.literal([...values, '']));
 }
 
-export function listOf<T>(item: z.ZodType<T>, minItems = 0): z.ZodOptional<z.ZodType<T[] | undefined>> {
-  const list = z.array(item).max(MAX_ITEMS);
+/** A list that does not go into the router config. */
+export const fewOf = <T>(item: z.ZodType<T>): List<T> => listOf(item, 0, 128);
+
+type List<T> = z.ZodOptional<z.ZodType<T[] | undefined>>;
+
+export function listOf<T>(item: z.ZodType<T>, minItems = 0, maxItems = MAX_ITEMS): List<T> {
+  const list = z.array(item).max(maxItems);
   return (minItems > 0 ? list.min(minItems) : list)
     .transform((items) => (items.length > 0 ? items : undefined))
     .optional();

@@ -5,7 +5,11 @@ import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
 
-export const controller = interconnectController('registry.example/router:default');
+export const images = {
+  'qpid-dispatch': 'registry.example/router:default',
+  'skupper-router': 'registry.example/skupper:default',
+};
+export const controller = interconnectController(images['qpid-dispatch'], images['skupper-router']);
 
 const { apiVersion, kind } = Interconnect;
 export const resource = {

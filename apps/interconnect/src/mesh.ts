@@ -1,7 +1,8 @@
 // A resource with its defaults filled in. They are never written back to the spec.
-import { schemas, type Labels } from '@flotilla/runtime';
+import type { Labels } from '@flotilla/runtime';
 import type { Interconnect, Spec } from './api.ts';
 import type * as written from './entities.ts';
+import { isDnsLabel, isPortName } from './names.ts';
 
 /** Where an item stands in the spec, such as `spec.listeners[0]`, or would stand if it were not a default. */
 export interface Origin {
@@ -22,13 +23,18 @@ export interface Connector extends written.Connector, Origin {
 
 export type Profile = written.SslProfile & Origin;
 
+export type Router = NonNullable<Spec['deploymentPlan']['router']>;
+
 export interface Mesh {
   readonly name: string;
   readonly namespace: string;
   readonly labels: Labels;
   /** As written, for the fields that have no default. */
   readonly spec: Spec;
+  readonly hardened: boolean;
+  readonly router: Router;
   readonly image: string;
+  readonly discovery: 'Query' | 'Names';
   readonly size: number;
   readonly role: 'interior' | 'edge';
   readonly livenessPort: number;
@@ -51,7 +57,19 @@ const SECURE_INTER_ROUTER_LISTENERS = [
   { port: 55671, sslProfile: 'inter-router', saslMechanisms: 'EXTERNAL', authenticatePeer: true, expose: true },
 ];
 const EDGE_LISTENERS = [{ port: 45672 }];
-const IMPLIED_PROFILES: written.SslProfile[] = [{ name: 'default' }, { name: 'inter-router', mutualAuth: true }];
+const HARDENED_PORTS = { client: 5671, 'inter-router': 55671, edge: 45671 };
+/** What a listener of a hardened mesh has, unless it says otherwise. */
+const HARDENED_SETTINGS = {
+  client: { sslProfile: 'default' },
+  'inter-router': { sslProfile: 'inter-router', saslMechanisms: 'EXTERNAL' },
+  // A CA of their own, so that an edge router's certificate does not admit it as an interior router.
+  edge: { sslProfile: 'edge-routers', saslMechanisms: 'EXTERNAL' },
+};
+const IMPLIED_PROFILES: written.SslProfile[] = [
+  { name: 'default' },
+  { name: 'inter-router', mutualAuth: true },
+  { name: 'edge-routers', mutualAuth: true },
+];
 const ADDRESSES: written.Address[] = [
   { prefix: 'closest', distribution: 'closest' },
   { prefix: 'multicast', distribution: 'multicast' },
@@ -60,8 +78,18 @@ const ADDRESSES: written.Address[] = [
   { prefix: 'broadcast', distribution: 'multicast' },
 ];
 
-export function withDefaults({ metadata: { name, namespace = '' }, spec }: Interconnect, defaultImage: string): Mesh {
-  const { image = defaultImage, size = 1, role = 'interior', livenessPort = 8888 } = spec.deploymentPlan;
+type DefaultImages = Readonly<Record<Router, string>>;
+
+export const DEFAULT_IMAGES: DefaultImages = {
+  'qpid-dispatch': 'quay.io/interconnectedcloud/qdrouterd:1.13.0',
+  'skupper-router': 'quay.io/skupper/skupper-router:3.4.2',
+};
+
+export function withDefaults({ metadata: { name, namespace = '' }, spec }: Interconnect, images: DefaultImages): Mesh {
+  const { hardened = false, deploymentPlan } = spec;
+  const { size = 1, role = 'interior', livenessPort = 8888, placement } = deploymentPlan;
+  const { router = 'qpid-dispatch', image = images[router] } = deploymentPlan;
+  const { discovery = hardened && placement !== 'Every' ? 'Names' : 'Query' } = deploymentPlan;
   const { duration = '2160h', caDuration = '43800h' } = spec.certificates;
   const { users = `${name}-users` } = spec;
   const listeners = listenersOf(spec, role);
@@ -78,7 +106,10 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
     namespace,
     labels: { application: name, interconnect_cr: name },
     spec,
+    hardened,
+    router,
     image,
+    discovery,
     size,
     role,
     livenessPort,
@@ -102,13 +133,15 @@ function listenersOf(spec: Spec, role: Mesh['role']): Listener[] {
     link: Listener['link'],
     field: 'listeners' | 'interRouterListeners' | 'edgeListeners',
     defaults: readonly written.Listener[],
-  ): Listener[] =>
-    located(field, spec[field], link === 'client' || role === 'interior' ? defaults : []).map((item) => ({
-      ...item,
+  ): Listener[] => {
+    const ports = spec.hardened ? [{ port: HARDENED_PORTS[link] }] : defaults;
+    return located(field, spec[field], link === 'client' || role === 'interior' ? ports : []).map((item) => ({
+      ...(spec.hardened ? harden(item, link) : item),
       link,
       tag: item.name !== undefined && isDnsLabel(item.name) ? item.name : String(item.port),
       portName: item.name !== undefined && isPortName(item.name) ? item.name : `port-${item.port}`,
     }));
+  };
   const secure = spec.secureDefaults;
   return [
     ...list('client', 'listeners', secure ? SECURE_CLIENT_LISTENERS : CLIENT_LISTENERS),
@@ -117,10 +150,23 @@ function listenersOf(spec: Spec, role: Mesh['role']): Listener[] {
   ];
 }
 
-export const isDnsLabel = (name: string): boolean => schemas.dnsLabel.safeParse(name).success;
+/** Fills in only what is unset: hardening.ts refuses a listener that says otherwise. */
+function harden(listener: written.Listener & Origin, link: Listener['link']): written.Listener & Origin {
+  const settings: Partial<written.Listener> = HARDENED_SETTINGS[link];
+  const { requireSsl = true, authenticatePeer = true } = listener;
+  const { sslProfile = settings.sslProfile, saslMechanisms = settings.saslMechanisms } = listener;
+  return { ...listener, requireSsl, authenticatePeer, sslProfile, saslMechanisms };
+}
 
-const isPortName = (name: string): boolean =>
-  name.length <= 15 && isDnsLabel(name) && /[a-z]/.test(name) && !name.includes('--');
+/** The image links a mesh's own routers through the port and profile of this one. */
+export const meshListener = ({ listeners }: Mesh): Listener | undefined =>
+  listeners.find(({ link }) => link === 'inter-router');
+
+export const profileOf = ({ profiles }: Mesh, { sslProfile }: Listener | Connector): Profile | undefined =>
+  profiles.find(({ name }) => name === sslProfile);
+
+export const mechanismsOf = ({ saslMechanisms = '' }: Listener | Connector): string[] =>
+  saslMechanisms.toUpperCase().split(/\s+/).filter(Boolean);
 
 function profilesOf(spec: Spec, users: readonly (Listener | Connector)[]): Profile[] {
   const listed = located('sslProfiles', spec.sslProfiles);

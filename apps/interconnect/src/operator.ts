@@ -2,8 +2,7 @@ import { defineOperator } from '@flotilla/runtime';
 import * as z from 'zod';
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
-
-const DEFAULT_IMAGE = 'quay.io/interconnectedcloud/qdrouterd:1.13.0';
+import { DEFAULT_IMAGES } from './mesh.ts';
 
 export const operator = defineOperator({
   name: 'interconnect',
@@ -12,9 +11,13 @@ export const operator = defineOperator({
   flags: z.object({
     routerImage: z
       .string()
-      .default(DEFAULT_IMAGE)
+      .default(DEFAULT_IMAGES['qpid-dispatch'])
       .describe('The router image of a mesh that names none.')
       .meta({ env: 'QDROUTERD_IMAGE' }),
+    skupperRouterImage: z
+      .string()
+      .default(DEFAULT_IMAGES['skupper-router'])
+      .describe('The image of a mesh that names none, and sets `router: skupper-router`.'),
   }),
-  controllers: ({ routerImage }) => [interconnectController(routerImage === '' ? DEFAULT_IMAGE : routerImage)],
+  controllers: ({ routerImage, skupperRouterImage }) => [interconnectController(routerImage, skupperRouterImage)],
 });

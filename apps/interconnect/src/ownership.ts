@@ -1,28 +1,17 @@
-// Which objects are the mesh's, which were qdr-operator's, and which are other people's.
-import { isControlledBy, isManagedBy, type Child, type Context, type Kind, type Obj } from '@flotilla/runtime';
-import { ConfigMap, Ingress, PodDisruptionBudget, Secret, Service } from '@flotilla/runtime/kinds';
-import { Route } from './kinds.ts';
+// Which objects are the mesh's, and which are other people's.
+import type { Child, Context, Kind } from '@flotilla/runtime';
+import { Ingress, PodDisruptionBudget, Secret, Service } from '@flotilla/runtime/kinds';
+import { AlphaTLSRoute, HTTPRoute, Route, TLSRoute } from './kinds.ts';
 
-const ORIGINAL = 'qdr-operator';
-const BESIDE_WORKLOAD: readonly Kind[] = [Service, Route, Ingress, PodDisruptionBudget];
-
-/** Other operators hang objects of their own from an Interconnect, so an owner reference alone is no proof. */
-export const qdrOperator = {
-  managers: [ORIGINAL],
-  claims: (object: Obj, resource?: Obj): boolean =>
-    resource !== undefined &&
-    isControlledBy(object, resource) &&
-    (isManagedBy(object, ORIGINAL) || looksOriginal(object, resource.metadata.name)),
-};
-
-/** For objects whose field managers are lost, as they are in an old cluster or after a restore. */
-function looksOriginal(object: Obj, mesh: string): boolean {
-  const { name, labels = {} } = object.metadata;
-  if (labels.application !== mesh || labels.interconnect_cr !== mesh) return false;
-  if (object.kind === Secret.kind) return name === `${mesh}-users`;
-  if (object.kind === ConfigMap.kind) return name === `${mesh}-sasl-config`;
-  return [Route.kind, Ingress.kind].includes(object.kind) && name.startsWith(`${mesh}-`);
-}
+const BESIDE_WORKLOAD: readonly Kind[] = [
+  Service,
+  Route,
+  Ingress,
+  HTTPRoute,
+  TLSRoute,
+  AlphaTLSRoute,
+  PodDisruptionBudget,
+];
 
 /**
  * The children whose names someone else has taken. Only these hold back the workload: an Ingress that a webhook

@@ -1,6 +1,8 @@
 import type { Context } from '@flotilla/runtime';
-import { Secret, type Affinity, type Container, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+import { Secret, type Affinity, type Container, type EnvVar, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+import { discoveryEnv, needsToken } from './discovery.ts';
 import type { Mesh } from './mesh.ts';
+import { containerSecurityContext, podSecurityContext } from './pod-security.ts';
 import { saslEnv } from './sasl.ts';
 import { mountedSecrets, mountsOf, type Mounted } from './volumes.ts';
 
@@ -27,49 +29,70 @@ export function podTemplate(
     },
     spec: {
       serviceAccountName: mesh.name,
+      automountServiceAccountToken: needsToken(mesh) ? undefined : false,
       containers: [router(mesh, config, volumes)],
-      volumes: volumes.map(({ volume }) => volume),
-      affinity: plan.placement === 'AntiAffinity' ? onePodANode(mesh) : undefined,
+      volumes: [...volumes.map(({ volume }) => volume), ...(plan.volumes ?? [])],
+      affinity: plan.placement === 'AntiAffinity' ? withOnePodANode(mesh, plan.affinity) : plan.affinity,
+      topologySpreadConstraints: plan.topologySpreadConstraints?.map((constraint) => ({
+        ...constraint,
+        labelSelector: constraint.labelSelector ?? { matchLabels: mesh.labels },
+      })),
       nodeSelector: plan.nodeSelector,
       tolerations: plan.tolerations,
       imagePullSecrets: plan.imagePullSecrets,
-      securityContext: plan.podSecurityContext,
+      securityContext: podSecurityContext(mesh, context),
     },
   };
 }
 
 function router(mesh: Mesh, config: string, volumes: readonly Mounted[]): Container {
-  const { resources, containerSecurityContext } = mesh.spec.deploymentPlan;
+  const { resources, env = [], volumeMounts = [] } = mesh.spec.deploymentPlan;
   const httpGet = { path: '/healthz', port: mesh.livenessPort };
   return {
     name: mesh.name,
     image: mesh.image,
     ports: mesh.listeners.map(({ portName, port }) => ({ name: portName, containerPort: port })),
-    env: [
-      { name: 'APPLICATION_NAME', value: mesh.name },
-      { name: 'QDROUTERD_CONF', value: config },
-      ...saslEnv(mesh),
-      { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
-      { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
-      ...(mesh.role === 'interior' ? [{ name: 'QDROUTERD_AUTO_MESH_DISCOVERY', value: 'QUERY' }] : []),
-    ],
+    env: [...ownEnv(mesh, config), ...locale(config, env), ...env],
     livenessProbe: { httpGet, initialDelaySeconds: 60 },
     readinessProbe: { httpGet },
-    volumeMounts: volumes.flatMap(mountsOf),
+    volumeMounts: [...volumes.flatMap(mountsOf), ...volumeMounts],
     resources: resources && { requests: amounts(resources.requests), limits: amounts(resources.limits) },
-    securityContext: containerSecurityContext,
+    securityContext: containerSecurityContext(mesh),
   };
+}
+
+export function ownEnv(mesh: Mesh, config: string): EnvVar[] {
+  return [
+    { name: 'APPLICATION_NAME', value: mesh.name },
+    { name: 'QDROUTERD_CONF', value: config },
+    ...saslEnv(mesh),
+    { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+    { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+    ...discoveryEnv(mesh),
+  ];
+}
+
+/** With no locale the router reads its config as ASCII, and exits on any other character. */
+function locale(config: string, given: readonly EnvVar[]): EnvVar[] {
+  const isNeeded = /\P{ASCII}/u.test(config) && !given.some(({ name }) => name === 'LANG');
+  return isNeeded ? [{ name: 'LANG', value: 'C.UTF-8' }] : [];
 }
 
 function amounts({ cpu, memory }: { cpu?: string; memory?: string } = {}): Record<string, string> | undefined {
   return (cpu ?? memory) ? { ...(cpu && { cpu }), ...(memory && { memory }) } : undefined;
 }
 
-function onePodANode({ name }: Mesh): Affinity {
+function withOnePodANode({ name }: Mesh, affinity: Affinity = {}): Affinity {
   const labelSelector = { matchExpressions: [{ key: 'application', operator: 'In', values: [name] }] };
+  const given = [affinity.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []].flat();
   return {
+    ...affinity,
     podAntiAffinity: {
-      requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector, topologyKey: 'kubernetes.io/hostname' }],
+      ...affinity.podAntiAffinity,
+      requiredDuringSchedulingIgnoredDuringExecution: [
+        { labelSelector, topologyKey: 'kubernetes.io/hostname' },
+        ...given,
+      ],
     },
   };
 }

@@ -1,7 +1,15 @@
 // Specs that would stop the router, mislead it, or give children that cannot exist. Judged after defaults.
 import { invalid, schemas, type Problem } from '@flotilla/runtime';
+import { exposureRefusals } from './exposure.ts';
+import { capped, when, type Finding } from './findings.ts';
+import { openings } from './hardening.ts';
 import type { Mesh, Origin, Profile } from './mesh.ts';
+import { scopeOfHost } from './names.ts';
+import { privileges } from './pod-security.ts';
+import { ownEnv } from './pod-template.ts';
 import { HEALTH_LISTENER, whyUnwritable } from './router-config.ts';
+import { skupperRefusals } from './skupper.ts';
+import { volumesOf } from './volumes.ts';
 import { signerOf, wantedCas } from './wanted-certificates.ts';
 
 // Linux limits one environment variable to 128 KiB, and the kubelet's expansion may add to it.
@@ -10,33 +18,48 @@ const MAX_CONFIG_BYTES = 120 * 1024;
 const MIN_LIFETIME_MS = 3000;
 
 export function refusals(mesh: Mesh, config: string): Problem[] {
+  // The size comes first, as it bounds the work of all other checks.
+  const tooLarge = oversized(mesh, config);
+  const found = tooLarge.length > 0 ? tooLarge : faults(mesh);
+  return capped(found).map(({ field, text }) => invalid(field, text));
+}
+
+function faults(mesh: Mesh): Finding[] {
   return [
     ...deploymentPlan(mesh),
+    ...podExtras(mesh),
     ...edgeRole(mesh),
     ...clashes(mesh),
+    ...reservedNames(mesh),
+    ...repeatedConnectors(mesh),
+    ...firstListenerHost(mesh),
     ...alternatives(mesh),
     ...undefinedProfiles(mesh),
     ...mesh.profiles.flatMap(profileNames),
     ...secretRoles(mesh),
     ...lifetimes(mesh),
     ...unwritableText(mesh),
-    ...oversized(mesh, config),
+    ...exposureRefusals(mesh),
+    ...(mesh.hardened ? [...openings(mesh), ...privileges(mesh)] : []),
+    ...(mesh.router === 'skupper-router' ? skupperRefusals(mesh) : []),
   ];
 }
-
-const when = (condition: unknown, field: string, reason: string): Problem[] =>
-  condition ? [invalid(field, reason)] : [];
 
 const isObjectName = (name: string | undefined): boolean =>
   name === undefined || schemas.objectName.safeParse(name).success;
 
-function deploymentPlan({ spec }: Mesh): Problem[] {
-  const { placement, resources = {} } = spec.deploymentPlan;
+function deploymentPlan({ spec }: Mesh): Finding[] {
+  const { placement, discovery, resources = {} } = spec.deploymentPlan;
   return [
     ...when(
       placement === 'Node',
       'spec.deploymentPlan.placement',
       'Node is not supported; use Every with a nodeSelector',
+    ),
+    ...when(
+      placement === 'Every' && discovery === 'Names',
+      'spec.deploymentPlan.discovery',
+      'Names needs a StatefulSet, and placement Every runs a DaemonSet',
     ),
     ...(['requests', 'limits'] as const).flatMap((bound) =>
       Object.entries(resources[bound] ?? {}).flatMap(([name, amount]) =>
@@ -50,7 +73,47 @@ function deploymentPlan({ spec }: Mesh): Problem[] {
   ];
 }
 
-function edgeRole({ role, spec }: Mesh): Problem[] {
+/** What the user adds to the pod must not take the place of what we put there. */
+function podExtras(mesh: Mesh): Finding[] {
+  const { env = [], volumes = [], volumeMounts = [] } = mesh.spec.deploymentPlan;
+  const mounted = volumesOf(mesh);
+  const unique = (what: string, list: string, key: string, ours: string[], theirs: string[]): Finding[] =>
+    repeats(what, [
+      ...ours.map((value) => ({ field: 'the operator', isDefault: false, value })),
+      ...theirs.map((value, index) => ({
+        field: `spec.deploymentPlan.${list}[${index}].${key}`,
+        isDefault: false,
+        value,
+      })),
+    ]).filter(({ field }) => field.startsWith('spec.'));
+  const names = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
+  const folders = volumeMounts.map(({ mountPath }) => mountPath.replace(/(?<=.)\/$/, ''));
+  return [
+    ...unique('variable', 'env', 'name', ['HOSTNAME', ...names(ownEnv(mesh, ''))], names(env)),
+    ...unique('name', 'volumes', 'name', names(mounted.map(({ volume }) => volume)), names(volumes)),
+    ...unique(
+      'path',
+      'volumeMounts',
+      'mountPath',
+      mounted.flatMap(({ paths }) => paths),
+      folders,
+    ),
+    ...volumeMounts.flatMap(({ name, readOnly }, index) => [
+      ...when(
+        !names(volumes).includes(name),
+        `spec.deploymentPlan.volumeMounts[${index}].name`,
+        'names no entry of spec.deploymentPlan.volumes',
+      ),
+      ...when(
+        folders[index] === '/tmp' && readOnly,
+        `spec.deploymentPlan.volumeMounts[${index}].readOnly`,
+        'the router must be able to write its config to /tmp',
+      ),
+    ]),
+  ];
+}
+
+function edgeRole({ role, spec }: Mesh): Finding[] {
   return (['interRouterListeners', 'edgeListeners', 'interRouterConnectors'] as const).flatMap((list) =>
     when(role === 'edge' && spec[list], `spec.${list}`, 'must be unset when spec.deploymentPlan.role is edge'),
   );
@@ -60,7 +123,7 @@ interface Claim extends Origin {
   readonly value: string | number | undefined;
 }
 
-function clashes({ listeners, connectors, profiles, livenessPort, spec }: Mesh): Problem[] {
+function clashes({ listeners, connectors, profiles, livenessPort, spec }: Mesh): Finding[] {
   const claim = ({ field, isDefault }: Origin, key: string, value: Claim['value']): Claim => ({
     field: isDefault ? field : `${field}.${key}`,
     isDefault,
@@ -72,10 +135,7 @@ function clashes({ listeners, connectors, profiles, livenessPort, spec }: Mesh):
     ...repeats('port', [{ ...liveness, value: livenessPort }, ...listeners.map((one) => claim(one, 'port', one.port))]),
     ...repeats(
       'name',
-      named.map((one) => claim(one, 'name', one.name)),
-    ),
-    ...named.flatMap(({ field, name }) =>
-      when(name === HEALTH_LISTENER, `${field}.name`, `${HEALTH_LISTENER} is the name of the health listener`),
+      named.map((one) => claim(one, 'name', one.name?.trim())),
     ),
   ];
   // Derived names clash whenever those do, and would only say it again.
@@ -92,8 +152,49 @@ function clashes({ listeners, connectors, profiles, livenessPort, spec }: Mesh):
   ];
 }
 
+/** The router gives names to entities of its own, and to ours that have none. It exits if one is used twice. */
+function reservedNames(mesh: Mesh): Finding[] {
+  const { listeners, connectors, profiles } = mesh;
+  const taken = new Set([
+    HEALTH_LISTENER,
+    'self',
+    'policy/None',
+    ...listeners.flatMap(({ name, host = '0.0.0.0', port }) => (name ? [] : `listener/${host}:${port}`)),
+    ...connectors.flatMap(({ name, host, port }) => (name ? [] : `connector/${host}:${port}`)),
+    ...mesh.addresses.map((_, index) => `router.config.address/${index}`),
+    ...mesh.autoLinks.map((_, index) => `router.config.autoLink/${index}`),
+    ...mesh.linkRoutes.map((_, index) => `router.config.linkRoute/${index}`),
+  ]);
+  return [...listeners, ...connectors, ...profiles].flatMap(({ field, name = '' }) =>
+    when(
+      taken.has(name.trim()) || /^\s*log\/[A-Z][A-Z\d_]+\s*$/.test(name),
+      `${field}.name`,
+      `the router already has an entity called ${name}`,
+    ),
+  );
+}
+
+/** The router tells connectors without a name apart by host and port alone. */
+function repeatedConnectors({ connectors }: Mesh): Finding[] {
+  const claims = connectors
+    .filter(({ name }) => !name)
+    .map((one) => ({ ...one, value: `${one.host.trim()}:${one.port}` }));
+  return repeats('destination', claims).map(({ field, text }) => ({ field, text: `${text}; give one of them a name` }));
+}
+
+/** The router exits if it cannot open the first listener or connector. A later one only stays shut. */
+function firstListenerHost({ listeners: [first], connectors }: Mesh): Finding[] {
+  if (!first || first.http || connectors.length > 0) return [];
+  const isForeign = scopeOfHost(first.host) === 'other' && /[.:]/.test(first.host ?? '');
+  return when(
+    isForeign,
+    `${first.field}.host`,
+    "is not the pod's own address, so the router would exit; leave it unset, or use exposeHost for a public name",
+  );
+}
+
 /** Defaults claim first, so that the blame falls on a field that the user wrote. */
-function repeats(what: string, claims: readonly Claim[]): Problem[] {
+function repeats(what: string, claims: readonly Claim[]): Finding[] {
   const holders = new Map<Claim['value'], Claim>();
   return claims
     .filter(({ value }) => value !== undefined)
@@ -106,7 +207,7 @@ function repeats(what: string, claims: readonly Claim[]): Problem[] {
     });
 }
 
-function alternatives({ addresses, autoLinks, linkRoutes }: Mesh): Problem[] {
+function alternatives({ addresses, autoLinks, linkRoutes }: Mesh): Finding[] {
   return [
     ...[...addresses, ...linkRoutes].flatMap(({ field, prefix, pattern }) =>
       when(!prefix === !pattern, field, 'must have exactly one of prefix and pattern'),
@@ -117,16 +218,25 @@ function alternatives({ addresses, autoLinks, linkRoutes }: Mesh): Problem[] {
   ];
 }
 
-function undefinedProfiles({ listeners, connectors, profiles }: Mesh): Problem[] {
+function undefinedProfiles({ listeners, connectors, profiles }: Mesh): Finding[] {
   const defined = new Set(profiles.map(({ name }) => name));
-  return [...listeners, ...connectors].flatMap(({ field, sslProfile }) =>
-    when(sslProfile && !defined.has(sslProfile), `${field}.sslProfile`, 'names no entry of spec.sslProfiles'),
-  );
+  return [
+    ...[...listeners, ...connectors].flatMap(({ field, sslProfile }) =>
+      when(sslProfile && !defined.has(sslProfile), `${field}.sslProfile`, 'names no entry of spec.sslProfiles'),
+    ),
+    ...listeners.flatMap(({ field, sslProfile, requireSsl }) =>
+      when(
+        requireSsl && !sslProfile,
+        `${field}.requireSsl`,
+        'needs an sslProfile, or the listener would refuse every peer',
+      ),
+    ),
+  ];
 }
 
-function profileNames({ field, name, credentials, caCert }: Profile): Problem[] {
+function profileNames({ field, name, credentials, caCert }: Profile): Finding[] {
   if (name.includes('/') || name.includes('..')) {
-    return [invalid(`${field}.name`, 'names a folder, so it must not contain "/" or ".."')];
+    return [{ field: `${field}.name`, text: 'names a folder, so it must not contain "/" or ".."' }];
   }
   return when(
     !isObjectName(credentials) || !isObjectName(caCert),
@@ -136,7 +246,7 @@ function profileNames({ field, name, credentials, caCert }: Profile): Problem[] 
 }
 
 /** A Secret that we generate can be only one thing. */
-function secretRoles(mesh: Mesh): Problem[] {
+function secretRoles(mesh: Mesh): Finding[] {
   const roles = new Map(wantedCas(mesh).map(({ name }) => [name, 'a CA']));
   const credentials = mesh.profiles.flatMap((profile) => {
     if (!profile.credentials || !profile.generateCredentials) return [];
@@ -152,7 +262,7 @@ function secretRoles(mesh: Mesh): Problem[] {
   ];
 }
 
-function lifetimes(mesh: Mesh): Problem[] {
+function lifetimes(mesh: Mesh): Finding[] {
   return Object.entries(mesh.lifetimes).flatMap(([name, text]) =>
     when(
       (schemas.parseDuration(text) ?? 0) < MIN_LIFETIME_MS,
@@ -162,18 +272,18 @@ function lifetimes(mesh: Mesh): Problem[] {
   );
 }
 
-function unwritableText({ listeners, connectors, profiles, addresses, autoLinks, linkRoutes }: Mesh): Problem[] {
+function unwritableText({ listeners, connectors, profiles, addresses, autoLinks, linkRoutes }: Mesh): Finding[] {
   return [...listeners, ...connectors, ...profiles, ...addresses, ...autoLinks, ...linkRoutes].flatMap((item) =>
     Object.entries(item).flatMap(([key, value]) => {
       // Secret names have a stricter rule of their own.
       if (typeof value !== 'string' || key === 'credentials' || key === 'caCert') return [];
       const fault = whyUnwritable(key, value);
-      return fault ? [invalid(`${item.field}.${key}`, `the router config cannot carry ${fault}`)] : [];
+      return when(fault, `${item.field}.${key}`, `the router config cannot carry ${fault ?? ''}`);
     }),
   );
 }
 
-function oversized({ spec }: Mesh, config: string): Problem[] {
+function oversized({ spec }: Mesh, config: string): Finding[] {
   const bytes = Buffer.byteLength(config);
   if (bytes <= MAX_CONFIG_BYTES) return [];
   const [largest] = Object.entries(spec)
@@ -181,5 +291,5 @@ function oversized({ spec }: Mesh, config: string): Problem[] {
     .map(([name, list]) => ({ field: `spec.${name}`, size: JSON.stringify(list).length }))
     .sort((a, b) => b.size - a.size);
   const reason = `makes the router config (QDROUTERD_CONF) too large: its size is ${bytes} bytes, and the limit is 120 KiB`;
-  return [invalid(largest?.field ?? 'spec', reason)];
+  return [{ field: largest?.field ?? 'spec', text: reason }];
 }

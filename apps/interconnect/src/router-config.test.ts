@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Interconnect } from './api.ts';
-import { resource } from './fixtures.ts';
+import { images, resource } from './fixtures.ts';
 import { withDefaults } from './mesh.ts';
 import { refusals } from './refusals.ts';
 import { routerConfig } from './router-config.ts';
@@ -9,7 +9,7 @@ import { routerConfig } from './router-config.ts';
 /** Undefined for a spec that is refused. */
 function configOf(spec) {
   const parsed = Interconnect.parse({ ...resource, spec });
-  const mesh = parsed.resource && withDefaults(parsed.resource, 'image');
+  const mesh = parsed.resource && withDefaults(parsed.resource, images);
   const config = mesh && routerConfig(mesh);
   return mesh && refusals(mesh, config).length === 0 ? config : undefined;
 }

@@ -4,17 +4,20 @@ import { caFile, certificateFolder, passwordFile } from './volumes.ts';
 
 type Attributes = Readonly<Record<string, string | number | boolean | undefined>>;
 
-export function routerConfig(mesh: Mesh): string {
+/** `ipv6` says whether the Service has that family. */
+export function routerConfig(mesh: Mesh, ipv6 = false): string {
+  const { logLevel } = mesh.spec.deploymentPlan;
   const clients = mesh.listeners.filter(({ link }) => link === 'client');
   const routers = mesh.listeners.filter(({ link }) => link !== 'client');
   return [
     entity('router', { mode: mesh.role, id: '${HOSTNAME}' }),
-    ...clients.map(listener),
-    healthListener(mesh.livenessPort),
-    ...routers.map(listener),
+    ...(logLevel ? [entity('log', { module: 'DEFAULT', enable: `${logLevel}+` })] : []),
+    ...clients.map((item) => listener(mesh, item, ipv6)),
+    healthListener(mesh.livenessPort, ipv6),
+    ...routers.map((item) => listener(mesh, item, ipv6)),
     ...mesh.profiles.map(sslProfile),
     ...mesh.addresses.map(address),
-    ...mesh.autoLinks.map(autoLink),
+    ...mesh.autoLinks.map((item) => autoLink(mesh, item)),
     ...mesh.linkRoutes.map(linkRoute),
     ...mesh.connectors.map(connector),
   ].join('\n');
@@ -43,26 +46,37 @@ function roleOf({ link, routeContainer }: Listener | Connector): string {
   return routeContainer ? 'route-container' : 'normal';
 }
 
-function listener(item: Listener): string {
-  const { name, host = '0.0.0.0', port, linkCapacity, authenticatePeer, saslMechanisms, sslProfile } = item;
+/** No host means both families, except to the HTTP server of Dispatch 1.19, which then turns IPv6 off. */
+function anyAddress(isHttp: boolean, ipv6: boolean): string | undefined {
+  if (!ipv6) return '0.0.0.0';
+  return isHttp ? '::' : undefined;
+}
+
+function listener({ hardened }: Mesh, item: Listener, ipv6: boolean): string {
+  const http = item.link === 'client' && item.http === true;
+  const { name, host = anyAddress(http, ipv6), port, linkCapacity, authenticatePeer, saslMechanisms } = item;
   return entity('listener', {
     role: roleOf(item),
     name,
     host,
     port,
-    ...(item.link === 'client' ? { http: item.http } : { cost: item.cost }),
+    ...(item.link === 'client' ? { http } : { cost: item.cost }),
+    // The router serves these two without a login.
+    ...(http && hardened && { metrics: 'false', healthz: 'false' }),
     linkCapacity,
     authenticatePeer,
     saslMechanisms,
-    sslProfile,
+    sslProfile: item.sslProfile,
+    requireSsl: item.requireSsl,
   });
 }
 
 export const HEALTH_LISTENER = 'health-and-stats';
 
-function healthListener(port: number): string {
+function healthListener(port: number, ipv6: boolean): string {
   return entity('listener', {
     name: HEALTH_LISTENER,
+    host: ipv6 ? '::' : undefined,
     port,
     http: true,
     healthz: true,
@@ -99,11 +113,11 @@ function address(item: Mesh['addresses'][number]): string {
   });
 }
 
-function autoLink(item: Mesh['autoLinks'][number]): string {
+function autoLink({ router }: Mesh, item: Mesh['autoLinks'][number]): string {
   const { direction, connection, containerId, externalAddress, phase, fallback } = item;
-  // Old routers know only `addr`, and new ones still take it.
   return entity('autoLink', {
-    addr: item.address,
+    // Old versions of Dispatch know only `addr`, and skupper-router only `address`.
+    [router === 'skupper-router' ? 'address' : 'addr']: item.address,
     direction,
     connection,
     containerId,

@@ -15,10 +15,12 @@ export function logins(mesh: Mesh, context: Context): Applied[] {
   const { users, labels } = mesh;
   if (!users) return [];
   const data = context.get(Secret, users) ? undefined : secretData({ guest: context.once('guest', newPassword) });
+  // Routers of the former program may still be running, so its file stays.
+  const files = { 'qdrouterd.conf': CONFIG, ...(mesh.router === 'skupper-router' && { 'skrouterd.conf': CONFIG }) };
   return [
     { apply: Secret.of({ metadata: { name: users, labels }, data }), initial: ['data'], foreign: 'use' },
     {
-      apply: ConfigMap.of({ metadata: { name: saslConfigName(mesh), labels }, data: { 'qdrouterd.conf': CONFIG } }),
+      apply: ConfigMap.of({ metadata: { name: saslConfigName(mesh), labels }, data: files }),
       foreign: 'use',
     },
   ];

@@ -1,9 +1,8 @@
 import { hash, timestamp, withConditions, type Condition, type Context, type Obj } from '@flotilla/runtime';
-import { Deployment } from '@flotilla/runtime/kinds';
 import type { Status } from './api.ts';
-import { RouterPod } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
-import { storedWorkload, type Workload } from './workload.ts';
+import { routerPods } from './pods.ts';
+import { isReplicated, storedWorkload, type Workload } from './workload.ts';
 
 type Seen = NonNullable<Status['workload']>;
 
@@ -16,9 +15,8 @@ const HISTORY_LENGTH = 6;
 
 /** The pods, and what has happened to the workload since the stored status was written. */
 export function observedStatus(mesh: Mesh, before: Status | undefined, context: Context): Status {
-  const { namespace, labels } = mesh;
-  const pods = context
-    .list(RouterPod, { namespace, labels })
+  const { labels } = mesh;
+  const pods = routerPods(mesh, context)
     .filter(({ metadata }) => !metadata.deletionTimestamp)
     .map(({ metadata }) => metadata.name);
   const selector = Object.entries(labels)
@@ -33,7 +31,7 @@ export function observedStatus(mesh: Mesh, before: Status | undefined, context: 
   return {
     pods,
     selector,
-    replicas: (isDeployment(workload) ? workload.status?.replicas : undefined) ?? pods.length,
+    replicas: (isReplicated(workload) ? workload.status?.replicas : undefined) ?? pods.length,
     workload: seen,
     conditions: [...(before?.conditions ?? []), ...entries],
   };
@@ -58,12 +56,10 @@ function phaseOf(conditions: readonly Condition[]): string {
   return holds('Ready') ? 'Running' : 'Creating';
 }
 
-const isDeployment = (workload: Workload): workload is Deployment => workload.kind === Deployment.kind;
-
 function summaryOf(workload: Workload): Seen {
   return {
     uid: workload.metadata.uid,
-    replicas: isDeployment(workload) ? workload.spec?.replicas : undefined,
+    replicas: isReplicated(workload) ? workload.spec?.replicas : undefined,
     templateHash: hash(workload.spec?.template),
   };
 }

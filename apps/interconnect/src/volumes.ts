@@ -1,7 +1,9 @@
 // What the routers mount, and where.
 import { hash, secretText, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { Secret, type Volume, type VolumeMount } from '@flotilla/runtime/kinds';
-import { isDnsLabel, type Mesh, type Profile } from './mesh.ts';
+import { containerSecurityContext } from './pod-security.ts';
+import type { Mesh, Profile } from './mesh.ts';
+import { isDnsLabel } from './names.ts';
 import { saslConfigName, USERS_FOLDER } from './sasl.ts';
 
 export interface Mounted {
@@ -30,7 +32,7 @@ export function caFile(profile: Profile): { readonly secret: string; readonly ke
 }
 
 export function volumesOf(mesh: Mesh): Mounted[] {
-  const fixed = [...saslVolumes(mesh), ...passwordVolumes(mesh)];
+  const fixed = [...saslVolumes(mesh), ...passwordVolumes(mesh), ...scratchVolumes(mesh)];
   return [...fixed, ...tlsVolumes(mesh, new Set(fixed.map(({ volume }) => volume.name)))];
 }
 
@@ -60,6 +62,14 @@ function saslVolumes(mesh: Mesh): Mounted[] {
     { volume: { name: 'sasl-users', secret: { secretName: mesh.users } }, paths: [USERS_FOLDER] },
     { volume: { name: 'sasl-config', configMap: { name: saslConfigName(mesh) } }, paths: ['/etc/sasl2'] },
   ];
+}
+
+/** The image writes its config and its logins to /tmp. If it cannot, it starts a stock router that asks for no login. */
+function scratchVolumes(mesh: Mesh): Mounted[] {
+  const { volumeMounts = [] } = mesh.spec.deploymentPlan;
+  const isMounted = volumeMounts.some(({ mountPath }) => /^\/tmp\/?$/.test(mountPath));
+  if (isMounted || !containerSecurityContext(mesh)?.readOnlyRootFilesystem) return [];
+  return [{ volume: { name: 'tmp', emptyDir: {} }, paths: ['/tmp'] }];
 }
 
 const passwordsOf = (mesh: Mesh): SecretKey[] => mesh.connectors.flatMap((item) => item.saslPasswordSecret ?? []);

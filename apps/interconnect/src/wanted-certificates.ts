@@ -1,7 +1,9 @@
 // Which certificates a mesh needs, whoever issues them. Each is named after its Secret.
-import type { Child } from '@flotilla/runtime';
+import { isIP } from 'node:net';
+import { hash, type Child, type Obj } from '@flotilla/runtime';
 import type { Entrance } from './exposure.ts';
-import type { Mesh, Profile } from './mesh.ts';
+import { headlessName } from './discovery.ts';
+import { meshListener, type Listener, type Mesh, type Profile } from './mesh.ts';
 
 export interface WantedCa {
   readonly name: string;
@@ -10,6 +12,11 @@ export interface WantedCa {
 
 export interface WantedLeaf extends WantedCa {
   readonly dnsNames: readonly string[];
+  readonly ipAddresses: readonly string[];
+  /** Those of its names that older versions of the operator left out. */
+  readonly newer: readonly string[];
+  /** While a load balancer has no address, a certificate keeps the names that it has. */
+  readonly isPartial: boolean;
   /** The Secret of the CA that signs it. */
   readonly signer: string;
   /** Whether that is its profile's own CA, rather than the CA of all server certificates. */
@@ -50,7 +57,8 @@ export function wantedCas(mesh: Mesh): WantedCa[] {
   }));
 }
 
-export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[]): WantedLeaf[] {
+/** `balancer` holds the host names and addresses of the Service's load balancer. */
+export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[], balancer: readonly string[]): WantedLeaf[] {
   const { name, namespace, profiles } = mesh;
   const inside = [`${name}.${namespace}.svc.cluster.local`, name, `${name}.${namespace}`, `${name}.${namespace}.svc`];
   const credentialsOf = new Map(profiles.map((profile) => [profile.name, profile.credentials]));
@@ -58,11 +66,27 @@ export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[]): Wanted
     const { credentials, generateCredentials, mutualAuth = false } = profile;
     if (!credentials || !generateCredentials) return [];
     // Several profiles may share one Secret.
-    const served = entrances.filter(({ listener }) => credentialsOf.get(listener.sslProfile ?? '') === credentials);
+    const presents = (listener?: Listener): boolean => credentialsOf.get(listener?.sslProfile ?? '') === credentials;
+    const served = entrances.filter(({ listener }) => presents(listener));
+    const listeners = mesh.listeners.filter(presents);
+    const isBalanced = listeners.length > 0 && mesh.spec.deploymentPlan.serviceType === 'LoadBalancer';
+    const older = new Set([...inside, ...served.flatMap(({ host }) => host ?? [])]);
+    const names = new Set([
+      ...older,
+      ...listeners.flatMap(({ exposeHost }) => exposeHost ?? []),
+      ...(isBalanced ? balancer : []),
+      ...(mesh.discovery === 'Names' && presents(meshListener(mesh))
+        ? [`*.${headlessName(mesh)}.${namespace}.svc.cluster.local`]
+        : []),
+    ]);
+    const isAddress = (one: string): boolean => isIP(one) !== 0 && !older.has(one);
     return {
       name: credentials,
       commonName: name,
-      dnsNames: [...new Set([...inside, ...served.map(({ host }) => host ?? '').filter(Boolean)])],
+      dnsNames: [...names].filter((one) => !isAddress(one)),
+      ipAddresses: [...names].filter(isAddress),
+      newer: [...names].filter((one) => !older.has(one)),
+      isPartial: isBalanced && balancer.length === 0,
       signer: signerOf(mesh, profile),
       isMutual: mutualAuth,
       after: served.map(({ child }) => child),
@@ -70,6 +94,25 @@ export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[]): Wanted
   });
   return firstOfEachName(leaves);
 }
+
+/**
+ * On a leaf's Secret or Certificate: `all`, or a digest of the spec under which it may lack its `newer` names. A new
+ * certificate restarts the routers, which an upgrade of the operator must not do.
+ */
+const NAMES = 'flotilla.io/certificate-names';
+
+/** The size is left out, as scaling restarts no router either. */
+const specDigest = ({ spec }: Mesh): string =>
+  hash({ ...spec, deploymentPlan: { ...spec.deploymentPlan, size: undefined } }).slice(0, 16);
+
+export function mayLackNames(mesh: Mesh, stored: Obj | undefined): boolean {
+  const mark = stored?.metadata.annotations?.[NAMES];
+  return stored !== undefined && (mark === undefined || (mark !== 'all' && mark === specDigest(mesh)));
+}
+
+export const namesAnnotation = (mesh: Mesh, lacksNames: boolean): Record<string, string> => ({
+  [NAMES]: lacksNames ? specDigest(mesh) : 'all',
+});
 
 function firstOfEachName<T extends WantedCa>(wanted: readonly T[]): T[] {
   return [...Map.groupBy(wanted, ({ name }) => name).values()].flatMap((namesakes) => namesakes.slice(0, 1));

@@ -1,48 +1,121 @@
-import type { Applied, Child, Context, Kind } from '@flotilla/runtime';
-import { DaemonSet, Deployment, PodDisruptionBudget, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+// The Deployment, StatefulSet or DaemonSet of a mesh, and how one kind replaces another.
+import { rollout, type Applied, type Child, type Context, type Kind, type Notice } from '@flotilla/runtime';
+import { DaemonSet, Deployment, PodDisruptionBudget, StatefulSet, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+import { headlessName } from './discovery.ts';
 import type { Mesh } from './mesh.ts';
+import { shortened } from './names.ts';
+import { routerPods, waitsForFreeNode, whyUnschedulable } from './pods.ts';
 
-export type Workload = Deployment | DaemonSet;
+type Replicated = Deployment | StatefulSet;
+export type Workload = Replicated | DaemonSet;
 
+interface Routers {
+  readonly children: readonly Child[];
+  readonly events: readonly Notice[];
+}
+
+const KINDS: readonly Kind<Workload>[] = [Deployment, StatefulSet, DaemonSet];
+/** A StatefulSet labels its pods with its name and a digest, which together must fit in 63 characters. */
+const MAX_STATEFUL_SET_NAME = 52;
+/** A router is ready before it has linked up, so a roll gives it this long before it stops the next. */
+const LINK_UP_SECONDS = 10;
 // With one pod a node, there may be no node for a surge pod.
 const NO_SURGE = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } };
+const SURGE = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
 
-const runsOnEveryNode = ({ spec }: Mesh): boolean => spec.deploymentPlan.placement === 'Every';
+export const isReplicated = (workload: Workload): workload is Replicated => workload.kind !== DaemonSet.kind;
+const isSpread = ({ spec }: Mesh): boolean => spec.deploymentPlan.placement === 'AntiAffinity';
 
-function kindsOf(mesh: Mesh): { wanted: Kind<Workload>; other: Kind<Workload> } {
-  return runsOnEveryNode(mesh) ? { wanted: DaemonSet, other: Deployment } : { wanted: Deployment, other: DaemonSet };
+function kindOf({ spec, discovery }: Mesh): Kind<Workload> {
+  if (spec.deploymentPlan.placement === 'Every') return DaemonSet;
+  return discovery === 'Names' ? StatefulSet : Deployment;
 }
 
-/** A Deployment or a DaemonSet. On a change of placement, the old one goes before the new one is made. */
-export function workload(mesh: Mesh, template: PodTemplateSpec, after: readonly Child[], context: Context): Child[] {
-  const { name } = mesh;
-  const { wanted, other } = kindsOf(mesh);
-  const routers = { apply: workloadObject(mesh, template), after };
-  const old = context.get(other, name);
-  if (!old || !context.owns(old)) return [routers];
+const nameOf = ({ name }: Mesh, kind: Kind): string =>
+  kind === StatefulSet ? shortened(name, MAX_STATEFUL_SET_NAME) : name;
 
-  const current = context.get(wanted, name);
-  if (!current) return [{ remove: other, name, after }];
-  // If someone else's object has the new one's place, the old routers stay.
-  return [routers, context.owns(current) ? { remove: other, name, after: [routers] } : { keep: other, name }];
-}
-
-/** The workload of the wanted kind, if it exists and is ours. */
-export function storedWorkload(mesh: Mesh, context: Context): Workload | undefined {
-  const stored = context.get(kindsOf(mesh).wanted, mesh.name);
+/** The workload of that kind, by default the wanted one, if it exists and is ours. */
+export function storedWorkload(mesh: Mesh, context: Context, kind = kindOf(mesh)): Workload | undefined {
+  const stored = context.get(kind, nameOf(mesh, kind));
   return stored && context.owns(stored) ? stored : undefined;
 }
 
+/** More than one while a change of discovery is under way. */
+export const storedWorkloads = (mesh: Mesh, context: Context): Workload[] =>
+  KINDS.flatMap((kind) => storedWorkload(mesh, context, kind) ?? []);
+
+export function workload(mesh: Mesh, template: PodTemplateSpec, after: readonly Child[], context: Context): Routers {
+  const wanted = kindOf(mesh);
+  const current = storedWorkload(mesh, context);
+  const routers = { apply: workloadObject(mesh, template, mesh.size, context), after };
+  const [former] = KINDS.flatMap((kind) => {
+    const old = kind === wanted ? undefined : storedWorkload(mesh, context, kind);
+    return old ? { kind, old, name: old.metadata.name } : [];
+  });
+  if (!former) return { children: [routers], events: outageWarnings(mesh, context) };
+
+  const { kind, old, name } = former;
+  const keep = { keep: kind, name };
+  const remove = { remove: kind, name, after: [routers] };
+  // If someone else's object has the new one's place, the old routers stay.
+  if (!current && context.peek(wanted, nameOf(mesh, wanted))) return { children: [routers, keep], events: [] };
+  if (wanted === DaemonSet || !isReplicated(old)) {
+    return { children: current ? [routers, remove] : [{ ...remove, after }], events: [] };
+  }
+  if (rollout(current).length === 0 && current?.spec && isReplicated(current) && current.spec.replicas === mesh.size) {
+    return { children: [routers, remove], events: [] };
+  }
+
+  const ready = current && isReplicated(current) ? (current.status?.readyReplicas ?? 0) : 0;
+  // Under Query, one pod that waits for a node keeps all others from starting, so they come one by one.
+  const replicas = wanted === Deployment && isSpread(mesh) ? Math.min(ready + 1, mesh.size) : mesh.size;
+  const next = { apply: workloadObject(mesh, template, replicas, context), after };
+  const message = `${wanted.kind} ${nameOf(mesh, wanted)} replaces ${old.kind} ${name}, which is deleted once the new routers are ready. Its clients must then reconnect`;
+  return {
+    children: [next, keep, ...makeRoom(mesh, old, ready, context)],
+    events: [{ type: 'Warning', reason: 'ReplacingWorkload', message }],
+  };
+}
+
+/** If new routers find no node, the old ones go one ahead of them. The last goes only if it is itself in the way. */
+function makeRoom(mesh: Mesh, old: Replicated, ready: number, context: Context): Child[] {
+  const pending = routerPods(mesh, context).filter((pod) => whyUnschedulable(pod) !== undefined);
+  const replicas = Math.max(mesh.size - ready - 1, ready > 0 || pending.some(waitsForFreeNode) ? 0 : 1);
+  return pending.length > 0 && replicas < (old.spec?.replicas ?? 1)
+    ? [{ patch: old, merge: { spec: { replicas } } }]
+    : [];
+}
+
+/** A single router is replaced without a gap, unless its successor finds no other node. */
+const canSurge = (mesh: Mesh, context: Context): boolean =>
+  mesh.size === 1 && !routerPods(mesh, context).some(waitsForFreeNode);
+
+function outageWarnings(mesh: Mesh, context: Context): Notice[] {
+  if (kindOf(mesh) !== Deployment || !isSpread(mesh) || mesh.size > 1 || canSurge(mesh, context)) return [];
+  const message =
+    'No other node is free for the new router, so the only one stops first. Expect an outage until the new one is ready';
+  return [{ type: 'Warning', reason: 'Outage', message }];
+}
+
 export function disruptionBudget(mesh: Mesh): Applied[] {
-  if (runsOnEveryNode(mesh) || mesh.size === 1) return [];
-  const spec = { maxUnavailable: 1, selector: { matchLabels: mesh.labels } };
+  if (kindOf(mesh) === DaemonSet || mesh.size === 1) return [];
+  const spec = { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow', selector: { matchLabels: mesh.labels } };
   return [{ apply: PodDisruptionBudget.of({ metadata: { name: mesh.name }, spec }) }];
 }
 
-function workloadObject(mesh: Mesh, template: PodTemplateSpec): Workload {
-  const metadata = { name: mesh.name };
+function workloadObject(mesh: Mesh, template: PodTemplateSpec, replicas: number, context: Context): Workload {
+  const kind = kindOf(mesh);
+  const metadata = { name: nameOf(mesh, kind) };
   const selector = { matchLabels: mesh.labels };
-  if (runsOnEveryNode(mesh)) return DaemonSet.of({ metadata, spec: { selector, template } });
-  const strategy = mesh.spec.deploymentPlan.placement === 'AntiAffinity' ? NO_SURGE : undefined;
-  return Deployment.of({ metadata, spec: { replicas: mesh.size, selector, strategy, template } });
+  if (kind === DaemonSet) return DaemonSet.of({ metadata, spec: { selector, template } });
+  if (kind === StatefulSet) {
+    const settings = {
+      serviceName: headlessName(mesh),
+      podManagementPolicy: 'Parallel',
+      minReadySeconds: LINK_UP_SECONDS,
+    };
+    return StatefulSet.of({ metadata, spec: { replicas, selector, ...settings, template } });
+  }
+  const strategy = isSpread(mesh) ? (canSurge(mesh, context) ? SURGE : NO_SURGE) : undefined;
+  return Deployment.of({ metadata, spec: { replicas, selector, strategy, template } });
 }

@@ -42,11 +42,13 @@ operator:
           - get
           - list
           - watch
+          - delete
       - apiGroups:
           - apps
         resources:
           - daemonsets
           - deployments
+          - statefulsets
         verbs:
           - get
           - list
@@ -74,6 +76,18 @@ operator:
           - create
           - patch
       - apiGroups:
+          - gateway.networking.k8s.io
+        resources:
+          - httproutes
+          - tlsroutes
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+      - apiGroups:
           - interconnectedcloud.github.io
         resources:
           - interconnects
@@ -94,9 +108,21 @@ operator:
         verbs:
           - update
       - apiGroups:
+          - monitoring.coreos.com
+        resources:
+          - podmonitors
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+      - apiGroups:
           - networking.k8s.io
         resources:
           - ingresses
+          - networkpolicies
         verbs:
           - get
           - list
@@ -168,11 +194,13 @@ admin:
       - get
       - list
       - watch
+      - delete
   - apiGroups:
       - apps
     resources:
       - daemonsets
       - deployments
+      - statefulsets
     verbs:
       - get
       - list
@@ -208,6 +236,18 @@ admin:
       - create
       - patch
   - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - httproutes
+      - tlsroutes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
       - interconnectedcloud.github.io
     resources:
       - interconnects
@@ -228,9 +268,21 @@ admin:
     verbs:
       - update
   - apiGroups:
+      - monitoring.coreos.com
+    resources:
+      - podmonitors
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
       - networking.k8s.io
     resources:
       - ingresses
+      - networkpolicies
     verbs:
       - get
       - list

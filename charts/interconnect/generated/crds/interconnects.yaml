@@ -39,7 +39,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: A mesh of Apache Qpid Dispatch AMQP routers.
+          description: "A mesh of AMQP routers: Apache Qpid Dispatch, or skupper-router."
           required:
             - spec
           properties:
@@ -57,14 +57,38 @@ spec:
             spec:
               type: object
               properties:
+                hardened:
+                  description: Require TLS and a login on every listener, link routers by mutual TLS, run restricted pods, and make a
+                    NetworkPolicy. Set it in production.
+                  type: boolean
                 deploymentPlan:
                   description: How the routers run.
                   type: object
                   properties:
+                    router:
+                      description: "The program in the image. skupper-router has no link routes, waypoints, phases or fallback. Default:
+                        `qpid-dispatch`."
+                      type: string
+                      enum:
+                        - qpid-dispatch
+                        - skupper-router
+                        - ""
                     image:
-                      description: "The router image. Default: the operator's `--router-image`."
+                      description: "The router image. Default: the operator's `--router-image` or `--skupper-router-image`."
                       type: string
                       maxLength: 262144
+                    logLevel:
+                      description: "The lowest level that the routers log. skupper-router has no `trace` or `notice`. Default: `info`."
+                      type: string
+                      enum:
+                        - trace
+                        - debug
+                        - info
+                        - notice
+                        - warning
+                        - error
+                        - critical
+                        - ""
                     size:
                       description: "How many routers run. No effect with `Every`. Default: 1."
                       type: integer
@@ -86,6 +110,15 @@ spec:
                         - AntiAffinity
                         - Every
                         - Node
+                        - ""
+                    discovery:
+                      description: "How routers find each other: by the pod IPs that the API server lists (`Query`), or by DNS in a
+                        StatefulSet (`Names`). Default: `Names` if `hardened` is set and `placement` is not `Every`,
+                        else `Query`."
+                      type: string
+                      enum:
+                        - Query
+                        - Names
                         - ""
                     resources:
                       description: The router container's resources.
@@ -156,6 +189,30 @@ spec:
                         type: string
                         maxLength: 65536
                       maxProperties: 256
+                    serviceLabels:
+                      description: More labels for the Service.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 65536
+                      maxProperties: 256
+                    ipFamilyPolicy:
+                      description: The Service's `ipFamilyPolicy`.
+                      type: string
+                      enum:
+                        - SingleStack
+                        - PreferDualStack
+                        - RequireDualStack
+                        - ""
+                    ipFamilies:
+                      description: The Service's `ipFamilies`.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - IPv4
+                          - IPv6
                     podAnnotations:
                       description: Annotations of the pods.
                       type: object
@@ -203,6 +260,100 @@ spec:
                           tolerationSeconds:
                             description: How long a `NoExecute` taint is tolerated.
                             type: integer
+                    affinity:
+                      description: "The pods' `affinity`. The rule of `placement: AntiAffinity` is added to it."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    topologySpreadConstraints:
+                      description: How the pods are spread over zones or nodes.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          maxSkew:
+                            type: integer
+                            minimum: 1
+                            maximum: 2147483647
+                            description: How far the numbers of pods in two domains may differ.
+                          topologyKey:
+                            type: string
+                            minLength: 1
+                            maxLength: 262144
+                            description: The node label that defines a domain, such as `topology.kubernetes.io/zone`.
+                          whenUnsatisfiable:
+                            type: string
+                            enum:
+                              - DoNotSchedule
+                              - ScheduleAnyway
+                            description: What happens to a pod that would exceed the skew.
+                          labelSelector:
+                            description: "The pods to count. Default: this mesh's routers."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                          - maxSkew
+                          - topologyKey
+                          - whenUnsatisfiable
+                        x-kubernetes-preserve-unknown-fields: true
+                    env:
+                      description: More environment variables for the router.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 262144
+                            description: The name of the variable.
+                          value:
+                            description: Its value.
+                            type: string
+                            maxLength: 262144
+                          valueFrom:
+                            description: Where its value comes from, as in a container.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                          - name
+                    volumes:
+                      description: More volumes, as in a pod. A change of their contents restarts no router.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The name of the volume.
+                        required:
+                          - name
+                        x-kubernetes-preserve-unknown-fields: true
+                    volumeMounts:
+                      description: Where the router mounts those volumes, as in a container.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The name of an entry of `volumes`.
+                          mountPath:
+                            type: string
+                            minLength: 1
+                            maxLength: 262144
+                            description: Where it is mounted.
+                        required:
+                          - name
+                          - mountPath
+                        x-kubernetes-preserve-unknown-fields: true
                     imagePullSecrets:
                       description: Secrets for pulling the image.
                       maxItems: 16384
@@ -231,10 +382,12 @@ spec:
                   type: string
                   maxLength: 262144
                 secureDefaults:
-                  description: Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671.
+                  description: Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671. No effect with
+                    `hardened`.
                   type: boolean
                 listeners:
-                  description: "Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login."
+                  description: "Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login; with
+                    `hardened`, AMQP on 5671 alone."
                   minItems: 1
                   maxItems: 16384
                   type: array
@@ -246,7 +399,7 @@ spec:
                         type: string
                         maxLength: 262144
                       host:
-                        description: "The address to listen on. Default: `0.0.0.0`."
+                        description: "The address to listen on. Default: all, with IPv6 if the Service has it."
                         type: string
                         maxLength: 262144
                       port:
@@ -271,7 +424,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -279,24 +432,42 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: Refuse peers that do not log in.
+                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        type: boolean
+                      requireSsl:
+                        description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
+                          `hardened`."
                         type: boolean
                       expose:
-                        description: Make a Route or an Ingress. It works only with `http` or `sslProfile`.
+                        description: Make a Route, an Ingress or a Gateway route. It works only with `http` or `sslProfile`.
                         type: boolean
                       exposeHost:
-                        description: The host of the Route or Ingress.
+                        description: The host by which it is reached from outside. Generated certificates include it, also without `expose`.
                         type: string
                         maxLength: 253
                         pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                      exposeLabels:
+                        description: More labels for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
+                      exposeAnnotations:
+                        description: Annotations for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
                       role:
                         description: Accepted and ignored.
                         type: boolean
                     required:
                       - port
                 interRouterListeners:
-                  description: "Ports for other interior routers. The pods link up through the first. Default for interior routers:
-                    55672."
+                  description: "Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672,
+                    or 55671 with `hardened`."
                   maxItems: 16384
                   type: array
                   items:
@@ -307,7 +478,7 @@ spec:
                         type: string
                         maxLength: 262144
                       host:
-                        description: "The address to listen on. Default: `0.0.0.0`."
+                        description: "The address to listen on. Default: all, with IPv6 if the Service has it."
                         type: string
                         maxLength: 262144
                       port:
@@ -332,7 +503,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -340,20 +511,38 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: Refuse peers that do not log in.
+                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        type: boolean
+                      requireSsl:
+                        description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
+                          `hardened`."
                         type: boolean
                       expose:
-                        description: Make a Route or an Ingress. It works only with `http` or `sslProfile`.
+                        description: Make a Route, an Ingress or a Gateway route. It works only with `http` or `sslProfile`.
                         type: boolean
                       exposeHost:
-                        description: The host of the Route or Ingress.
+                        description: The host by which it is reached from outside. Generated certificates include it, also without `expose`.
                         type: string
                         maxLength: 253
                         pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                      exposeLabels:
+                        description: More labels for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
+                      exposeAnnotations:
+                        description: Annotations for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
                     required:
                       - port
                 edgeListeners:
-                  description: "Ports for edge routers. Default for interior routers: 45672."
+                  description: "Ports for edge routers. Default for interior routers: 45672, or 45671 with `hardened`."
                   maxItems: 16384
                   type: array
                   items:
@@ -364,7 +553,7 @@ spec:
                         type: string
                         maxLength: 262144
                       host:
-                        description: "The address to listen on. Default: `0.0.0.0`."
+                        description: "The address to listen on. Default: all, with IPv6 if the Service has it."
                         type: string
                         maxLength: 262144
                       port:
@@ -389,7 +578,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -397,16 +586,34 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: Refuse peers that do not log in.
+                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        type: boolean
+                      requireSsl:
+                        description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
+                          `hardened`."
                         type: boolean
                       expose:
-                        description: Make a Route or an Ingress. It works only with `http` or `sslProfile`.
+                        description: Make a Route, an Ingress or a Gateway route. It works only with `http` or `sslProfile`.
                         type: boolean
                       exposeHost:
-                        description: The host of the Route or Ingress.
+                        description: The host by which it is reached from outside. Generated certificates include it, also without `expose`.
                         type: string
                         maxLength: 253
                         pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                      exposeLabels:
+                        description: More labels for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
+                      exposeAnnotations:
+                        description: Annotations for the object that exposes it.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 65536
+                        maxProperties: 256
                     required:
                       - port
                 connectors:
@@ -444,7 +651,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -513,7 +720,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -582,7 +789,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       sslProfile:
-                        description: The TLS profile to use. `default` and `inter-router` need not be listed.
+                        description: The TLS profile to use. `default`, `inter-router` and `edge-routers` need not be listed.
                         type: string
                         maxLength: 262144
                       saslMechanisms:
@@ -784,6 +991,45 @@ spec:
                         maxLength: 262144
                     required:
                       - direction
+                exposure:
+                  description: How listeners with `expose` are reached from outside the cluster.
+                  type: object
+                  properties:
+                    kind:
+                      description: "What a listener with `expose` gets. `Gateway` gives a TLSRoute, or an HTTPRoute if the listener has no
+                        `sslProfile`. Default: `Route` where that API is served, unless `ingressClassName` is set and
+                        the mesh has no Routes yet; else `Ingress`."
+                      type: string
+                      enum:
+                        - Route
+                        - Ingress
+                        - Gateway
+                        - None
+                        - ""
+                    gateways:
+                      description: "The Gateways that the routes attach to. Required with `kind: Gateway`."
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            description: The name of the Gateway.
+                          namespace:
+                            description: "Its namespace. Default: the mesh's."
+                            type: string
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          sectionName:
+                            description: "One listener of the Gateway. Default: all that accept the route."
+                            type: string
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        required:
+                          - name
                 ingressDomain:
                   description: Gives exposed listeners the host `<resource>-<listener>-<namespace>.<domain>`.
                   type: string
@@ -794,6 +1040,121 @@ spec:
                   type: string
                   maxLength: 253
                   pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                networkPolicy:
+                  description: Who may connect to the routers. The NetworkPolicy is made if this or `hardened` is set.
+                  type: object
+                  properties:
+                    clients:
+                      description: "Who may connect to `listeners` and `edgeListeners`. Default: anyone."
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          podSelector:
+                            description: Selects pods by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          namespaceSelector:
+                            description: Selects namespaces by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          ipBlock:
+                            description: Selects addresses.
+                            type: object
+                            properties:
+                              cidr:
+                                type: string
+                                maxLength: 64
+                                description: A range of addresses, such as `192.0.2.0/24`.
+                              except:
+                                description: Ranges within it to leave out.
+                                maxItems: 128
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                            required:
+                              - cidr
+                    routers:
+                      description: "Who may connect to `interRouterListeners`, besides this mesh's pods. Default: nobody, or anyone if the
+                        listener has `expose`."
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          podSelector:
+                            description: Selects pods by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          namespaceSelector:
+                            description: Selects namespaces by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          ipBlock:
+                            description: Selects addresses.
+                            type: object
+                            properties:
+                              cidr:
+                                type: string
+                                maxLength: 64
+                                description: A range of addresses, such as `192.0.2.0/24`.
+                              except:
+                                description: Ranges within it to leave out.
+                                maxItems: 128
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                            required:
+                              - cidr
+                    metrics:
+                      description: "Who may connect to `livenessPort`. Default: anyone."
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          podSelector:
+                            description: Selects pods by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          namespaceSelector:
+                            description: Selects namespaces by label, as in a NetworkPolicy.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          ipBlock:
+                            description: Selects addresses.
+                            type: object
+                            properties:
+                              cidr:
+                                type: string
+                                maxLength: 64
+                                description: A range of addresses, such as `192.0.2.0/24`.
+                              except:
+                                description: Ranges within it to leave out.
+                                maxItems: 128
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                            required:
+                              - cidr
+                podMonitor:
+                  description: Has the Prometheus Operator scrape the routers.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "Make a PodMonitor where that API is served. Default: the value of `hardened`."
+                      type: boolean
+                    labels:
+                      description: Its labels, by which your Prometheus selects it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 65536
+                      maxProperties: 256
                 certificates:
                   description: Lifetimes of generated certificates.
                   type: object
@@ -863,8 +1224,21 @@ spec:
                 selector:
                   description: Selects the router pods, for the scale subresource.
                   type: string
+                warnings:
+                  description: Parts of the spec that are accepted, but are unsafe or cannot work.
+                  type: array
+                  items:
+                    type: string
+                exposedBy:
+                  description: The `exposure.kind` in use, if a listener is exposed.
+                  type: string
+                dialledIPs:
+                  description: "With `discovery: Query`, the IP at which its peers dial each router pod."
+                  type: object
+                  additionalProperties:
+                    type: string
                 workload:
-                  description: The Deployment or DaemonSet as last seen. The history records how it has changed since.
+                  description: The Deployment, StatefulSet or DaemonSet as last seen. The history records how it has changed since.
                   type: object
                   properties:
                     uid:
