@@ -27,3 +27,13 @@ it('fills in defaults, and names the field of a refusal', () => {
     refusals: [{ field: 'spec.ports[0].port', reason: 'is required' }],
   });
 });
+
+it('names at most a hundred faults of a spec, and only the first of a large one', () => {
+  const spec = z.object({ ports: z.array(z.object({ port: z.int() })) });
+  const kind = { apiVersion: 'example.com/v1', kind: 'Many', plural: 'manies', namespaced: true };
+  const api = defineApi({ ...kind, description: '', spec });
+  const faultsOf = (count) =>
+    api.parse({ ...kind, metadata: { name: 'a' }, spec: { ports: Array(count).fill({ port: 'x' }) } }).refusals;
+  expect(faultsOf(200)).toHaveLength(100);
+  expect(faultsOf(20_000).map(({ field }) => field)).toEqual(['spec.ports[0].port']);
+});

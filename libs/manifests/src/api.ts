@@ -64,7 +64,7 @@ export function defineApi<Spec, Status = undefined>(definition: ApiDefinition<Sp
     statusOf,
     parse: onceForEach((stored) => {
       const name = definition.name?.safeParse(stored.metadata.name);
-      const spec = definition.spec.safeParse(stored.spec, { error: sayRequired });
+      const spec = definition.spec.safeParse(stored.spec, parseOptions(stored.spec));
       const refusals = [...refusalsOf('metadata.name', name?.error), ...refusalsOf('spec', spec.error)];
       if (refusals.length > 0 || !spec.success) return { refusals };
       return { resource: { apiVersion, kind, metadata: stored.metadata, spec: spec.data, status: statusOf(stored) } };
@@ -82,12 +82,20 @@ function onceForEach<T>(read: (stored: Stored) => T): (stored: Stored) => T {
   };
 }
 
+const MAX_REFUSALS = 100;
+const LARGE_SPEC = 64 * 1024;
+
+/** Describing every fault of a 1 MB spec can take more than the whole heap, so a large one stops at its first. */
+function parseOptions(spec: unknown): { error: typeof sayRequired; abortEarly: boolean } {
+  return { error: sayRequired, abortEarly: JSON.stringify(spec ?? null).length > LARGE_SPEC };
+}
+
 function sayRequired(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.input === undefined && issue.code !== 'custom' ? 'is required' : undefined;
 }
 
 function refusalsOf(root: string, error: z.ZodError | undefined): Refusal[] {
-  return (error?.issues ?? []).map(({ path, message }) => ({
+  return (error?.issues ?? []).slice(0, MAX_REFUSALS).map(({ path, message }) => ({
     field: root + path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`)).join(''),
     reason: message,
   }));
