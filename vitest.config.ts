@@ -10,8 +10,8 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['test/**/*.test.ts'],
-          // These need root. `npm run test:node` runs them.
-          exclude: ['test/node/**'],
+          // These run in namespaces of their own, with configurations of their own.
+          exclude: ['test/node/**', 'test/argocd/**'],
           // Each file starts a control plane, and two at once starve each other on a small machine.
           fileParallelism: false,
           sequence: { groupOrder: 1 },

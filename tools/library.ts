@@ -10,6 +10,10 @@ export const PUBLIC_LIBRARIES = ['runtime', 'openstack-client-ts'];
 
 /** A user's schemas and ours have to come from one copy. */
 const PEERS = ['zod'];
+/** What a dependency's declarations need, and it does not ask for. */
+const MISSING_TYPES: Readonly<Record<string, Record<string, string>>> = {
+  '@kubernetes/client-node': { '@types/ws': '^8.18.0' },
+};
 const SPECIFIER = /(\bfrom |\bimport ?\(?)(['"])([^'"\n]+)\2/g;
 const LIBS = join(root, 'libs');
 
@@ -64,6 +68,7 @@ export async function buildLibrary(folder: string, destination: string, version:
     .flatMap(({ dependencies }) => Object.entries(dependencies))
     .filter(([name]) => imported.has(name));
   const nodeTypes = z.object({ '@types/node': z.string() }).parse(manifest.devDependencies);
+  const missingTypes = [...imported].flatMap((name) => Object.entries(MISSING_TYPES[name] ?? {}));
   const output = (file: string, extension: string): string => `./lib/${file.replace(/\.ts$/, extension)}`;
   const published = {
     name: library.name,
@@ -75,7 +80,10 @@ export async function buildLibrary(folder: string, destination: string, version:
     exports: Object.fromEntries(
       entries.map(([subpath, file]) => [subpath, { types: output(file, '.d.ts'), default: output(file, '.js') }]),
     ),
-    dependencies: { ...nodeTypes, ...Object.fromEntries(ranges.filter(([name]) => !PEERS.includes(name))) },
+    dependencies: {
+      ...nodeTypes,
+      ...Object.fromEntries([...missingTypes, ...ranges.filter(([name]) => !PEERS.includes(name))]),
+    },
     peerDependencies: Object.fromEntries(ranges.filter(([name]) => PEERS.includes(name))),
   };
   await writeFile(join(destination, 'package.json'), `${JSON.stringify(published, undefined, 2)}\n`);

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { OPERATORS } from '../../tools/generate/project.ts';
 import { findOnPath } from '../../tools/install/packages.ts';
 import { root, run } from '../harness/index.ts';
 
@@ -27,9 +28,11 @@ const is = (type: string, status: string, observedGeneration = 2) => ({ type, st
 const having = (...conditions: object[]) => ({ status: { observedGeneration: 2, conditions } });
 const UNSEEN = 'Progressing: Waiting for the operator to see this generation';
 
-test('all five kinds get the same check', () => {
-  expect(Object.keys(checks).map((key) => key.split('_')[1])).toEqual(['FlowCollector', 'ProvisionManager', 'Interconnect', 'OcmAgent', 'KeyPair']);
-  expect(new Set(Object.values(checks)).size).toBe(1);
+test("each operator's kind gets the same check", () => {
+  const ours = Object.entries(checks).filter(([key]) => !key.endsWith('_Application'));
+  expect(ours).toHaveLength(OPERATORS.length);
+  expect(ours.map(([key]) => key.split('_')[1])).toEqual(expect.arrayContaining(['FlowCollector', 'ProvisionManager', 'Interconnect', 'OcmAgent', 'KeyPair']));
+  expect(new Set(ours.map(([, script]) => script)).size).toBe(1);
 });
 
 // Lua's makers publish no binary, so `npm test` cannot install it everywhere.
@@ -40,9 +43,13 @@ test.skipIf(findOnPath('lua') === undefined).each([
   ['ready for an older spec', {}, having(is('Ready', 'True', 1)), UNSEEN],
   ['stalled for an older spec', {}, having(is('Ready', 'False', 1), is('Stalled', 'True', 1)), UNSEEN],
   ['rolling out', {}, having(is('Ready', 'False'), is('Reconciling', 'True')), 'Progressing: Ready says'],
-  ['stalled', {}, having(is('Ready', 'False'), is('Stalled', 'True')), 'Degraded: Stalled says'],
+  ['stalled', {}, having(is('Ready', 'False'), is('Stalled', 'True')), 'Degraded: Ready says'],
+  ['waiting for a Secret', {}, having({ ...is('Ready', 'False'), reason: 'SecretMissing' }), 'Degraded: Ready says'],
+  ['waiting for approval', {}, having({ ...is('Ready', 'False'), reason: 'ApprovalNeeded' }), 'Degraded: Ready says'],
+  ['waiting for Contrail to start', {}, having({ ...is('Ready', 'False'), reason: 'ConfigNotReady' }), 'Progressing: Ready says'],
   ["under NetObserv's CRD", {}, { status: { conditions: [is('Ready', 'True')] } }, 'Healthy: Ready says'],
-  ['beside NetObserv', {}, having(is('Ready', 'True'), is('ConsoleReady', 'False')), 'Progressing: ConsoleReady says'],
+  ['beside NetObserv', {}, having(is('Ready', 'True'), { ...is('ConsoleReady', 'False'), reason: 'RollingOut' }), 'Progressing: ConsoleReady says'],
+  ['refused beside NetObserv', {}, having(is('Reconciling', 'True'), is('ConsoleReady', 'False')), 'Degraded: ConsoleReady says'],
   ['being deleted', { deletionTimestamp: 'now' }, having(is('Ready', 'True')), 'Progressing: Being deleted'],
   ['held by a finalizer', { deletionTimestamp: 'now' }, having(is('Ready', 'False')), 'Progressing: Ready says'],
   ['paused', { annotations: { 'flotilla.io/paused': 'true' } }, {}, 'Suspended: Paused by the annotation flotilla.io/paused'],

@@ -53,7 +53,7 @@ describe.each(HELMS)('%s', (helm) => {
   test(`upgrades between random values (CHART_SEED=${SEED}), and the server stores what was rendered`, { timeout: 600_000 }, async () => {
     const seed = SEED + 1000 * HELMS.indexOf(helm);
     const random = (odds: number, numRuns: number) => fc.sample(suite(odds), { seed, numRuns, unbiased: true });
-    for (const values of [EVERYTHING, ...random(1000, 1), ...random(2, STEPS), {}]) {
+    for (const values of [EVERYTHING, ...(await random(1000, 1)), ...(await random(2, STEPS)), {}]) {
       const args = ['upgrade', '--install', 'all', 'charts/flotilla', '--reset-values', '--values=-'];
       await inOperators(args, values);
       const rendered = parseManifests(await inOperators(['get', 'manifest', 'all']));
@@ -70,8 +70,12 @@ describe.each(HELMS)('%s', (helm) => {
     const [deployment] = ofKind(parseManifests(await inOperators(['get', 'manifest', 'old'])), 'Deployment');
     await cluster.in('operators').delete(Deployment, 'fixed');
     await cluster.apply({ ...deployment, spec: { ...deployment.spec, strategy: undefined } }, 'helm');
-    await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
-    expect((await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy).toEqual({ type: 'Recreate' });
+    const upgrade = async () => {
+      await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
+      return (await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy;
+    };
+    expect(await upgrade()).toHaveProperty('rollingUpdate.maxSurge', 0);
+    expect(await upgrade()).toEqual({ type: 'Recreate' });
     await inOperators(['uninstall', 'old']);
   });
 });

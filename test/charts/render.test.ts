@@ -217,7 +217,7 @@ describe('the Deployment', () => {
 
   test('never runs two pods at once without leader election', async () => {
     const objects = await render('interconnect', { leaderElection: { enabled: false } });
-    expect(deployments(objects)[0]?.strategy).toEqual({ type: 'Recreate', rollingUpdate: null });
+    expect(deployments(objects)[0]?.strategy).toEqual({ type: 'Recreate' });
     expect(containers(objects)[0]?.args.join()).not.toContain('leader-elect');
   });
 

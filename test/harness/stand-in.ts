@@ -1,7 +1,11 @@
 import { type KindInfo, groupOf } from '@flotilla/kube-client';
 
 /** A CRD that serves someone else's kind, with a status subresource and no schema. */
-export function standInCrd({ apiVersion, kind, plural, namespaced }: KindInfo): object {
+export function standInCrd(kind: KindInfo): object {
+  return schemalessCrd(kind, { status: {} });
+}
+
+export function schemalessCrd({ apiVersion, kind, plural, namespaced }: KindInfo, subresources: object): object {
   const group = groupOf(apiVersion);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -16,7 +20,7 @@ export function standInCrd({ apiVersion, kind, plural, namespaced }: KindInfo): 
           name: apiVersion.slice(group.length + 1),
           served: true,
           storage: true,
-          subresources: { status: {} },
+          subresources,
           schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
         },
       ],

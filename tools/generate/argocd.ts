@@ -4,7 +4,7 @@ import type { Operator } from '@flotilla/runtime';
 
 /** A merge patch for Argo CD's ConfigMap `argocd-cm`. An operator reports on the first of its kinds. */
 export function healthChecks(operators: readonly Operator[]): object {
-  const script = readFileSync(new URL('health.lua', import.meta.url), 'utf8');
+  const script = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8');
   const keys = operators
     .flatMap(({ apis }) => apis.slice(0, 1))
     .map(({ apiVersion, kind }) => `resource.customizations.health.${groupOf(apiVersion)}_${kind}`);
@@ -12,6 +12,9 @@ export function healthChecks(operators: readonly Operator[]): object {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: { name: 'argocd-cm' },
-    data: Object.fromEntries(keys.map((key) => [key, script])),
+    data: {
+      ...Object.fromEntries(keys.map((key) => [key, script('health.lua')])),
+      'resource.customizations.health.argoproj.io_Application': script('application-health.lua'),
+    },
   };
 }

@@ -2,6 +2,16 @@ local function health(status, message)
   return { status = status, message = message }
 end
 
+-- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+local passing = {
+  ChildTerminating = true,
+  ConfigNotReady = true,
+  KeystoneNotReady = true,
+  NamespaceTerminating = true,
+  Progressing = true,
+  RollingOut = true,
+}
+
 local status = obj.status or {}
 local conditions = {}
 for _, condition in ipairs(status.conditions or {}) do
@@ -9,7 +19,6 @@ for _, condition in ipairs(status.conditions or {}) do
 end
 -- Beside the full NetObserv operator, Ready is not ours.
 local ready = conditions.ConsoleReady or conditions.Ready
-local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
 if obj.metadata.deletionTimestamp ~= nil then
   return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -20,7 +29,11 @@ end
 if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
   return health("Progressing", "Waiting for the operator to see this generation")
 end
-if stalled and stalled.status == "True" then
-  return health("Degraded", stalled.message)
+if ready.status == "True" then
+  return health("Healthy", ready.message)
 end
-return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+  return health("Progressing", ready.message)
+end
+return health("Degraded", ready.message)

@@ -1,5 +1,6 @@
 // npm test [-- vitest arguments]: with arguments, only the tests that they select are run.
 import { installOpenStack, whyNoOpenStack } from '../../test/harness/openstack.ts';
+import { testArgoCd } from '../argocd-test.ts';
 import { foreground } from '../foreground.ts';
 import { type Tally, conclude, runVitest } from '../tally.ts';
 import { command } from '../workspace.ts';
@@ -18,7 +19,9 @@ await command(async () => {
     console.log('Making sure that Keystone and Nova are installed');
     await installOpenStack().catch(console.error);
   }
-  const tested = await runVitest(args);
+  const isArgoCd = (arg: string): boolean => /^(\.\/)?test\/argocd\b/.test(arg);
+  const tested = args.some(isArgoCd) ? [await testArgoCd(args)] : [await runVitest(args)];
+  if (args.length === 0) tested.push(await testArgoCd());
   for (const check of failedChecks) console.log(`The ${check} check failed: see above, or run \`npm run lint\`.`);
-  conclude([checked, tested]);
+  conclude([checked, ...tested]);
 });

@@ -9,6 +9,16 @@ data:
       return { status = status, message = message }
     end
 
+    -- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+    local passing = {
+      ChildTerminating = true,
+      ConfigNotReady = true,
+      KeystoneNotReady = true,
+      NamespaceTerminating = true,
+      Progressing = true,
+      RollingOut = true,
+    }
+
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -16,7 +26,6 @@ data:
     end
     -- Beside the full NetObserv operator, Ready is not ours.
     local ready = conditions.ConsoleReady or conditions.Ready
-    local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
     if obj.metadata.deletionTimestamp ~= nil then
       return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -27,15 +36,29 @@ data:
     if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
       return health("Progressing", "Waiting for the operator to see this generation")
     end
-    if stalled and stalled.status == "True" then
-      return health("Degraded", stalled.message)
+    if ready.status == "True" then
+      return health("Healthy", ready.message)
     end
-    return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+    local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+    if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+      return health("Progressing", ready.message)
+    end
+    return health("Degraded", ready.message)
   resource.customizations.health.contrail.juniper.net_ProvisionManager: |
     local function health(status, message)
       return { status = status, message = message }
     end
 
+    -- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+    local passing = {
+      ChildTerminating = true,
+      ConfigNotReady = true,
+      KeystoneNotReady = true,
+      NamespaceTerminating = true,
+      Progressing = true,
+      RollingOut = true,
+    }
+
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -43,7 +66,6 @@ data:
     end
     -- Beside the full NetObserv operator, Ready is not ours.
     local ready = conditions.ConsoleReady or conditions.Ready
-    local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
     if obj.metadata.deletionTimestamp ~= nil then
       return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -54,15 +76,29 @@ data:
     if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
       return health("Progressing", "Waiting for the operator to see this generation")
     end
-    if stalled and stalled.status == "True" then
-      return health("Degraded", stalled.message)
+    if ready.status == "True" then
+      return health("Healthy", ready.message)
     end
-    return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+    local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+    if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+      return health("Progressing", ready.message)
+    end
+    return health("Degraded", ready.message)
   resource.customizations.health.interconnectedcloud.github.io_Interconnect: |
     local function health(status, message)
       return { status = status, message = message }
     end
 
+    -- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+    local passing = {
+      ChildTerminating = true,
+      ConfigNotReady = true,
+      KeystoneNotReady = true,
+      NamespaceTerminating = true,
+      Progressing = true,
+      RollingOut = true,
+    }
+
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -70,7 +106,6 @@ data:
     end
     -- Beside the full NetObserv operator, Ready is not ours.
     local ready = conditions.ConsoleReady or conditions.Ready
-    local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
     if obj.metadata.deletionTimestamp ~= nil then
       return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -81,15 +116,29 @@ data:
     if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
       return health("Progressing", "Waiting for the operator to see this generation")
     end
-    if stalled and stalled.status == "True" then
-      return health("Degraded", stalled.message)
+    if ready.status == "True" then
+      return health("Healthy", ready.message)
     end
-    return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+    local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+    if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+      return health("Progressing", ready.message)
+    end
+    return health("Degraded", ready.message)
   resource.customizations.health.ocmagent.managed.openshift.io_OcmAgent: |
     local function health(status, message)
       return { status = status, message = message }
     end
 
+    -- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+    local passing = {
+      ChildTerminating = true,
+      ConfigNotReady = true,
+      KeystoneNotReady = true,
+      NamespaceTerminating = true,
+      Progressing = true,
+      RollingOut = true,
+    }
+
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -97,7 +146,6 @@ data:
     end
     -- Beside the full NetObserv operator, Ready is not ours.
     local ready = conditions.ConsoleReady or conditions.Ready
-    local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
     if obj.metadata.deletionTimestamp ~= nil then
       return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -108,15 +156,29 @@ data:
     if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
       return health("Progressing", "Waiting for the operator to see this generation")
     end
-    if stalled and stalled.status == "True" then
-      return health("Degraded", stalled.message)
+    if ready.status == "True" then
+      return health("Healthy", ready.message)
     end
-    return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+    local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+    if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+      return health("Progressing", ready.message)
+    end
+    return health("Degraded", ready.message)
   resource.customizations.health.kupenstack.io_KeyPair: |
     local function health(status, message)
       return { status = status, message = message }
     end
 
+    -- Reasons that end without a person. Any other that is not Reconciling, such as a missing Secret, is Degraded.
+    local passing = {
+      ChildTerminating = true,
+      ConfigNotReady = true,
+      KeystoneNotReady = true,
+      NamespaceTerminating = true,
+      Progressing = true,
+      RollingOut = true,
+    }
+
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -124,7 +186,6 @@ data:
     end
     -- Beside the full NetObserv operator, Ready is not ours.
     local ready = conditions.ConsoleReady or conditions.Ready
-    local stalled = conditions.ConsoleReady == nil and conditions.Stalled
 
     if obj.metadata.deletionTimestamp ~= nil then
       return health("Progressing", ready and ready.status ~= "True" and ready.message or "Being deleted")
@@ -135,7 +196,20 @@ data:
     if ready == nil or (ready.observedGeneration or status.observedGeneration) ~= obj.metadata.generation then
       return health("Progressing", "Waiting for the operator to see this generation")
     end
-    if stalled and stalled.status == "True" then
-      return health("Degraded", stalled.message)
+    if ready.status == "True" then
+      return health("Healthy", ready.message)
     end
-    return health(ready.status == "True" and "Healthy" or "Progressing", ready.message)
+    local reconciling = conditions.ConsoleReady == nil and conditions.Reconciling
+    if (reconciling and reconciling.status == "True") or passing[ready.reason or ""] then
+      return health("Progressing", ready.message)
+    end
+    return health("Degraded", ready.message)
+  resource.customizations.health.argoproj.io_Application: |
+    -- Without this, a sync wave does not wait for the Applications of the wave before it.
+    local status = obj.status or {}
+    local health, sync, operation = status.health or {}, status.sync or {}, status.operationState or {}
+    -- An Application that has applied nothing yet can be Healthy.
+    if health.status == nil or (sync.status ~= "Synced" and operation.phase == nil) then
+      return { status = "Progressing", message = "Waiting for its first sync" }
+    end
+    return { status = health.status, message = health.message or "" }

@@ -66,15 +66,30 @@ export async function warnOfOtherReleases({ client, operator, watchNamespaces, l
   }
   while (!signal.aborted) {
     try {
-      // From version 0, a watch starts with the objects that exist.
-      for await (const event of client.watch(query, { resourceVersion: '0', signal })) {
-        if (event.type === 'ADDED' || event.type === 'MODIFIED') inspect(event.object);
-      }
+      await follow(client, query, signal, inspect);
     } catch (error) {
       note(error);
       if (hasCode(error, 403)) return;
+      await pause(RETRY_MS, signal);
     }
-    await pause(RETRY_MS, signal);
+  }
+}
+
+async function follow(
+  client: Client,
+  query: Query,
+  signal: AbortSignal,
+  inspect: (object: Obj) => void,
+): Promise<void> {
+  const page = await client.list(query, { signal });
+  page.items.forEach(inspect);
+  let { resourceVersion } = page;
+  while (!signal.aborted) {
+    for await (const event of client.watch(query, { resourceVersion, signal })) {
+      if (event.type === 'ADDED' || event.type === 'MODIFIED') inspect(event.object);
+      resourceVersion = ('object' in event ? event.object.metadata : event).resourceVersion ?? resourceVersion;
+    }
+    await pause(1000, signal);
   }
 }
 
