@@ -1,6 +1,6 @@
 import * as pki from '@flotilla/pki';
 import { secretData, secretText } from '@flotilla/runtime';
-import { Deployment, Secret } from '@flotilla/runtime/kinds';
+import { Deployment, Secret, Service } from '@flotilla/runtime/kinds';
 import { describe, expect, it } from 'vitest';
 import { namesOf, ours, plan, secret } from './fixtures.ts';
 import { Certificate, Issuer, Route } from './kinds.ts';
@@ -191,5 +191,46 @@ describe('with the built-in CA', async () => {
       expect(outcome.secrets).toEqual(last.secrets);
       expect(outcome.find(Deployment)).toBeDefined();
     });
+  });
+});
+
+describe.each([
+  ['the built-in CA', []],
+  ['cert-manager', [Issuer, Certificate]],
+])("a load balancer's names, with %s,", async (_, serves) => {
+  const LEAF = 'mesh-p-credentials';
+  const day = (count) => new Date(Date.UTC(2030, 0, 1 + count));
+  const deploymentPlan = { serviceType: 'LoadBalancer' };
+  const ingress = [{ hostname: 'lb.example' }, { ip: '192.0.2.1' }];
+  const balancer = ours(Service.of({ metadata: { name: 'mesh' }, status: { loadBalancer: { ingress } } }));
+  const BOTH = ['lb.example', '192.0.2.1'];
+
+  async function step(objects, at = 0, changes = {}) {
+    const outcome = await plan(withProfile({}, { deploymentPlan, ...changes }), { serves, objects, now: day(at) });
+    const { dnsNames, ipAddresses } =
+      outcome.find(Certificate, LEAF)?.spec ?? pki.parseCertificate(secretText(outcome.find(Secret, LEAF), 'tls.crt'));
+    const stored = outcome.objects
+      .filter((object) => Secret.is(object) || Certificate.is(object))
+      .map((object) => ours({ ...object, status: { renewalTime: day(60).toISOString() } }));
+    return { stored, names: [...dnsNames.slice(INSIDE.length), ...ipAddresses] };
+  }
+  const first = await step([]);
+  const older = first.stored.map((object) => ({ ...object, metadata: { ...object.metadata, annotations: undefined } }));
+  const upgraded = await step([balancer, ...older]);
+
+  it('are added when they are assigned, and stay while the balancer has none', async () => {
+    const assigned = await step([balancer, ...first.stored]);
+    expect(assigned.names).toEqual(BOTH);
+    expect((await step(assigned.stored)).names).toEqual(BOTH);
+  });
+
+  it.each([
+    ['not by an upgrade', 59, {}, []],
+    ['not by scaling', 1, { deploymentPlan: { ...deploymentPlan, size: 2 } }, []],
+    ['by another edit', 1, { addresses: [{ prefix: 'a' }] }, BOTH],
+    ['at renewal', 60, {}, BOTH],
+  ])("are added to an older version's certificate %s", async (_, at, changes, names) => {
+    expect(upgraded.names).toEqual([]);
+    expect((await step([balancer, ...upgraded.stored], at, changes)).names).toEqual(names);
   });
 });

@@ -1,6 +1,6 @@
 // For tests: a mesh called `mesh` in the namespace `shop`, and the objects around it.
 import { secretData, type Obj } from '@flotilla/runtime';
-import { Secret } from '@flotilla/runtime/kinds';
+import { DaemonSet, Deployment, Pod, Secret, StatefulSet, type PodSpec } from '@flotilla/runtime/kinds';
 import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing';
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
@@ -40,4 +40,33 @@ export function secret(name: string, texts: Readonly<Record<string, string>> = {
 
 export function namesOf(objects: readonly Obj[]): string[] {
   return objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`).sort();
+}
+
+/** The profiles that a hardened mesh uses, from the user's own Secrets, so that a test generates no keys. */
+export const SUPPLIED = ['default', 'inter-router', 'edge-routers'].map((name) => ({
+  name,
+  credentials: name,
+  caCert: name,
+}));
+
+export function podOf(outcome: TestOutcome): PodSpec | undefined {
+  return (outcome.find(Deployment) ?? outcome.find(StatefulSet) ?? outcome.find(DaemonSet))?.spec?.template.spec;
+}
+
+/** The attributes of each entity of one type in the router config. */
+export function entitiesOf(outcome: TestOutcome, type: string): Record<string, string>[] {
+  const config = podOf(outcome)?.containers[0]?.env?.find(({ name }) => name === 'QDROUTERD_CONF')?.value ?? '';
+  return Array.from(config.matchAll(new RegExp(`^${type} \\{$(.*?)^\\}`, 'gms')), ([, body = '']) =>
+    Object.fromEntries(Array.from(body.matchAll(/(\w+): (.*)/g), ([, key = '', value = '']) => [key, value])),
+  );
+}
+
+export function routerPod(name: string, status: Pod['status'], metadata: Partial<Obj['metadata']> = {}): Pod {
+  const labels = { application: 'mesh', interconnect_cr: 'mesh' };
+  return theirs(Pod.of({ metadata: { name, labels, ...metadata }, status }));
+}
+
+export function unschedulable(name: string, message: string): Pod {
+  const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }];
+  return routerPod(name, { phase: 'Pending', conditions });
 }

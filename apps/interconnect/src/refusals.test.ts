@@ -4,6 +4,7 @@ import { controller, plan, resource } from './fixtures.ts';
 
 const peer = { host: 'peer', port: 1 };
 const edge = { deploymentPlan: { role: 'edge' } };
+const skupper = { deploymentPlan: { router: 'skupper-router' } };
 const prefix = (prefix) => ({ addresses: [{ prefix }] });
 
 it.each([
@@ -50,6 +51,31 @@ it.each([
     'sslProfiles[0].credentials',
     { sslProfiles: [{ name: 'p', credentials: 'mesh-selfsigned', generateCredentials: true }] },
   ],
+  ['connectors[1]', { connectors: [peer, peer] }],
+  ['interRouterConnectors[0]', { connectors: [peer], interRouterConnectors: [peer] }],
+  ...['log/DEFAULT', 'self', 'listener/0.0.0.0:55672', 'router.config.address/4'].map((name) => [
+    'listeners[0].name',
+    { listeners: [{ name, port: 1 }] },
+  ]),
+  ['connectors[0].name', { listeners: [{ name: 'a', port: 1 }], connectors: [{ ...peer, name: 'a ' }] }],
+  ['listeners[0].host', { listeners: [{ port: 1, host: 'amqp.example' }] }],
+  ['listeners[0].requireSsl', { listeners: [{ port: 1, requireSsl: true }] }],
+  ['deploymentPlan.discovery', { deploymentPlan: { placement: 'Every', discovery: 'Names' } }],
+  ['deploymentPlan.env[0].name', { deploymentPlan: { env: [{ name: 'QDROUTERD_CONF' }] } }],
+  ['deploymentPlan.volumes[0].name', { deploymentPlan: { volumes: [{ name: 'sasl-users' }] } }],
+  ['deploymentPlan.volumeMounts[0].name', { deploymentPlan: { volumeMounts: [{ name: 'a', mountPath: '/a' }] } }],
+  [
+    'deploymentPlan.volumeMounts[0].mountPath',
+    { deploymentPlan: { volumes: [{ name: 'a' }], volumeMounts: [{ name: 'a', mountPath: '/etc/sasl2/' }] } },
+  ],
+  ['exposure.gateways', { exposure: { kind: 'Gateway' } }],
+  ['ingressDomain', { ingressDomain: `${'a'.repeat(64)}.example` }],
+  ['ingressDomain', { ingressDomain: `${'a.'.repeat(120)}example` }],
+  ['linkRoutes', { ...skupper, linkRoutes: [{ prefix: 'a', direction: 'in' }] }],
+  ['addresses[0].waypoint', { ...skupper, addresses: [{ prefix: 'a', waypoint: true, enableFallback: false }] }],
+  ['autoLinks[0].phase', { ...skupper, autoLinks: [{ address: 'a', direction: 'in', phase: 0 }] }],
+  ['deploymentPlan.logLevel', { deploymentPlan: { router: 'skupper-router', logLevel: 'trace' } }],
+  ['connectors[0].sslProfile', { ...skupper, connectors: [{ ...peer, sslProfile: 'default' }] }],
   ['users', { users: 'Not a name' }],
   ['users', { users: 'mesh-p-credentials', sslProfiles: [{ name: 'p' }] }],
   ['certificates.duration', { certificates: { duration: '90d' } }],
@@ -66,6 +92,14 @@ it.each(['1mesh', 'a.b'])('refuses the name %s, which no Service can have', asyn
   expect(problems).toMatchObject([{ field: 'metadata.name' }]);
 });
 
+it('gives few and short messages, however many faults there are', async () => {
+  const name = 'n'.repeat(1000);
+  const { problems } = await plan({ connectors: Array.from({ length: 100 }, () => ({ ...peer, name })) });
+  expect(problems).toHaveLength(21);
+  expect(problems.at(-1).message).toContain('79 more');
+  expect(Math.max(...problems.map(({ message }) => message.length))).toBeLessThan(500);
+});
+
 it('says when the other party to a clash is a default', async () => {
   const { problems } = await plan({ listeners: [{ port: 45672 }] });
   expect(problems[0].message).toBe(
@@ -78,6 +112,7 @@ it.each([
   prefix('${POD_NAMESPACE}/$(A)/$$'),
   prefix('x'.repeat(119 * 1024)),
   { addresses: [{ pattern: '#' }] },
+  { connectors: [peer, { ...peer, name: 'second' }] },
   { ...edge, secureDefaults: true, interRouterListeners: [], edgeConnectors: [peer] },
   { sslProfiles: [{ name: 'Own_Secret', credentials: 'own' }] },
   { autoLinks: [{ address: 'a', direction: 'in' }] },
