@@ -83,6 +83,11 @@ export class ControlPlane {
     return { server: `https://127.0.0.1:${this.port}`, ca: readFileSync(this.caFile, 'utf8'), token: this.#token };
   }
 
+  /** Of the program's latest process, if it has been started. */
+  pidOf(program: string): number | undefined {
+    return this.#daemons.get(program)?.pid;
+  }
+
   /** Resolves once it is ready. Its port, certificate and data are the same each time. */
   async startApiServer(): Promise<void> {
     this.#start('kube-apiserver', [
