@@ -14,6 +14,9 @@ try {
 /** @type {object} Its own type is written against typescript-eslint's rule types, which ESLint's do not accept. */
 const nxPlugin = nx;
 
+/** A project's own `lint` target narrows this to its files. */
+const project = process.env.FLOTILLA_TSCONFIG ?? './tsconfig.json';
+
 /** Imports point one way: each layer, and the layers that it may import. */
 const layers = {
   command: ['app', 'runtime', 'lib', 'client', 'base'],
@@ -30,7 +33,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {
-    languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: import.meta.dirname } },
+    languageOptions: { parserOptions: { project, tsconfigRootDir: import.meta.dirname } },
     linterOptions: { reportUnusedDisableDirectives: 'error' },
     rules: {
       eqeqeq: 'error',
@@ -83,7 +86,7 @@ export default defineConfig(
     // Tests need no annotations, but a promise that nobody awaits would let one pass unchecked.
     files: ['**/*.test.ts'],
     extends: [typescript.configs.disableTypeChecked],
-    languageOptions: { parserOptions: { project: './tsconfig.json' } },
+    languageOptions: { parserOptions: { project } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': 'off',
       '@typescript-eslint/no-floating-promises': 'error',

@@ -16,7 +16,8 @@ jobs:
     # Debian 12 has the Keystone and Nova of the tests, and Node 20 is the oldest that a contributor may start from.
     container:
       image: node:20-bookworm
-      options: --init
+      # The Argo CD test makes a network namespace.
+      options: --init --cap-add=SYS_ADMIN --cap-add=NET_ADMIN
     env:
       FLOTILLA_CACHE: /var/cache/flotilla
     steps:
@@ -28,7 +29,30 @@ jobs:
           path: ${{ env.FLOTILLA_CACHE }}
           key: programs-${{ runner.arch }}-${{ hashFiles('tools/install/programs.ts') }}
       - run: git config --global --add safe.directory '*'
+      - run: apt-get -qq update && apt-get -qq install -y --no-install-recommends redis-server iproute2
       - run: .ci/run
+
+  # The job above has the newest Kubernetes, and 1.21 and 1.24 for contrail-provisioner.
+  kubernetes:
+    strategy:
+      fail-fast: false
+      matrix:
+        kubernetes: ['1.29', '1.30', '1.31', '1.32', '1.33']
+        runner: [ubuntu-24.04]
+        include:
+          - { kubernetes: '1.34', runner: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 40
+    container:
+      image: node:20-bookworm
+      options: --init
+    env:
+      FLOTILLA_KUBERNETES: ${{ matrix.kubernetes }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: npm run test:scenarios -- test/charts/
 
   # On the real base image, which the tests do without.
   images:
@@ -44,6 +68,7 @@ jobs:
       - run: npm run images -- --builder=docker
       - name: Start each image
         run: |
-          for app in apps/*; do
-            docker run --rm --read-only "flotilla-${app#apps/}:$(jq -r .version package.json)" --version
+          for source in apps/*/src/operator.ts; do
+            app=${source%/src/*}
+            docker run --rm --read-only "flotilla-${app#apps/}:$(jq -r .version "$app/package.json")" --version
           done

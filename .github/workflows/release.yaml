@@ -2,7 +2,8 @@ name: Release
 
 on:
   push:
-    tags: ['v[0-9]+.[0-9]+.[0-9]+*']
+    # The suite, or one operator.
+    tags: ['v[0-9]+.[0-9]+.[0-9]+*', '*-v[0-9]+.[0-9]+.[0-9]+*']
 
 permissions:
   contents: read
@@ -17,22 +18,18 @@ jobs:
       version: ${{ steps.names.outputs.version }}
       registry: ${{ steps.names.outputs.registry }}
       operators: ${{ steps.names.outputs.operators }}
+      packages: ${{ steps.names.outputs.packages }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
       - id: names
         run: |
-          version=$(jq -r .version package.json)
-          if [[ $GITHUB_REF_NAME != "v$version" ]]; then
-            echo "::error::The tag is $GITHUB_REF_NAME, but package.json has the version $version"
-            exit 1
-          fi
-          {
-            echo "version=$version"
-            echo "registry=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}"
-            echo "operators=$(jq -c '.bin | keys | map(ltrimstr("flotilla-"))' package.json)"
-          } >>"$GITHUB_OUTPUT"
+          node tools/run.js release "$GITHUB_REF_NAME" >>"$GITHUB_OUTPUT"
+          echo "registry=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" >>"$GITHUB_OUTPUT"
 
   images:
     needs: [test, names]
@@ -94,6 +91,7 @@ jobs:
       id-token: write
     env:
       REGISTRY: ${{ needs.names.outputs.registry }}
+      OPERATOR: ${{ needs.names.outputs.packages }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -108,7 +106,7 @@ jobs:
           registry: ghcr.io
           username: ${{ github.actor }}
           password: ${{ github.token }}
-      - run: npm run package -- --registry="$REGISTRY"
+      - run: npm run package -- ${OPERATOR:+"$OPERATOR"} --registry="$REGISTRY"
       - name: Push and sign the charts
         shell: bash
         run: |
@@ -119,4 +117,8 @@ jobs:
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/packages/*.tgz dist/packages/images.txt
+        shell: bash
+        run: |
+          shopt -s nullglob
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ${OPERATOR:+--latest=false} \
+            dist/packages/*.tgz dist/packages/images.txt

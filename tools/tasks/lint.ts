@@ -2,4 +2,4 @@
 import { step } from '../foreground.ts';
 import { command } from '../workspace.ts';
 
-await command(() => step('nx', ['run-many', '--targets=lint,typecheck,formatting']));
+await command(() => step('nx', ['run-many', '--targets=lint-all,typecheck-all,formatting']));
