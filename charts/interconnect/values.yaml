@@ -11,6 +11,17 @@ routerImage:
   # `sha256:...`, to pin the image.
   digest: ""
 
+# The same, with `router: skupper-router`.
+skupperRouterImage:
+  # The registry. `global.imageRegistry` replaces it.
+  registry: quay.io
+  # The path in the registry.
+  repository: skupper/skupper-router
+  # The tag.
+  tag: 3.4.2
+  # `sha256:...`, to pin the image.
+  digest: ""
+
 # More Deployments of the operator, each with its own Lease. The default one then takes only the Interconnects
 # without the label `flotilla.io/shard`, and none takes a label that is not listed here.
 shards: []

@@ -2,10 +2,10 @@
 
 # How the operator reaches OpenStack.
 openstack:
-  # How often Nova is compared, and the longest wait before a retry.
+  # How often Nova is compared, and the longest wait before a retry of anything but a refused login.
   pollSeconds: 60
-  # A Secret in the operator's namespace with the default credentials: `clouds.yaml`, and if needed `secure.yaml`
-  # and a CA file. Its keys are mounted in `/etc/openstack`.
+  # A Secret in the operator's namespace with the default credentials: `clouds.yaml`, and if needed
+  # `secure.yaml`, `clouds-public.yaml`, `cacert`, `cert` and `key`. Its keys are mounted in `/etc/openstack`.
   credentialsSecret: ""
   # The cloud to use from that `clouds.yaml`.
   cloudName: openstack

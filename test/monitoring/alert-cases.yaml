@@ -199,3 +199,83 @@ tests:
               }
             exp_annotations: { summary: 'The certificate in the Secret app/soon has less than 7 days left.' }
       - { alertname: FlotillaCertificateExpiring, eval_time: 45m }
+
+  - name: two meshes split, while a third restarts a router and edge routers know none
+    interval: 1m
+    input_series:
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="halved", router_role="interior", pod="a"}'
+        values: 1x9 0x20
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="halved", router_role="interior", pod="b"}'
+        values: 1x9 0x20
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="linked", router_role="interior", pod="a"}'
+        values: 4x9 3x20
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="linked", router_role="interior", pod="b"}'
+        values: 4x9 1x20
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="rolling", router_role="interior", pod="a"}'
+        values: 1x9 0x2 1x17
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="rolling", router_role="interior", pod="b"}'
+        values: 1x30
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="edge", router_role="edge", pod="a"}'
+        values: 0x30
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="edge", router_role="edge", pod="b"}'
+        values: 0x30
+      - series: 'qdr_routers_total{resource_namespace="app", interconnect="single", router_role="interior", pod="a"}'
+        values: 0x30
+    alert_rule_test:
+      - { alertname: FlotillaMeshSplit, eval_time: 14m }
+      - alertname: FlotillaMeshSplit
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: critical,
+                resource_namespace: app,
+                interconnect: halved,
+              }
+            exp_annotations: { summary: 'Some routers of the mesh app/halved do not know each other.' }
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: critical,
+                resource_namespace: app,
+                interconnect: linked,
+              }
+            exp_annotations: { summary: 'Some routers of the mesh app/linked do not know each other.' }
+
+  - name: one mesh holds messages, one drops them, and one catches up
+    interval: 1m
+    input_series:
+      - series: 'qdr_deliveries_stuck_total{resource_namespace="app", interconnect="stuck", router_role="interior", pod="a"}'
+        values: 0x4 7x25
+      - series: 'qdr_dropped_presettled_deliveries_total{resource_namespace="app", interconnect="dropping", router_role="interior", pod="a"}'
+        values: 0x4 10+10x25
+      - series: 'qdr_deliveries_stuck_total{resource_namespace="app", interconnect="busy", router_role="interior", pod="a"}'
+        values: 0x4 7x3 0x21
+      - series: 'qdr_dropped_presettled_deliveries_total{resource_namespace="app", interconnect="busy", router_role="interior", pod="a"}'
+        values: 0x4 50x25
+    alert_rule_test:
+      - { alertname: FlotillaMeshMessagesUndelivered, eval_time: 14m }
+      - alertname: FlotillaMeshMessagesUndelivered
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: warning,
+                resource_namespace: app,
+                interconnect: stuck,
+              }
+            exp_annotations: { summary: 'Messages are stuck or being dropped in the mesh app/stuck.' }
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: warning,
+                resource_namespace: app,
+                interconnect: dropping,
+              }
+            exp_annotations: { summary: 'Messages are stuck or being dropped in the mesh app/dropping.' }

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { globSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Service } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -37,6 +39,16 @@ let address: string;
 let shipped: Awaited<ReturnType<typeof render>>;
 const operators = new Map<string, OperatorProcess>();
 
+// No router runs here. These are the names in the source of Qpid Dispatch 1.19 and skupper-router 3.5.
+const ROUTER_SERIES = [
+  'routers',
+  'deliveries_ingress',
+  'deliveries_egress',
+  'deliveries_stuck',
+  'dropped_presettled_deliveries',
+];
+const router = createServer((_, reply) => reply.end(ROUTER_SERIES.map((name) => `qdr_${name}_total 0\n`).join('')));
+
 beforeAll(async () => {
   cluster = await startCluster();
   await cluster.installStandIns(sdn.Config, sdn.Keystone);
@@ -60,6 +72,9 @@ beforeAll(async () => {
     job_name: `flotilla-${name}-metrics`,
     static_configs: [{ targets: [new URL(metricsUrl).host], labels: { namespace: 'operators' } }],
   }));
+  await once(router.listen(0, '127.0.0.1'), 'listening');
+  const labels = { resource_namespace: 'default', interconnect: 'secure', router_role: 'interior' };
+  targets.push({ job_name: 'router', static_configs: [{ targets: [`127.0.0.1:${router.address().port}`], labels }] });
   const config = cluster.writeFile(
     'prometheus.yaml',
     JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs: targets }),
@@ -78,11 +93,12 @@ beforeAll(async () => {
   await cluster
     .in('sdn')
     .apply([...(await sdn.authority()), ...sdn.configAndKeystone, sdn.provisionerPod, sdn.provisionManager]);
-  await eventually(async () => (await query('up == 1')).length === OPERATORS.length);
+  await eventually(async () => (await query('up == 1')).length === OPERATORS.length + 1);
 });
 
 afterAll(async () => {
   await prometheus?.stop();
+  router.close();
   await cluster.stop();
 });
 

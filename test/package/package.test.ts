@@ -75,6 +75,13 @@ test.each([
     await cluster.in(name).apply(readFileSync(join(root, 'apps/interconnect/examples/mesh.yaml'), 'utf8'));
     const operator = new Daemon(command('interconnect'), args, { cwd, env: cluster.env, log: join(cwd, 'log') });
     await eventually(() => cluster.in(name).get(Deployment, 'mesh'));
+    for (const bin of ['flotilla', 'kubectl-flotilla']) {
+      const status = await attempt(join(cwd, 'node_modules/.bin', bin), ['status', '-n', name], {
+        cwd,
+        env: cluster.env,
+      });
+      expect(status.stdout).toContain('interconnect/mesh');
+    }
     expect(await operator.stop('SIGTERM')).toBe(0);
   },
 );

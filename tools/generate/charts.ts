@@ -21,6 +21,7 @@ type DefaultOf = (flag: string) => string;
 const interconnect = (defaultOf: DefaultOf): Chart => ({
   values: {
     routerImage: workloadImage(defaultOf('routerImage'), 'The router, for an Interconnect that names no image.'),
+    skupperRouterImage: workloadImage(defaultOf('skupperRouterImage'), 'The same, with `router: skupper-router`.'),
     shards: list(
       z.strictObject({
         name: schemas.dnsLabel.max(40).describe('The value of the label `flotilla.io/shard` that this shard takes.'),
@@ -66,11 +67,11 @@ const openstackKeypair = (defaultOf: DefaultOf): Chart => ({
         .number()
         .min(1)
         .default(Number(defaultOf('pollSeconds')))
-        .describe('How often Nova is compared, and the longest wait before a retry.'),
+        .describe('How often Nova is compared, and the longest wait before a retry of anything but a refused login.'),
       credentialsSecret: text(
         '',
         "A Secret in the operator's namespace with the default credentials: `clouds.yaml`, and if needed " +
-          '`secure.yaml` and a CA file. Its keys are mounted in `/etc/openstack`.',
+          '`secure.yaml`, `clouds-public.yaml`, `cacert`, `cert` and `key`. Its keys are mounted in `/etc/openstack`.',
       ),
       cloudName: z.string().min(1).default('openstack').describe('The cloud to use from that `clouds.yaml`.'),
       defaultCredentialsNamespaces: list(

@@ -96,6 +96,43 @@ function panelsOf(operator: Operator): Panel[] {
   ];
 }
 
+/** The routers' own series, with the labels that a mesh's PodMonitor gives them. */
+function routerPanels(): Panel[] {
+  const mesh = 'resource_namespace, interconnect';
+  const legend = '{{resource_namespace}}/{{interconnect}}';
+  const total = (gauge: string): string => `sum by (${mesh}) (${gauge}{interconnect!=""})`;
+  const rate = (counter: string): string => `sum by (${mesh}) (rate(${counter}{interconnect!=""}[$__rate_interval]))`;
+  const known = 'qdr_routers_total{router_role="interior"}';
+  return [
+    {
+      title: 'Routers running, and known to all',
+      unit: 'short',
+      queries: {
+        [`${legend} running`]: `count by (${mesh}) (${known})`,
+        [`${legend} known`]: `min by (${mesh}) (${known}) + 1`,
+      },
+    },
+    {
+      title: 'Messages',
+      unit: 'ops',
+      queries: {
+        [`${legend} in`]: rate('qdr_deliveries_ingress_total'),
+        [`${legend} out`]: rate('qdr_deliveries_egress_total'),
+        [`${legend} dropped`]: rate('qdr_dropped_presettled_deliveries_total'),
+      },
+    },
+    { title: 'Stuck messages', unit: 'short', queries: { [legend]: total('qdr_deliveries_stuck_total') } },
+  ];
+}
+
+/** A titled row below the first `above` panels. */
+function grafanaRow(title: string, panels: readonly Panel[], above: number): object[] {
+  const first = (Math.ceil(above / COLUMNS) + 1) * COLUMNS;
+  const gridPos = { x: 0, y: (first / COLUMNS - 1) * HEIGHT, w: COLUMNS * WIDTH, h: 1 };
+  const header = { id: first, type: 'row', title, gridPos, targets: [] };
+  return [header, ...panels.map((panel, index) => grafanaPanel(panel, first + index))];
+}
+
 function grafanaPanel({ title, type, unit, queries }: Panel, index: number): object {
   const targets = Object.entries(queries).map(([legendFormat, expr], target) => ({
     refId: String.fromCharCode(65 + target),
@@ -127,6 +164,8 @@ export function dashboardOf(operator: Operator): object {
     allValue: '.*',
     current: { text: 'All', value: '$__all' },
   };
+  const panels = panelsOf(operator);
+  const routers = operator.name === 'interconnect' ? grafanaRow('Meshes', routerPanels(), panels.length) : [];
   return {
     uid: `flotilla-${operator.name}`,
     title: `Flotilla / ${operator.name}`,
@@ -139,6 +178,6 @@ export function dashboardOf(operator: Operator): object {
     templating: {
       list: [{ name: 'datasource', label: 'Data source', type: 'datasource', query: 'prometheus' }, namespace],
     },
-    panels: panelsOf(operator).map(grafanaPanel),
+    panels: [...panels.map(grafanaPanel), ...routers],
   };
 }

@@ -56,6 +56,22 @@
   for: 15m
   labels: {severity: warning}
   summary: The certificate in the Secret <resource_namespace>/<secret> has less than 7 days left.
+{{- if eq $operator "interconnect" }}
+{{- /* The labels come from each mesh's PodMonitor. A router counts the others that it knows, in linked meshes too. */}}
+{{- $known := `by (resource_namespace, interconnect) (max by (resource_namespace, interconnect, pod) (qdr_routers_total{router_role="interior"}))` }}
+- alert: FlotillaMeshSplit
+  expr: min {{ $known }} + 1 < count {{ $known }} or min {{ $known }} < max {{ $known }}
+  for: 5m
+  labels: {severity: critical}
+  summary: Some routers of the mesh <resource_namespace>/<interconnect> do not know each other.
+- alert: FlotillaMeshMessagesUndelivered
+  expr: >-
+    sum by (resource_namespace, interconnect) (qdr_deliveries_stuck_total{interconnect!=""}) > 0
+    or sum by (resource_namespace, interconnect) (rate(qdr_dropped_presettled_deliveries_total{interconnect!=""}[5m])) > 0
+  for: 10m
+  labels: {severity: warning}
+  summary: Messages are stuck or being dropped in the mesh <resource_namespace>/<interconnect>.
+{{- end }}
 {{- end }}
 
 {{/* Takes (list $ prometheusRule). */}}
