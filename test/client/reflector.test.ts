@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineKind } from '@flotilla/kube-client';
-import { ConfigMap } from '@flotilla/kube-client/kinds';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { reflect } from '../../libs/informers/src/reflector.ts';
+import { ConfigMap, Secret } from '@flotilla/kube-client/kinds';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { Cache, CacheMiss, limitsFor, Reader, reflect } from '../../libs/informers/src/index.ts';
 import { eventually, standInCrd, startCluster } from '../harness/index.ts';
 import { bedFor, clientFor } from './bed.ts';
 
@@ -196,4 +196,65 @@ test('the API server is killed and restarted', async (t) => {
   await cluster.controlPlane.startApiServer();
   await eventually(() => admin.apply(configMap('after')));
   await view.shows('after', 'before');
+});
+
+describe.concurrent('the cache', () => {
+  const retention = { manager: 'us', ownerOf: () => undefined, isOurs: () => true };
+  const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
+
+  function cacheOf(t, client, scopes, limits) {
+    const errors = [];
+    const cache = new Cache({ client, scopes, limits, retention, onChange() {}, onError: (_, error) => errors.push(error) });
+    t.onTestFinished(() => cache.watches.stop());
+    return { cache, errors };
+  }
+
+  test('asks for smaller pages when objects are large, and misses none', async (t) => {
+    const { client, proxy, admin, namespace, configMap } = await bedFor(t, cluster);
+    const names = Array.from({ length: 30 }, (_, index) => `m${index + 10}`);
+    await admin.apply(names.map((name, index) => configMap(name, { text: 'x'.repeat(index < 15 ? 1 : 60_000) })));
+    const scope = { kind: ConfigMap.pick('data'), namespace, served: true };
+    const { cache, errors } = cacheOf(t, client, [scope], { ...limitsFor(), page: 50_000 });
+    await cache.start();
+    expect(namesOf(cache.list(new Reader(() => undefined), scope.kind, { namespace }))).toEqual(names);
+    expect(new Set(proxy.requests({ verb: 'list' }).map(({ query }) => query.limit))).toContain('1');
+    expect(errors).toEqual([]);
+  });
+
+  test('leaves a namespace out while any kind in it is forbidden, and takes it up when it is back', async (t) => {
+    const { client, proxy, admin, namespace, configMap } = await bedFor(t, cluster);
+    const other = `${namespace}-other`;
+    await admin.apply(configMap('here'));
+    await cluster.in(other).apply(ConfigMap.of({ metadata: { name: 'there' } }));
+    const refusal = proxy.inject({ namespace: other, resource: 'secrets' }, { type: 'status', code: 403 });
+    const scopes = [namespace, other].flatMap((one) => [
+      { kind: Secret, namespace: one, served: true },
+      { kind: ConfigMap, namespace: one, written: true },
+    ]);
+    const { cache } = cacheOf(t, client, scopes);
+    await cache.start();
+    expect(cache.synced).toBe(true);
+
+    const reader = new Reader(vi.fn(), namespace);
+    const listed = () => namesOf(cache.peekAll(reader, ConfigMap, {}));
+    await eventually(() => cache.watches.storesOf(ConfigMap).every(({ firstList }) => firstList.known));
+    expect(listed()).toEqual(['here']);
+    expect(cache.list(reader, Secret, {})).toEqual([]);
+    expect(await cache.revalidate(Secret, () => '')).toBe(false);
+    // For a resource in that namespace, not known is still not absent.
+    expect(() => cache.list(new Reader(vi.fn(), other), Secret, {})).toThrow(CacheMiss);
+
+    refusal.remove();
+    await eventually(() => expect(reader.wake).toHaveBeenCalled());
+    expect(listed()).toEqual(['there', 'here']);
+  });
+
+  test('is not synced while every namespace is forbidden', async (t) => {
+    const { client, proxy, namespace } = await bedFor(t, cluster);
+    proxy.inject({}, { type: 'status', code: 403 });
+    const { cache } = cacheOf(t, client, [{ kind: Secret, namespace, served: true }]);
+    await cache.start();
+    expect(cache.synced).toBe(false);
+    expect(() => cache.list(new Reader(vi.fn()), Secret, {})).toThrow(CacheMiss);
+  });
 });

@@ -105,3 +105,11 @@ test('events that were already received are not delivered after a stop', async (
   expect(sink.changed).toHaveBeenCalledTimes(1);
   expect(sink.failed).not.toHaveBeenCalled();
 });
+
+test('it lists anew about every ten hours, though nothing has failed', async () => {
+  const { calls, sink } = start({ watch: () => sleep(10 * MINUTE).then(() => []) });
+  await vi.advanceTimersByTimeAsync(12 * 60 * MINUTE);
+  const [first, ...later] = calls.filter(({ verb }) => verb === 'list');
+  expect(later.map(({ at }) => (at - first.at) / (60 * MINUTE))).toEqual([expect.toSatisfy((h) => h >= 9 && h < 11.2)]);
+  expect(sink.failed).not.toHaveBeenCalled();
+});

@@ -1,0 +1,282 @@
+// The cache's accounting, over a server in memory. test/client/reflector.test.ts runs it against a real one.
+import { hash } from '@flotilla/json';
+import { ReplyTooLarge } from '@flotilla/kube-client';
+import { ConfigMap, Deployment, Pod, Secret } from '@flotilla/kube-client/kinds';
+import * as fc from 'fast-check';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Cache, CacheMiss, limitsFor, Reader, ReadLimitExceeded } from './index.ts';
+
+const KIB = 1024;
+/** One reconcile may read 2 MiB, and a namespace can have 512 KiB of large objects cached. */
+const limits = limitsFor(12 * KIB * KIB);
+const OURS = { app: 'ours' };
+
+let versions = 0;
+const make = (kind, key, body = {}, more = {}) => {
+  const [namespace, name] = key.split('/');
+  return kind.of({ metadata: { namespace, name, uid: key, resourceVersion: String(++versions), ...more }, ...body });
+};
+const secret = (key, kib, more) => make(Secret, key, { data: { key: 'x'.repeat(kib * KIB) } }, more);
+const pod = (key, kib, labels = OURS) => make(Pod, key, { spec: { hostname: 'x'.repeat(kib * KIB) } }, { labels });
+const many = (count, each) => Array.from({ length: count }, (_, index) => each(index));
+const refTo = ({ kind, metadata }) => ({ kind: { Secret, ConfigMap, Pod }[kind], ...metadata });
+const namesOf = (objects) => objects.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+
+async function rig(scopes, objects, options) {
+  const server = { objects, gets: [], listing: 0, mostListing: 0, warnings: [], hanging: '' };
+  const sent = (object, metadataOnly) => (metadataOnly ? { ...object, data: undefined } : object);
+  const copy = (value) => JSON.parse(JSON.stringify(value));
+  const client = {
+    async list({ kind, namespace, metadataOnly }, { limit, continue: from = '0', maxBytes = Infinity }) {
+      server.mostListing = Math.max(server.mostListing, ++server.listing);
+      await Promise.resolve();
+      server.listing -= 1;
+      const all = server.objects.filter((one) => kind.is(one) && [undefined, one.metadata.namespace].includes(namespace));
+      const end = Number(from) + limit;
+      const items = copy(all.slice(Number(from), end).map((one) => sent(one, metadataOnly)));
+      const bytes = JSON.stringify(items).length;
+      if (bytes > maxBytes) throw new ReplyTooLarge('too large');
+      return { items, bytes, resourceVersion: String(versions), continue: end < all.length ? String(end) : undefined };
+    },
+    async get({ kind, namespace, name }, { metadataOnly }) {
+      server.gets.push(`${namespace}/${name}`);
+      if (namespace === server.hanging) await new Promise(() => undefined);
+      const found = server.objects.find((one) => kind.is(one) && namesOf([one])[0] === `${namespace}/${name}`);
+      return found && copy(sent(found, metadataOnly));
+    },
+    watch: () => ({ [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => undefined) }) }),
+  };
+  const cache = new Cache({
+    client,
+    scopes,
+    limits,
+    retention: {
+      manager: 'us',
+      ownerOf: ({ metadata }) => metadata.ownerReferences?.[0].uid,
+      isOurs: ({ metadata: { labels, ownerReferences } }) =>
+        ownerReferences ? cache.hasResource(Deployment, ownerReferences[0].uid) : labels?.app === 'ours',
+    },
+    onChange: () => undefined,
+    onError: () => undefined,
+    onWarning: (message) => server.warnings.push(message),
+    ...options,
+  });
+  onTestFinished(() => cache.watches.stop());
+  await cache.start();
+  await Promise.all(cache.watches.stores.map(({ firstList }) => firstList.attempted()));
+  const storeOf = (kind) => cache.watches.storesOf(kind)[0];
+  const cachedBytes = () =>
+    cache.watches.stores.flatMap((store) => store.keys().map((key) => store.entry(key).bytes ?? 0)).reduce((a, b) => a + b);
+  return { cache, server, storeOf, cachedBytes };
+}
+
+const readerIn = (namespace) => new Reader(vi.fn(), namespace);
+
+/** Runs `plan` until nothing misses. The reconcile is left open. */
+async function passes(reader, plan) {
+  for (;;) {
+    reader.beginPass();
+    try {
+      return plan(reader);
+    } catch (error) {
+      if (!(error instanceof CacheMiss)) throw error;
+      await error.resolve();
+    }
+  }
+}
+
+const reconcile = (reader, plan) => passes(reader, plan).finally(() => reader.settle());
+const secrets = [{ kind: Secret, sparse: true, written: true }];
+
+describe('memory', () => {
+  test('a reconcile that reads too much is refused by name, and leaves room for the next', async () => {
+    const objects = many(30, (index) => secret(`a/s${index}`, 100));
+    const { cache, cachedBytes } = await rig(secrets, objects);
+    const read = (some) => (reader) => some.map((one) => cache.get(reader, refTo(one), true).data);
+    const refusal = await reconcile(readerIn('a'), read(objects)).catch((error) => error);
+    expect(refusal).toBeInstanceOf(ReadLimitExceeded);
+    expect(refusal.message).toMatch(/^Cannot read Secret s20: .* 2 MiB/);
+    const fewer = objects.slice(10, 29);
+    expect(await reconcile(readerIn('a'), read(fewer))).toEqual(fewer.map(({ data }) => data));
+    expect(cachedBytes()).toBeLessThan(limits.largeObjects);
+  });
+
+  test("a namespace's large reconciles take turns, and hold up neither a small one nor another namespace's", async () => {
+    const objects = [pod('a/one', 500), pod('a/two', 500), pod('a/small', 1), pod('b/one', 200)];
+    const { cache } = await rig([{ kind: Pod, served: true }], objects);
+    const read = (key) => (reader) => cache.resource(reader, Pod, key).metadata.uid;
+    const [first, second] = [readerIn('a'), vi.fn()];
+    await passes(first, read('a/one'));
+    const waiting = reconcile(readerIn('a'), read('a/two')).then(second);
+    expect(await reconcile(readerIn('a'), read('a/small'))).toBe('a/small');
+    expect(await reconcile(readerIn('b'), read('b/one'))).toBe('b/one');
+    expect(second).not.toHaveBeenCalled();
+    first.settle();
+    await waiting;
+    expect(second).toHaveBeenCalledWith('a/two');
+  });
+
+  test('a resource past the limit can still be read, so that its status can say so', async () => {
+    const { cache } = await rig([{ kind: Pod, served: true }], [pod('a/huge', 1400), pod('a/small', 1)]);
+    const reader = readerIn('a');
+    expect(await passes(reader, () => cache.resource(reader, Pod, 'a/huge'))).toBeDefined();
+    expect(() => cache.get(reader, { kind: Pod, namespace: 'a', name: 'small' }, true)).toThrow(ReadLimitExceeded);
+  });
+
+  test.for([
+    ['large', 60, 100],
+    ['ordinary', 200, 25],
+  ])("%s objects that carry our label stay within a namespace's share, and others cost no GET", async ([, count, kib]) => {
+    const objects = [...many(count, (index) => pod(`a/p${index}`, kib)), pod('b/large', 100), pod('b/small', 1)];
+    const { cache, server, cachedBytes } = await rig([{ kind: Pod }], objects);
+    expect(cachedBytes()).toBeLessThan((count * kib * KIB) / 1.7);
+    const list = (namespace, labels) => (reader) => namesOf(cache.list(reader, Pod, { namespace, labels }));
+    expect(await reconcile(readerIn('b'), list('b', OURS))).toEqual(['b/large', 'b/small']);
+    expect(await reconcile(readerIn('a'), list('a', { app: 'another' }))).toEqual([]);
+    expect(server.gets).toEqual([]);
+    await expect(reconcile(readerIn('a'), list('a', OURS))).rejects.toThrow(ReadLimitExceeded);
+  });
+
+  test('a list finds the objects that did not fit, and is woken when one goes', async () => {
+    const objects = many(9, (index) => pod(`a/p${index}`, 100));
+    const { cache, storeOf } = await rig([{ kind: Pod }], objects);
+    const reader = readerIn('a');
+    expect(await reconcile(reader, () => cache.list(reader, Pod, { namespace: 'a', labels: OURS }))).toEqual(objects);
+    expect([storeOf(Pod).entry('a/p8').form, reader.wake.mock.calls]).toEqual(['placeholder', []]);
+    storeOf(Pod).changed({ type: 'DELETED', object: pod('a/p8', 0) });
+    expect(reader.wake).toHaveBeenCalled();
+  });
+
+  test("one namespace's large objects do not get a list across namespaces refused", async () => {
+    const { cache, server } = await rig([{ kind: Pod }], [...many(40, (index) => pod(`a/p${index}`, 100)), pod('b/p', 100)]);
+    const found = await reconcile(readerIn(undefined), (reader) => cache.list(reader, Pod, {}));
+    expect(namesOf(found)).toEqual(['a/p0', 'b/p']);
+    expect(server.warnings[0]).toContain('Namespace a has too many large pods');
+  });
+
+  test('whatever comes and goes, the stores stay within their budget and get all of it back', async () => {
+    const step = fc.tuple(fc.constantFrom('a', 'b'), fc.nat(9), fc.constantFrom(undefined, 1, 40, 200));
+    const property = fc.asyncProperty(fc.array(step, { maxLength: 40 }), async (steps) => {
+      const { storeOf, cachedBytes } = await rig([{ kind: Pod }], [pod('c/p', 0)]);
+      const store = storeOf(Pod);
+      for (const [namespace, index, kib] of steps)
+        store.changed({ type: kib ? 'MODIFIED' : 'DELETED', object: pod(`${namespace}/p${index}`, kib ?? 0) });
+      expect(cachedBytes()).toBeLessThan(limits.largeObjects + 30 * KIB);
+      for (const key of store.keys()) store.changed({ type: 'DELETED', object: pod(key, 0) });
+      store.changed({ type: 'ADDED', object: pod('a/whole-share', 510) });
+      expect(store.entry('a/whole-share').form).toBe('cached');
+    });
+    await fc.assert(property, { seed: 1, numRuns: 20 });
+  });
+
+  test('the limits follow the flag that ends the process, not the figure that V8 reports', () => {
+    vi.stubEnv('NODE_OPTIONS', '--max-old-space-size=64 --max-old-space-size=192');
+    onTestFinished(() => vi.unstubAllEnvs());
+    expect(limitsFor().oneReconcile).toBe(32 * KIB * KIB);
+  });
+});
+
+describe('reads without data', () => {
+  test('peek and peekAll give metadata alone, and fetch nothing', async () => {
+    const objects = [secret('a/read', 1, { labels: OURS }), secret('a/unread', 1, { labels: OURS })];
+    const { cache, server } = await rig(secrets, objects);
+    await reconcile(readerIn('a'), (reader) => cache.get(reader, refTo(objects[0]), true));
+    const found = await reconcile(readerIn('a'), (reader) => [
+      cache.peek(reader, refTo(objects[0])),
+      ...cache.peekAll(reader, Secret, {}),
+    ]);
+    expect(found.map(Object.keys)).toEqual(many(3, () => ['apiVersion', 'kind', 'metadata']));
+    expect(server.gets).toEqual(['a/read']);
+  });
+
+  test("the digest of peeked objects is release 1's, keeps no data, and is fetched again only after a change", async () => {
+    const objects = [
+      ...many(30, (index) => secret(`a/s${index}`, 100, { labels: OURS })),
+      make(Secret, 'a/empty', {}, { labels: OURS }),
+      make(ConfigMap, 'a/binary', { binaryData: { b: 'AA==', a: 'é' } }),
+    ];
+    const whole = secret('a/whole', 1);
+    const { cache, server, storeOf, cachedBytes } = await rig([...secrets, { kind: ConfigMap }], objects);
+    const reader = readerIn('a');
+    const digest = () =>
+      reconcile(reader, () => cache.digest(reader, [whole, undefined, ...objects.map((one) => cache.peek(reader, refTo(one)))]));
+    const part = ({ metadata: { uid }, data = {}, binaryData }) => ({ uid, data, binaryData });
+    const expected = () => hash([part(whole), null, ...objects.map(part)]);
+
+    const first = await digest();
+    expect(first.digest).toBe(expected());
+    expect(cachedBytes()).toBeLessThan(10 * KIB);
+    expect(await digest()).toEqual(first);
+    expect(server.gets).toHaveLength(objects.length);
+
+    objects[3] = secret('a/s3', 2, { labels: OURS });
+    storeOf(Secret).changed({ type: 'MODIFIED', object: objects[3] });
+    const second = await digest();
+    expect(second.digest).toBe(expected());
+    expect(second.parts.flatMap((one, index) => (one === first.parts[index] ? [] : [index]))).toEqual([5]);
+  });
+
+  test('a Secret that goes while it is digested is reported missing, not digested as empty', async () => {
+    const gone = secret('a/gone', 1, { labels: OURS });
+    const { cache, server } = await rig(secrets, [gone]);
+    server.objects = [];
+    const { parts } = await reconcile(readerIn('a'), (reader) => cache.digest(reader, [cache.peek(reader, refTo(gone))]));
+    expect(parts).toEqual(['']);
+  });
+});
+
+test('a list finds our children that were filed by name before their resource came to this shard', async () => {
+  const child = (name, uid) => secret(`a/${name}`, 1, { ownerReferences: [{ uid }] });
+  const objects = [child('moved', 'a/mesh'), child('elsewhere', 'a/other')];
+  const { cache, server, storeOf } = await rig([...secrets, { kind: Deployment, served: true }], objects);
+  const reader = readerIn('a');
+  const list = () => reconcile(reader, () => namesOf(cache.peekAll(reader, Secret, { namespace: 'a' })));
+  expect(await list()).toEqual([]);
+  storeOf(Deployment).changed({ type: 'ADDED', object: make(Deployment, 'a/mesh') });
+  expect(await list()).toEqual(['a/moved']);
+  expect(server.gets).toEqual(['a/moved']);
+});
+
+test("GETs that hang in one namespace hold up no other's", async () => {
+  const objects = [...many(50, (index) => secret(`a/s${index}`, 1)), secret('b/s', 1)];
+  const { cache, server } = await rig(secrets, objects);
+  server.hanging = 'a';
+  const reads = objects.map((one) => reconcile(readerIn(one.metadata.namespace), (reader) => cache.get(reader, refTo(one), true)));
+  expect(await reads.at(-1)).toEqual(objects.at(-1));
+  expect(server.gets).toHaveLength(9);
+});
+
+test('revalidate brings the cache up to the server, and says whether it was behind', async () => {
+  const objects = [pod('a/same', 0), pod('a/relabelled', 0), pod('a/gone', 0)];
+  const { cache, server } = await rig([{ kind: Pod }], objects);
+  server.objects = [pod('a/same', 0), pod('a/relabelled', 0, { app: 'new' }), pod('a/new', 0)];
+  const revalidate = () => cache.revalidate(Pod, ({ metadata }) => metadata.labels.app);
+  expect([await revalidate(), await revalidate()]).toEqual([true, false]);
+  expect(server.gets.toSorted()).toEqual(['a/gone', 'a/new', 'a/relabelled']);
+  expect(namesOf(cache.list(readerIn('a'), Pod, { labels: OURS }))).toEqual(['a/new', 'a/same']);
+});
+
+describe('watched namespaces', () => {
+  const scopesIn = (namespaces) =>
+    namespaces.flatMap((namespace) => [
+      { kind: Pod, namespace, served: true },
+      { kind: Secret, namespace, written: true },
+    ]);
+
+  test('two hundred are listed eight requests at a time', async () => {
+    const { cache, server } = await rig(scopesIn(many(200, (index) => `n${index}`)), []);
+    expect(cache.synced).toBe(true);
+    expect(server.mostListing).toBeLessThanOrEqual(8);
+  });
+
+  test('a resync comes about every ten hours', async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const onResync = vi.fn();
+    await rig(scopesIn(['a']), [], { onResync });
+    await vi.advanceTimersByTimeAsync(8.9 * 3_600_000);
+    expect(onResync).not.toHaveBeenCalled();
+    await vi.advanceTimersByTimeAsync(13.2 * 3_600_000);
+    expect(onResync).toHaveBeenCalledTimes(2);
+  });
+});
