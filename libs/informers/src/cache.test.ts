@@ -216,6 +216,27 @@ describe('reads without data', () => {
     expect(second.parts.flatMap((one, index) => (one === first.parts[index] ? [] : [index]))).toEqual([5]);
   });
 
+  test('derive keeps only its result, for each version, and shares the GET of a small object with the digest', async () => {
+    const objects = [secret('a/small', 1), ...many(30, (index) => secret(`a/s${index}`, 100))];
+    const { cache, server, storeOf, cachedBytes } = await rig(secrets, objects);
+    const reader = readerIn('a');
+    const sizeOf = ({ data }) => data.key.length / KIB;
+    const sizes = () =>
+      reconcile(reader, () => {
+        const found = objects.map((one) => cache.derive(reader, refTo(one), sizeOf));
+        cache.digest(reader, [cache.peek(reader, refTo(objects[0]))]);
+        return found;
+      });
+    for (const attempt of [1, 2]) expect(await sizes(), attempt).toEqual([1, ...many(30, () => 100)]);
+    expect(server.gets).toHaveLength(objects.length);
+    expect(cachedBytes()).toBeLessThan(10 * KIB);
+
+    objects[1] = secret('a/s0', 2);
+    storeOf(Secret).changed({ type: 'MODIFIED', object: objects[1] });
+    expect((await sizes())[1]).toBe(2);
+    expect(server.gets).toHaveLength(objects.length + 1);
+  });
+
   test('a Secret that goes while it is digested is reported missing, not digested as empty', async () => {
     const gone = secret('a/gone', 1, { labels: OURS });
     const { cache, server } = await rig(secrets, [gone]);

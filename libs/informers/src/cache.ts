@@ -1,6 +1,6 @@
 // The reads that plans and the loop make, and how the replies to our writes reach the stores.
 import { hasCode, hasLabels, refOf, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
-import { digestOf } from './digest.ts';
+import { digestOf, type Digests } from './digest.ts';
 import { parse } from './entry.ts';
 import type { Where } from './label-index.ts';
 import { LARGE_OBJECT, limitsFor, type Limits } from './limits.ts';
@@ -9,7 +9,7 @@ import { storesForGet, storesForList, storesWith, syncedStores, withoutForbidden
 import { holds, isWithin, keyOf, kindId, parseKey, type Scope } from './scope.ts';
 import { findStale } from './stale.ts';
 import type { Store } from './store.ts';
-import type { Digests, Reader } from './subscriptions.ts';
+import type { Reader } from './subscriptions.ts';
 import { Watches, type WatchOptions } from './watches.ts';
 
 /** Nothing is requested until `start` or the first read. */
@@ -88,12 +88,22 @@ export class Cache {
 
   /** Without `withBody`, an object of a `metadataOnly` kind costs no GET of its body, and may or may not have one. */
   get(reader: Reader, ref: Ref, withBody: boolean): Obj | undefined {
-    if (!this.isAvailable(reader, ref.kind)) return undefined;
-    const [key, stores] = [keyOf(ref), storesForGet(this.watches, ref, withBody)];
-    for (const store of stores) store.subscribe(reader, key, withBody);
-    for (const store of stores) store.requireSynced(reader);
-    const store = stores.find((one) => one.entry(key));
-    return store && this.#loader.open(reader, store, key, withBody ? 'body' : 'metadata');
+    const store = this.#locate(reader, ref, withBody, withBody);
+    return store && this.#loader.open(reader, store, keyOf(ref), withBody ? 'body' : 'metadata');
+  }
+
+  /**
+   * What `summarize` makes of the whole object, or undefined if there is none. Only the result is kept, until the object
+   * changes. It is outside every budget, so it must be small. `summarize` must be pure, and the same function each time.
+   */
+  derive<T>(reader: Reader, ref: Ref, summarize: (object: Obj) => T): T | undefined {
+    const [key, store] = [keyOf(ref), this.#locate(reader, ref, true, false)];
+    if (!store) return undefined;
+    const id = `${kindId(ref.kind)} ${key} ${store.entry(key)?.version ?? ''}`;
+    const known = reader.recall(summarize, id);
+    if (known) return known.value;
+    const object = this.#loader.open(reader, store, key, 'transient');
+    return object && reader.remember(summarize, id, summarize(object));
   }
 
   /** The metadata alone, whatever else happens to be cached. */
@@ -122,7 +132,12 @@ export class Cache {
   digest(reader: Reader, objects: readonly (Obj | undefined)[]): Digests {
     return digestOf(reader, objects, {
       cached: (object) => this.#cachedBody(object),
-      fetch: (object) => this.#refetch(refOf(this.kindOf(object), object)),
+      fetch: (object) => {
+        const ref = refOf(this.kindOf(object), object);
+        // For this reconcile only, so that another use of the body costs no second GET.
+        for (const store of storesWith(this.watches, ref)) store.subscribe(reader, keyOf(ref), true);
+        return this.#refetch(ref);
+      },
     });
   }
 
@@ -207,6 +222,15 @@ export class Cache {
 
   #storeServing(kind: KindInfo, key: string): Store | undefined {
     return this.watches.storesOf(kind).find((store) => store.scope.served && store.entry(key));
+  }
+
+  /** Subscribes to a name, and finds the store that has it. */
+  #locate(reader: Reader, ref: Ref, needsBody: boolean, keepsBody: boolean): Store | undefined {
+    if (!this.isAvailable(reader, ref.kind)) return undefined;
+    const [key, stores] = [keyOf(ref), storesForGet(this.watches, ref, needsBody)];
+    for (const store of stores) store.subscribe(reader, key, keepsBody);
+    for (const store of stores) store.requireSynced(reader);
+    return stores.find((one) => one.entry(key));
   }
 
   #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean): Obj[] {

@@ -3,11 +3,18 @@ import { createHash, hash } from 'node:crypto';
 import { canonicalJson } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { CacheMiss } from './cache-miss.ts';
-import type { Digests, Reader } from './subscriptions.ts';
+import type { Reader } from './subscriptions.ts';
 
 /** A Secret or a ConfigMap. */
 type WithData = Obj & { readonly data?: unknown; readonly binaryData?: unknown };
 type Objects = readonly (Obj | undefined)[];
+
+/** Of a list of Secrets and ConfigMaps. */
+export interface Digests {
+  readonly digest: string;
+  /** One for each object, which tells which of them changed. Empty for an object that does not exist. */
+  readonly parts: readonly string[];
+}
 
 /** Where the data of a peeked object comes from. */
 export interface Bodies {
@@ -23,20 +30,19 @@ export function digestOf(reader: Reader, objects: Objects, bodies: Bodies): Dige
   if (peeked.length === 0) return hashAll(objects, (object) => object);
   // The versions stand for the data, so that the digest can be recalled without it.
   const id = hashAll(objects, (object) => ({ ...object, data: object.metadata.resourceVersion })).digest;
-  const known = reader.recallDigests(id);
-  if (known) return known;
+  const known = reader.recall(hashAll, id);
+  if (known) return known.value;
 
   const missing = peeked.filter((object) => !bodies.cached(object));
   if (missing.length > 0) {
     const names = missing.slice(0, 3).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
     throw new CacheMiss(names.join(', ') + (missing.length > 3 ? ' and others' : ''), async () => {
       const digests = await stream(objects, bodies);
-      if (digests) reader.rememberDigests(id, digests);
+      if (digests) reader.remember(hashAll, id, digests);
     });
   }
   const digests = hashAll(objects, (object) => bodies.cached(object)?.());
-  reader.rememberDigests(id, digests);
-  return digests;
+  return reader.remember(hashAll, id, digests);
 }
 
 function hashAll(objects: Objects, withData: (peeked: Obj) => WithData | undefined): Digests {

@@ -2,11 +2,12 @@
 // reflector.ts (list, then watch) -> store.ts (one for each scope) -> cache.ts (reads) -> working-set.ts (one reconcile).
 export { Cache } from './cache.ts';
 export { CacheMiss, CacheMiss as Unknown } from './cache-miss.ts';
+export type { Digests } from './digest.ts';
 export { objectIn } from './entry.ts';
 export { limitsFor, type Limits } from './limits.ts';
 export { reflect } from './reflector.ts';
 export { keyOf, kindId, parseKey, scopeId, type Scope } from './scope.ts';
 export type { Sink } from './sink.ts';
 export type { Change, Retention, Store } from './store.ts';
-export { Publisher, Reader, type Digests } from './subscriptions.ts';
+export { Publisher, Reader } from './subscriptions.ts';
 export { ReadLimitExceeded } from './working-set.ts';

@@ -7,7 +7,7 @@ import type { Limits } from './limits.ts';
 import { parseKey } from './scope.ts';
 import type { Store } from './store.ts';
 import type { Reader } from './subscriptions.ts';
-import { titleOf, WorkingSet, type Read } from './working-set.ts';
+import { titleOf, WorkingSet, type Part, type Read } from './working-set.ts';
 
 /** Bounds the memory and the requests of all reads, and shares both fairly between namespaces. */
 export class Loader {
@@ -25,7 +25,7 @@ export class Loader {
   }
 
   /** Undefined if the store has no such key. Subscribe first, or a sparse store drops what is fetched. */
-  open(reader: Reader, store: Store, key: string, part: 'metadata' | 'body' | 'resource'): Obj | undefined {
+  open(reader: Reader, store: Store, key: string, part: Part): Obj | undefined {
     const entry = store.entry(key);
     if (!entry) return undefined;
     const { kind } = store.scope;
@@ -33,12 +33,14 @@ export class Loader {
       store,
       key,
       withBody: part !== 'metadata' || !kind.metadataOnly,
-      isResource: part === 'resource',
+      part,
     };
     const workingSet = (reader.workingSet ??= new WorkingSet(this.#budget, this.#limits, reader.namespace ?? ''));
     const object = workingSet.open(read, entry);
     if (object) return object;
     throw new CacheMiss(titleOf(read), async () => {
+      // For this reconcile only, so that another use of the body costs no second GET.
+      if (part === 'transient') store.subscribe(reader, key, true);
       const fetched = await this.#fetchOnce(store, read, entry);
       if (fetched) workingSet.fetched(read, fetched);
     });

@@ -4,11 +4,10 @@ import { objectIn, type Entry } from './entry.ts';
 import { MultiMap } from './multi-map.ts';
 import type { WorkingSet } from './working-set.ts';
 
-/** Of a list of Secrets and ConfigMaps. */
-export interface Digests {
-  readonly digest: string;
-  /** One for each object, which tells which of them changed. Empty for an object that does not exist. */
-  readonly parts: readonly string[];
+/** A result of the function `make`. */
+interface Memo<T = unknown> {
+  readonly make: (...args: never[]) => T;
+  readonly value: T;
 }
 
 /** Something that can be read by topic. It wakes a topic's readers synchronously, so a `wake` must only queue work. */
@@ -61,9 +60,9 @@ export class Reader {
   /** During a reconcile: whether each held topic was read by the current pass. */
   #reads: Map<Publisher, Map<string, boolean>> | undefined;
   #parsed: Map<Entry, Obj | undefined> | undefined;
-  /** By fingerprint: the digests that this reconcile has used, and those that the last one did. */
-  #digests: Map<string, Digests> | undefined;
-  #earlierDigests: Map<string, Digests> | undefined;
+  /** By the id of their input: the results that this reconcile has used, and those that the last one did. */
+  #memos: Map<string, Memo[]> | undefined;
+  #earlierMemos: Map<string, Memo[]> | undefined;
 
   constructor(wake: (lost?: string) => void, namespace?: string) {
     this.wake = wake;
@@ -90,15 +89,20 @@ export class Reader {
     return object;
   }
 
-  /** A digest is remembered for as long as each reconcile asks for it. */
-  recallDigests(fingerprint: string): Digests | undefined {
-    const digest = this.#digests?.get(fingerprint) ?? this.#earlierDigests?.get(fingerprint);
-    if (digest !== undefined) this.rememberDigests(fingerprint, digest);
-    return digest;
+  /** What `make` gave for the input that `id` stands for. It is remembered for as long as each reconcile asks for it. */
+  recall<T>(make: Memo<T>['make'], id: string): Memo<T> | undefined {
+    const isOfMake = (memo: Memo): memo is Memo<T> => memo.make === make;
+    const current = this.#memos?.get(id)?.find(isOfMake);
+    if (current) return current;
+    const earlier = this.#earlierMemos?.get(id)?.find(isOfMake);
+    if (earlier) this.remember(make, id, earlier.value);
+    return earlier;
   }
 
-  rememberDigests(fingerprint: string, digest: Digests): void {
-    (this.#digests ??= new Map()).set(fingerprint, digest);
+  remember<T>(make: Memo<T>['make'], id: string, value: T): T {
+    this.#memos ??= new Map();
+    this.#memos.set(id, [{ make, value }, ...(this.#memos.get(id) ?? [])]);
+    return value;
   }
 
   /** Ends a reconcile. */
@@ -109,9 +113,9 @@ export class Reader {
     const kept = reads.filter(({ current }) => current);
     this.#publishers = kept.map(({ publisher }) => publisher);
     this.#topics = kept.map(({ topic }) => topic);
-    this.#earlierDigests = this.#digests;
+    this.#earlierMemos = this.#memos;
     this.workingSet?.clear();
-    this.#reads = this.#parsed = this.#digests = this.workingSet = undefined;
+    this.#reads = this.#parsed = this.#memos = this.workingSet = undefined;
     for (const { publisher, topic, current } of reads) if (!current) publisher.remove(topic, this);
   }
 

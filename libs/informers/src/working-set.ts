@@ -22,13 +22,18 @@ export class ReadLimitExceeded extends Error {
   }
 }
 
+/**
+ * What is read. `resource` is a body that is never refused, since its status has to say so. `transient` is a body that
+ * the caller drops at once, so it is neither kept nor counted.
+ */
+export type Part = 'metadata' | 'body' | 'resource' | 'transient';
+
 /** One read of one object. */
 export interface Read {
   readonly store: { readonly scope: Scope };
   readonly key: string;
   readonly withBody: boolean;
-  /** The resource itself is never refused, since its status has to say so. */
-  readonly isResource: boolean;
+  readonly part: Part;
 }
 
 /** How messages name the object. */
@@ -69,8 +74,9 @@ export class WorkingSet {
     const fetched = this.#fetched?.store === store && this.#fetched.key === key ? this.#fetched.entry : undefined;
     const source = entry.form === 'cached' && answers(entry) ? entry : fetched;
     if (!source || !answers(source)) return undefined;
+    if (read.part === 'transient') return parse(source);
     // A resource's schema makes a second copy of it.
-    const weight = read.isResource ? 2 * source.weight : source.weight;
+    const weight = read.part === 'resource' ? 2 * source.weight : source.weight;
     this.#grow(weight - (known?.weight ?? 0), read);
     const object = parse(source);
     const ofStore = this.#parsed.get(store) ?? new Map<string, Parsed>();
@@ -92,7 +98,7 @@ export class WorkingSet {
   #grow(by: number, read: Read): void {
     const { oneReconcile, uncounted } = this.#limits;
     const weight = this.#weight + by;
-    if (weight > oneReconcile && !read.isResource) throw new ReadLimitExceeded(titleOf(read), oneReconcile);
+    if (weight > oneReconcile && read.part !== 'resource') throw new ReadLimitExceeded(titleOf(read), oneReconcile);
     if (Math.min(weight, oneReconcile) > Math.max(uncounted, this.#reserved)) {
       // With room to grow, so that a reconcile starts over a few times at most.
       const wanted = Math.min(Math.ceil(1.5 * weight), oneReconcile);
