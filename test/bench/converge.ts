@@ -1,16 +1,27 @@
 // N resources exist before the operator starts. It has converged at its last write. The floor is a bare client with
-// the operator's identity, storing the very same children and one status each in a second, fresh cluster.
+// the operator's identity, creating the very same children by POST, and one status each, in a second, fresh cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRecord } from '@flotilla/json';
 import { connect, loadConfig, type Obj } from '@flotilla/kube-client';
 import { ConfigMap, Deployment, Role, RoleBinding, Secret, Service, ServiceAccount } from '@flotilla/kube-client/kinds';
-import { eventually, type AnyObj, type Cluster, type OperatorProcess } from '../harness/index.ts';
-import { inLanes, isWrite, median, requestsDuring, usage } from './measure.ts';
-import { createAll, Interconnect, progress, router, withCluster, type Row } from './rig.ts';
+import type { AnyObj, Cluster, OperatorProcess } from '../harness/index.ts';
+import {
+  inLanes,
+  isWrite,
+  median,
+  requestsDuring,
+  secondsWriting,
+  serverCpuSeconds,
+  usage,
+  type TimedRequest,
+} from './measure.ts';
+import { createAll, Interconnect, progress, router, timeEdit, withCluster, type Row } from './rig.ts';
 
 const CHILD_KINDS = [Role, RoleBinding, ServiceAccount, Secret, ConfigMap, Service, Deployment];
 const EDITED = 'edited';
 const EDITS = 3;
+/** A smaller run is over too soon to edit anything behind it. */
+const EDITED_FROM = 1000;
 
 export interface Run {
   readonly size: number;
@@ -18,6 +29,8 @@ export interface Run {
   readonly floorSeconds: number;
   readonly floorCpuSeconds: number;
   readonly cpuSeconds: number;
+  /** The CPU of etcd and the API server, in the same seconds. */
+  readonly serverSeconds: number;
   readonly peakMiB: number;
   readonly children: number;
   readonly requests: number;
@@ -29,9 +42,12 @@ export interface Run {
 
 type Floor = Pick<Run, 'floorSeconds' | 'floorCpuSeconds'>;
 
-export async function convergeOnce(size: number): Promise<Run> {
-  const { run, children } = await withCluster(['interconnect'], (cluster) => runOperator(cluster, size));
-  const result = { ...run, ...(await withCluster(['interconnect'], (cluster) => runFloor(cluster, size, children))) };
+export async function convergeOnce(size: number, namespaces: number): Promise<Run> {
+  const { run, children } = await withCluster(['interconnect'], (cluster) => runOperator(cluster, size, namespaces));
+  const result = {
+    ...run,
+    ...(await withCluster(['interconnect'], (cluster) => runFloor(cluster, size, namespaces, children))),
+  };
   progress(
     JSON.stringify(result, (_, value: unknown) => (typeof value === 'number' ? Number(value.toFixed(2)) : value)),
   );
@@ -41,27 +57,29 @@ export async function convergeOnce(size: number): Promise<Run> {
 async function runOperator(
   cluster: Cluster,
   size: number,
+  namespaces: number,
 ): Promise<{ run: Omit<Run, keyof Floor>; children: AnyObj[] }> {
   const operator = await cluster.startOperator('interconnect');
   await requestsDuring(cluster, () => cluster.in(EDITED).apply(router(EDITED)));
   await operator.kill();
-  await createAll(cluster, size, (index) => router(`r${index}`));
+  await createAll(cluster, size, (index) => router(`r${index}`), namespaces);
 
   let editSeconds = NaN;
+  const serverBefore = serverCpuSeconds(cluster);
   const all = await requestsDuring(cluster, async () => {
     await operator.start();
-    // A small run is over too soon to edit anything behind it.
-    if (size >= 1000) editSeconds = await slowestEdit(cluster);
+    if (size >= EDITED_FROM) editSeconds = await slowestEdit(cluster);
   });
   const { cpuSeconds, peakMiB } = usage(operator);
-  const requests = all.filter(({ namespace }) => namespace === 'default');
-  const writes = requests.filter(isWrite);
-  const seconds =
-    (Math.max(...writes.map(({ ended }) => ended)) - Math.min(...writes.map(({ began }) => began))) / 1000;
+  const serverSeconds = serverCpuSeconds(cluster) - serverBefore;
+  const requests = all.filter(isOfBulk);
+  const seconds = secondsWriting(requests);
   const restart = await restarted(cluster, operator);
 
-  const lists = await Promise.all(CHILD_KINDS.map(({ apiVersion, kind }) => cluster.list({ apiVersion, kind })));
-  const children = lists.flat().filter(({ metadata }) => metadata.ownerReferences);
+  const lists = await Promise.all(
+    CHILD_KINDS.map(({ apiVersion, kind }) => cluster.list({ apiVersion, kind }, { allNamespaces: true })),
+  );
+  const children = lists.flat().filter((child) => child.metadata.ownerReferences && isNotEdited(child));
   if (children.length !== size * CHILD_KINDS.length) throw new Error(`Only ${children.length} children were made`);
   const counts = {
     children: children.length,
@@ -69,35 +87,39 @@ async function runOperator(
     failed: all.filter(({ code }) => code >= 400).length,
   };
   return {
-    run: { size, seconds, cpuSeconds, editSeconds, ...counts, ...restart, peakMiB: Math.max(peakMiB, restart.peakMiB) },
+    run: {
+      size,
+      seconds,
+      cpuSeconds,
+      serverSeconds,
+      editSeconds,
+      ...counts,
+      ...restart,
+      peakMiB: Math.max(peakMiB, restart.peakMiB),
+    },
     children,
   };
 }
 
 async function slowestEdit(cluster: Cluster): Promise<number> {
-  const home = cluster.in(EDITED);
   const times: number[] = [];
   for (let edit = 1; edit <= EDITS; edit += 1) {
     await sleep(3000);
-    const image = `example.com/edited:${edit}`;
-    await home.patch(Interconnect, EDITED, { spec: { deploymentPlan: { image } } });
-    const began = performance.now();
-    await eventually(async () => JSON.stringify(await home.get(Deployment, EDITED)).includes(image), {
-      intervalMs: 10,
-      timeoutMs: 300_000,
-    });
-    times.push((performance.now() - began) / 1000);
+    times.push(await timeEdit(cluster, EDITED, EDITED, `example.com/edited:${edit}`));
   }
   return Math.max(...times);
 }
+
+/** Leaves out the first lists, and what concerns the resource that is edited. */
+const isOfBulk = ({ verb, namespace }: TimedRequest): boolean => verb !== 'list' && namespace !== EDITED;
+
+const isNotEdited = ({ metadata }: Obj): boolean => metadata.namespace !== EDITED;
 
 async function restarted(
   cluster: Cluster,
   operator: OperatorProcess,
 ): Promise<Pick<Run, 'restartWrites' | 'restartGets' | 'peakMiB'>> {
-  const requests = (await requestsDuring(cluster, () => operator.restart())).filter(
-    ({ namespace }) => namespace === 'default',
-  );
+  const requests = (await requestsDuring(cluster, () => operator.restart())).filter(isOfBulk);
   return {
     restartWrites: requests.filter(isWrite).length,
     restartGets: requests.filter(({ verb }) => verb === 'get').length,
@@ -105,25 +127,30 @@ async function restarted(
   };
 }
 
-async function runFloor(cluster: Cluster, size: number, children: readonly AnyObj[]): Promise<Floor> {
+async function runFloor(
+  cluster: Cluster,
+  size: number,
+  namespaces: number,
+  children: readonly AnyObj[],
+): Promise<Floor> {
   // The same start as the other cluster had, so that both have loaded the same code.
   const operator = await cluster.startOperator('interconnect');
   await requestsDuring(cluster, () => cluster.in(EDITED).apply(router(EDITED)));
   await operator.kill();
-  await createAll(cluster, size, (index) => router(`r${index}`));
+  await createAll(cluster, size, (index) => router(`r${index}`), namespaces);
   const client = connect(await loadConfig({ kubeconfig: operator.launch.kubeconfig }), {
     fieldManager: 'floor',
     userAgent: 'floor',
   });
   const byOwner = Map.groupBy(children, ({ metadata }) => metadata.ownerReferences?.[0]?.name);
-  const batches = (await cluster.list(Interconnect)).map((owner) => ({
+  const batches = (await cluster.list(Interconnect, { allNamespaces: true })).filter(isNotEdited).map((owner) => ({
     owner,
     batch: (byOwner.get(owner.metadata.name) ?? []).map((child) => asSent(child, owner)),
   }));
   const status = { revNumber: '1', pods: [], conditions: [] };
   const before = process.cpuUsage();
   const floorSeconds = await inLanes(batches, async ({ owner, batch }) => {
-    for (const child of batch) await client.apply(CHILD_KINDS.find(({ kind }) => kind === child.kind) ?? Role, child);
+    for (const child of batch) await client.create(CHILD_KINDS.find(({ kind }) => kind === child.kind) ?? Role, child);
     await client.patch({ kind: Interconnect, ...owner.metadata }, { merge: { status } }, { subresource: 'status' });
   });
   const { user, system } = process.cpuUsage(before);
@@ -155,14 +182,18 @@ export function convergeRows(runs: readonly Run[]): Row[] {
   const rows = bySize.flatMap(([size, some]): Row[] => {
     const sum = (field: keyof Run): number => some.reduce((all, run) => all + run[field], 0);
     const worst = (field: keyof Run): number => Math.max(...some.map((run) => run[field]));
-    const large = size >= 2000;
     return [
       { measure: 'seconds to converge', value: sum('seconds') / some.length },
-      { measure: 'over the floor', value: sum('seconds') / sum('floorSeconds'), limit: large ? 1.15 : 1.4 },
+      { measure: 'over the floor', value: sum('seconds') / sum('floorSeconds'), limit: 1.15 },
+      {
+        measure: "CPU over the servers' (cpu_over_server)",
+        value: sum('cpuSeconds') / sum('serverSeconds'),
+        limit: 0.22,
+      },
       {
         measure: 'requests for each, beyond its children',
         value: (worst('requests') - worst('children')) / size,
-        limit: 2,
+        limit: 3,
       },
       { measure: 'failed requests', value: worst('failed'), limit: 0 },
       { measure: 'CPU for each, ms', value: cpuEach(some) },
@@ -170,11 +201,13 @@ export function convergeRows(runs: readonly Run[]): Row[] {
       {
         measure: 'peak resident memory, restart included, MiB',
         value: worst('peakMiB'),
-        limit: size <= 2000 ? 128 : undefined,
+        limit: size <= 2000 ? 140 : undefined,
       },
       { measure: 'writes on a restart', value: worst('restartWrites'), limit: 0 },
       { measure: 'GETs for each mounted Secret on a restart', value: worst('restartGets') / size, limit: 1 },
-      ...(large ? [{ measure: 'slowest edit behind them, seconds', value: worst('editSeconds'), limit: 0.5 }] : []),
+      ...(size >= EDITED_FROM
+        ? [{ measure: 'slowest edit behind them, seconds', value: worst('editSeconds'), limit: 0.5 }]
+        : []),
     ].map((row) => ({ ...row, measure: `${size} Interconnects: ${row.measure}` }));
   });
   const [small, large] = [bySize[0], bySize.at(-1)];

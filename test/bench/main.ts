@@ -8,11 +8,15 @@ import { keypairs, vrouters } from './large.ts';
 import { range } from './measure.ts';
 import { bystanders, churn, idle, shards } from './memory.ts';
 import { progress, type Row } from './rig.ts';
+import { scale } from './scale.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    sizes: { type: 'string', default: '200,2000' },
+    sizes: { type: 'string', default: '500,2000' },
+    namespaces: { type: 'string', default: '1' },
+    resources: { type: 'string', default: '10000' },
+    memory: { type: 'string', default: '1Gi' },
     runs: { type: 'string', default: '3' },
     minutes: { type: 'string', default: '20' },
     chart: { type: 'string' },
@@ -29,10 +33,18 @@ const PARTS = new Map<string, () => Promise<Row[]>>(
     keypairs,
     vrouters,
     churn: () => churn(whole('minutes', values.minutes)),
+    scale: () => scale(whole('resources', values.resources), values.memory),
   }),
 );
-const USAGE = `Usage: npm run bench -- [PART...] [--sizes=200,2000] [--runs=3] [--minutes=20] [--chart=FILE.svg]
-Parts, all by default: ${[...PARTS.keys()].join(' ')}`;
+const BY_DEFAULT = [...PARTS.keys()].filter((name) => name !== 'scale');
+const USAGE = `Usage: npm run bench -- [PART...] [OPTION...]
+Parts that run by default: ${BY_DEFAULT.join(' ')}
+Only when named: scale
+
+Options, with their defaults:
+  converge  --sizes=500,2000 --runs=3 --namespaces=1, and --chart=FILE.svg to draw the result
+  churn     --minutes=20
+  scale     --resources=10000 --memory=1Gi (the chart's memory limit)`;
 
 function refuse(reason: string): never {
   console.error(`${reason}\n${USAGE}`);
@@ -45,8 +57,10 @@ function whole(flag: string, text: string): number {
 
 async function converge(): Promise<Row[]> {
   const sizes = values.sizes.split(',').map((size) => whole('sizes', size));
+  const namespaces = whole('namespaces', values.namespaces);
   const runs: Run[] = [];
-  for (const size of range(whole('runs', values.runs)).flatMap(() => sizes)) runs.push(await convergeOnce(size));
+  for (const size of range(whole('runs', values.runs)).flatMap(() => sizes))
+    runs.push(await convergeOnce(size, namespaces));
   if (values.chart !== undefined) writeFileSync(values.chart, drawChart(runs));
   return convergeRows(runs);
 }
@@ -56,7 +70,7 @@ if (values.help) {
   process.exit(0);
 }
 if (process.platform !== 'linux') refuse('The benchmark reads /proc, so it needs Linux');
-const chosen = (positionals.length > 0 ? positionals : [...PARTS.keys()]).map((name) => ({
+const chosen = (positionals.length > 0 ? positionals : BY_DEFAULT).map((name) => ({
   name,
   run: PARTS.get(name) ?? refuse(`There is no part "${name}"`),
 }));

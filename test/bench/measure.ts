@@ -2,6 +2,7 @@
 import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
@@ -9,9 +10,8 @@ import { eventually, type Cluster, type OperatorProcess } from '../harness/index
 
 const TICKS_A_SECOND = 100;
 const LANES = 16;
-const QUIET_MS = 2000;
-/** A poll of discovery adds about this much to the audit log, and is no sign of work. */
-const DISCOVERY_BYTES = 3000;
+const QUIET_MS = 3000;
+const SAMPLE_BYTES = 256 * 1024;
 
 export interface Usage {
   readonly cpuSeconds: number;
@@ -19,14 +19,20 @@ export interface Usage {
   readonly peakMiB: number;
 }
 
+function cpuSecondsOf(pid: number | undefined): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
+}
+
 export function usage({ process: { pid } }: OperatorProcess): Usage {
-  const [user = 0, system = 0] = (readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1] ?? '')
-    .split(' ')
-    .slice(11, 13)
-    .map(Number);
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');
   const mebibytes = (field: string): number => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
-  return { cpuSeconds: (user + system) / TICKS_A_SECOND, residentMiB: mebibytes('VmRSS'), peakMiB: mebibytes('VmHWM') };
+  return { cpuSeconds: cpuSecondsOf(pid), residentMiB: mebibytes('VmRSS'), peakMiB: mebibytes('VmHWM') };
+}
+
+/** The CPU that etcd and the API server have used so far. */
+export function serverCpuSeconds({ controlPlane }: Cluster): number {
+  return sum(['etcd', 'kube-apiserver'].map((program) => cpuSecondsOf(controlPlane.pidOf(program))));
 }
 
 /** The environment of an operator whose live heap is to be read. */
@@ -45,7 +51,7 @@ export async function liveHeapMiB(operator: OperatorProcess): Promise<number> {
 /** The sum of a metric's series. */
 export async function total(operator: OperatorProcess, metric: string): Promise<number> {
   const values = (await operator.metrics()).matchAll(new RegExp(`^${metric}(?:\\{.*\\})? (.+)$`, 'gm'));
-  return Array.from(values, ([, value]) => Number(value)).reduce((a, b) => a + b, 0);
+  return sum(Array.from(values, ([, value]) => Number(value)));
 }
 
 /** Does the work sixteen items at a time, and resolves to the seconds that it took. */
@@ -62,6 +68,8 @@ export async function inLanes<T>(items: readonly T[], work: (item: T) => Promise
 
 export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
+export const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
+
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 }
@@ -71,37 +79,43 @@ const Event = z.object({
   requestReceivedTimestamp: z.string(),
   stageTimestamp: z.string(),
   responseStatus: z.object({ code: z.number() }).optional(),
-  objectRef: z.object({ resource: z.string().optional(), namespace: z.string().optional() }).optional(),
+  objectRef: z.object({ resource: z.string(), namespace: z.string().optional() }),
 });
 
 export interface TimedRequest {
   readonly verb: string;
-  readonly namespace: string | undefined;
+  readonly resource: string;
+  readonly namespace?: string;
   readonly code: number;
   readonly began: number;
   readonly ended: number;
 }
 
-/** Runs `act`, waits until operators have stopped asking for things, and returns what they asked, but for watches. */
+/** Watches, Leases and polls of discovery go on at rest, and are no sign of work. */
+function isWork(line: string): boolean {
+  return line.includes('"objectRef":{"resource"') && !/"verb":"watch"|"resource":"leases"/.test(line);
+}
+
+/** Runs `act`, waits until operators have stopped asking for things, and returns what they asked. */
 export async function requestsDuring(
   { controlPlane: { auditLog } }: Cluster,
   act: () => Promise<unknown>,
 ): Promise<TimedRequest[]> {
   const start = statSync(auditLog).size;
   await act();
-  // Only the size is read meanwhile, so that measuring takes no CPU from what is measured.
-  for (let size = -Infinity; statSync(auditLog).size - size > DISCOVERY_BYTES;) {
-    size = statSync(auditLog).size;
+  // Only the log's end is read meanwhile, so that measuring takes no CPU from what is measured.
+  for (let busy = true; busy;) {
+    const { size } = statSync(auditLog);
     await sleep(QUIET_MS);
+    busy = (await text(createReadStream(auditLog, { start: size, end: size + SAMPLE_BYTES }))).split('\n').some(isWork);
   }
   const requests: TimedRequest[] = [];
   for await (const line of createInterface(createReadStream(auditLog, { start }))) {
-    const event = line.startsWith('{"kind"') && line.endsWith('}') ? Event.parse(JSON.parse(line)) : undefined;
-    if (!event?.objectRef?.resource || event.verb === 'watch' || event.objectRef.resource === 'leases') continue;
-    const { verb, objectRef, responseStatus, requestReceivedTimestamp, stageTimestamp } = event;
+    if (!line.startsWith('{"kind"') || !line.endsWith('}') || !isWork(line)) continue;
+    const { verb, objectRef, responseStatus, requestReceivedTimestamp, stageTimestamp } = Event.parse(JSON.parse(line));
     requests.push({
       verb,
-      namespace: objectRef.namespace,
+      ...objectRef,
       code: responseStatus?.code ?? 0,
       began: Date.parse(requestReceivedTimestamp),
       ended: Date.parse(stageTimestamp),
@@ -111,3 +125,10 @@ export async function requestsDuring(
 }
 
 export const isWrite = ({ verb }: TimedRequest): boolean => verb !== 'get' && verb !== 'list';
+
+/** From the start of the first write to the end of the last. */
+export function secondsWriting(requests: readonly TimedRequest[]): number {
+  const writes = requests.filter(isWrite);
+  const first = writes.reduce((time, { began }) => Math.min(time, began), Infinity);
+  return (writes.reduce((time, { ended }) => Math.max(time, ended), first) - first) / 1000;
+}

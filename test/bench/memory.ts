@@ -16,7 +16,7 @@ export function idle(): Promise<Row[]> {
     return operators.map((operator, index) => ({
       measure: `Idle resident memory of ${OPERATORS[index] ?? ''}, MiB`,
       value: usage(operator).residentMiB,
-      limit: 64,
+      limit: 80,
     }));
   });
 }

@@ -1,5 +1,6 @@
 import type { Obj } from '@flotilla/kube-client';
-import { startCluster, type Cluster } from '../harness/index.ts';
+import { Deployment } from '@flotilla/kube-client/kinds';
+import { eventually, startCluster, type Cluster } from '../harness/index.ts';
 import { inLanes, range } from './measure.ts';
 
 export const Interconnect = {
@@ -39,7 +40,34 @@ export function router(name: string, image = 'example.com/router:1', labels?: ob
   return object;
 }
 
-export async function createAll(cluster: Cluster, count: number, make: (index: number) => Obj): Promise<void> {
-  const path = await cluster.api.path(make(0), make(0).metadata.namespace ?? 'default');
-  await inLanes(range(count), (index) => cluster.api.request('POST', path, make(index)));
+/** Creates objects of one kind. With several `namespaces`, it makes those too, and deals the objects out to them. */
+export async function createAll(
+  cluster: Cluster,
+  count: number,
+  make: (index: number) => Obj,
+  namespaces = 1,
+): Promise<void> {
+  const paths: string[] = [];
+  for (const index of range(namespaces)) {
+    if (namespaces > 1) await cluster.in(namespaceOf(index, namespaces)).createNamespace();
+    paths.push(await cluster.api.path(make(0), namespaceOf(index, namespaces)));
+  }
+  await inLanes(range(count), (index) => cluster.api.request('POST', paths[index % namespaces] ?? '', make(index)));
+}
+
+/** Where `createAll` puts the object of this index. */
+export function namespaceOf(index: number, namespaces: number): string {
+  return namespaces > 1 ? `team-${index % namespaces}` : 'default';
+}
+
+/** Gives an Interconnect a new image, and resolves to the seconds until its Deployment has it. */
+export async function timeEdit(cluster: Cluster, namespace: string, name: string, image: string): Promise<number> {
+  const home = cluster.in(namespace);
+  await home.patch(Interconnect, name, { spec: { deploymentPlan: { image } } });
+  const began = performance.now();
+  await eventually(async () => JSON.stringify(await home.get(Deployment, name)).includes(image), {
+    intervalMs: 10,
+    timeoutMs: 300_000,
+  });
+  return (performance.now() - began) / 1000;
 }

@@ -204,7 +204,14 @@ describe.concurrent('the cache', () => {
 
   function cacheOf(t, client, scopes, limits) {
     const errors = [];
-    const cache = new Cache({ client, scopes, limits, retention, onChange() {}, onError: (_, error) => errors.push(error) });
+    const cache = new Cache({
+      client,
+      scopes,
+      limits,
+      retention,
+      onChange() {},
+      onError: (_, error) => errors.push(error),
+    });
     t.onTestFinished(() => cache.watches.stop());
     return { cache, errors };
   }

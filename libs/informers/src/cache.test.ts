@@ -31,7 +31,9 @@ async function rig(scopes, objects, options) {
       server.mostListing = Math.max(server.mostListing, ++server.listing);
       await Promise.resolve();
       server.listing -= 1;
-      const all = server.objects.filter((one) => kind.is(one) && [undefined, one.metadata.namespace].includes(namespace));
+      const all = server.objects.filter(
+        (one) => kind.is(one) && [undefined, one.metadata.namespace].includes(namespace),
+      );
       const end = Number(from) + limit;
       const items = copy(all.slice(Number(from), end).map((one) => sent(one, metadataOnly)));
       const bytes = JSON.stringify(items).length;
@@ -66,7 +68,9 @@ async function rig(scopes, objects, options) {
   await Promise.all(cache.watches.stores.map(({ firstList }) => firstList.attempted()));
   const storeOf = (kind) => cache.watches.storesOf(kind)[0];
   const cachedBytes = () =>
-    cache.watches.stores.flatMap((store) => store.keys().map((key) => store.entry(key).bytes ?? 0)).reduce((a, b) => a + b);
+    cache.watches.stores
+      .flatMap((store) => store.keys().map((key) => store.entry(key).bytes ?? 0))
+      .reduce((a, b) => a + b);
   return { cache, server, storeOf, cachedBytes };
 }
 
@@ -126,16 +130,19 @@ describe('memory', () => {
   test.for([
     ['large', 60, 100],
     ['ordinary', 200, 25],
-  ])("%s objects that carry our label stay within a namespace's share, and others cost no GET", async ([, count, kib]) => {
-    const objects = [...many(count, (index) => pod(`a/p${index}`, kib)), pod('b/large', 100), pod('b/small', 1)];
-    const { cache, server, cachedBytes } = await rig([{ kind: Pod }], objects);
-    expect(cachedBytes()).toBeLessThan((count * kib * KIB) / 1.7);
-    const list = (namespace, labels) => (reader) => namesOf(cache.list(reader, Pod, { namespace, labels }));
-    expect(await reconcile(readerIn('b'), list('b', OURS))).toEqual(['b/large', 'b/small']);
-    expect(await reconcile(readerIn('a'), list('a', { app: 'another' }))).toEqual([]);
-    expect(server.gets).toEqual([]);
-    await expect(reconcile(readerIn('a'), list('a', OURS))).rejects.toThrow(ReadLimitExceeded);
-  });
+  ])(
+    "%s objects that carry our label stay within a namespace's share, and others cost no GET",
+    async ([, count, kib]) => {
+      const objects = [...many(count, (index) => pod(`a/p${index}`, kib)), pod('b/large', 100), pod('b/small', 1)];
+      const { cache, server, cachedBytes } = await rig([{ kind: Pod }], objects);
+      expect(cachedBytes()).toBeLessThan((count * kib * KIB) / 1.7);
+      const list = (namespace, labels) => (reader) => namesOf(cache.list(reader, Pod, { namespace, labels }));
+      expect(await reconcile(readerIn('b'), list('b', OURS))).toEqual(['b/large', 'b/small']);
+      expect(await reconcile(readerIn('a'), list('a', { app: 'another' }))).toEqual([]);
+      expect(server.gets).toEqual([]);
+      await expect(reconcile(readerIn('a'), list('a', OURS))).rejects.toThrow(ReadLimitExceeded);
+    },
+  );
 
   test('a list finds the objects that did not fit, and is woken when one goes', async () => {
     const objects = many(9, (index) => pod(`a/p${index}`, 100));
@@ -148,7 +155,10 @@ describe('memory', () => {
   });
 
   test("one namespace's large objects do not get a list across namespaces refused", async () => {
-    const { cache, server } = await rig([{ kind: Pod }], [...many(40, (index) => pod(`a/p${index}`, 100)), pod('b/p', 100)]);
+    const { cache, server } = await rig(
+      [{ kind: Pod }],
+      [...many(40, (index) => pod(`a/p${index}`, 100)), pod('b/p', 100)],
+    );
     const found = await reconcile(readerIn(undefined), (reader) => cache.list(reader, Pod, {}));
     expect(namesOf(found)).toEqual(['a/p0', 'b/p']);
     expect(server.warnings[0]).toContain('Namespace a has too many large pods');
@@ -199,7 +209,9 @@ describe('reads without data', () => {
     const { cache, server, storeOf, cachedBytes } = await rig([...secrets, { kind: ConfigMap }], objects);
     const reader = readerIn('a');
     const digest = () =>
-      reconcile(reader, () => cache.digest(reader, [whole, undefined, ...objects.map((one) => cache.peek(reader, refTo(one)))]));
+      reconcile(reader, () =>
+        cache.digest(reader, [whole, undefined, ...objects.map((one) => cache.peek(reader, refTo(one)))]),
+      );
     const part = ({ metadata: { uid }, data = {}, binaryData }) => ({ uid, data, binaryData });
     const expected = () => hash([part(whole), null, ...objects.map(part)]);
 
@@ -241,7 +253,9 @@ describe('reads without data', () => {
     const gone = secret('a/gone', 1, { labels: OURS });
     const { cache, server } = await rig(secrets, [gone]);
     server.objects = [];
-    const { parts } = await reconcile(readerIn('a'), (reader) => cache.digest(reader, [cache.peek(reader, refTo(gone))]));
+    const { parts } = await reconcile(readerIn('a'), (reader) =>
+      cache.digest(reader, [cache.peek(reader, refTo(gone))]),
+    );
     expect(parts).toEqual(['']);
   });
 });
@@ -262,7 +276,9 @@ test("GETs that hang in one namespace hold up no other's", async () => {
   const objects = [...many(50, (index) => secret(`a/s${index}`, 1)), secret('b/s', 1)];
   const { cache, server } = await rig(secrets, objects);
   server.hanging = 'a';
-  const reads = objects.map((one) => reconcile(readerIn(one.metadata.namespace), (reader) => cache.get(reader, refTo(one), true)));
+  const reads = objects.map((one) =>
+    reconcile(readerIn(one.metadata.namespace), (reader) => cache.get(reader, refTo(one), true)),
+  );
   expect(await reads.at(-1)).toEqual(objects.at(-1));
   expect(server.gets).toHaveLength(9);
 });
