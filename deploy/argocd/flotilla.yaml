@@ -21,3 +21,5 @@ spec:
     namespace: argocd
   syncPolicy:
     automated: { prune: true, selfHeal: true }
+    # Argo CD can show a new CRD as Degraded until its next refresh, 3 minutes later, which fails this sync.
+    retry: { limit: 20, backoff: { duration: 5s, factor: 2, maxDuration: 20s } }

@@ -49,8 +49,14 @@ export class ArgoCd {
     this.#start('redis', 'redis-server', ['--bind', '127.0.0.1', '--port', String(redisPort), '--save', ''], {});
     const loopback = ['--address=127.0.0.1', '--metrics-address=127.0.0.1'];
     this.#startArgo('repo-server', [...loopback, `--port=${repoPort}`, redis, '--disable-tls'], env);
+    // A change to a CRD starts no refresh, and the periodic one would come only after 3 minutes.
+    const resync = ['--app-resync=5', '--app-resync-jitter=0'];
     const repoServer = [`--repo-server=127.0.0.1:${repoPort}`, '--repo-server-plaintext'];
-    this.#startArgo('application-controller', ['-n', 'argocd', ...repoServer, redis, '--persist-resource-health'], env);
+    this.#startArgo(
+      'application-controller',
+      ['-n', 'argocd', ...repoServer, redis, ...resync, '--persist-resource-health'],
+      env,
+    );
   }
 
   /** The end of each program's log. */

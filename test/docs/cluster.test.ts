@@ -76,15 +76,16 @@ describe("the operators' rights", () => {
       });
       return status.allowed ? [operator] : [];
     };
-    return (await Promise.all(OPERATORS.map(review))).flat();
+    return (await Promise.all(REVIEWED.map(review))).flat();
   }
   const RBAC = 'rbac.authorization.k8s.io';
-  const BUT_OCM = OPERATORS.filter((name) => name !== 'ocm-agent');
+  const REVIEWED = ['console-plugin', 'contrail-provisioner', 'interconnect', 'ocm-agent', 'openstack-keypair'];
+  const BUT_OCM = REVIEWED.filter((name) => name !== 'ocm-agent');
 
   test.for([
     [['get', 'secrets', 'any'], BUT_OCM],
     [['create', 'secrets'], BUT_OCM],
-    [['get', 'secrets', 'pull-secret'], OPERATORS],
+    [['get', 'secrets', 'pull-secret'], REVIEWED],
     [['patch', 'deployments', 'any', 'apps'], ['interconnect']],
     [
       ['patch', 'deployments', 'netobserv-plugin', 'apps'],

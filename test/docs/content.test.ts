@@ -16,12 +16,11 @@ const sourceIn = (folder: string) =>
 
 function reasonsIn(folder: string): string[] {
   const found = sourceIn(folder).matchAll(/(?:\b(?:reconciling|waiting|stalled)\)?\(\s*|reason: )'([A-Z]\w+)'/g);
-  const reasons = [...new Set(Array.from(found, ([, reason]) => reason))];
-  expect(reasons).not.toEqual([]);
-  return reasons;
+  return [...new Set(Array.from(found, ([, reason]) => reason))];
 }
 
 test('conditions.md has every reason that the runtime gives', () => {
+  expect(reasonsIn('libs/runtime/src')).toContain('RollingOut');
   expect(missingFrom('docs/conditions.md', reasonsIn('libs/runtime/src'))).toEqual([]);
 });
 
@@ -32,7 +31,8 @@ describe.for(OPERATORS)('%s', (name) => {
     expect(read(`docs/${name}/guide.md`)).toMatch(/^## Uninstall.*finalizer/ms);
   });
 
-  test('the migration page starts with diff, and covers each step', () => {
+  const hasOriginal = PAGES.includes(`docs/${name}/migration.md`);
+  test.runIf(hasOriginal)('the migration page starts with diff, and covers each step', () => {
     const page = `docs/${name}/migration.md`;
     expect(blocksOf(page, 'sh')[0]).toContain(`flotilla-${name} diff`);
     const steps = [/manifests/i, /Helm/, /OLM/, /webhook/, /role/i, /preserveUnknownFields/, /paused-/, /Going back/];

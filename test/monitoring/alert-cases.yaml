@@ -279,3 +279,67 @@ tests:
                 interconnect: dropping,
               }
             exp_annotations: { summary: 'Messages are stuck or being dropped in the mesh app/dropping.' }
+
+  - name: a change waits for approval, and gets it
+    interval: 1m
+    input_series:
+      - series: 'flotilla_approval_needed{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="mesh"}'
+        values: 1x10 stale
+    alert_rule_test:
+      - { alertname: FlotillaApprovalNeeded, eval_time: 4m }
+      - alertname: FlotillaApprovalNeeded
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: warning,
+                kind: Interconnect,
+                resource_namespace: app,
+                name: mesh,
+              }
+            exp_annotations: { summary: 'A change to Interconnect app/mesh waits for approval.' }
+      - { alertname: FlotillaApprovalNeeded, eval_time: 12m }
+
+  - name: a rollout halts, which explains the pending updates
+    interval: 1m
+    input_series:
+      - series: 'flotilla_rollout_halted{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="mesh"}'
+        values: 1x90 stale
+      - series: 'flotilla_updates_pending{job="x-interconnect-metrics", namespace="operators", controller="interconnect"}'
+        values: 7x90 0x10
+    alert_rule_test:
+      - { alertname: FlotillaRolloutHalted, eval_time: 4m }
+      - alertname: FlotillaRolloutHalted
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: warning,
+                kind: Interconnect,
+                resource_namespace: app,
+                name: mesh,
+              }
+            exp_annotations:
+              { summary: 'Interconnect app/mesh is unhealthy after an update, so the others are not being updated.' }
+      - { alertname: FlotillaUpdatesPending, eval_time: 80m }
+      - { alertname: FlotillaRolloutHalted, eval_time: 92m }
+
+  - name: a long rollout makes progress, and then stops
+    interval: 1m
+    input_series:
+      - series: 'flotilla_updates_pending{job="x-interconnect-metrics", namespace="operators", controller="interconnect"}'
+        values: 300-1x120 180x120
+      - series: 'flotilla_updates_pending{job="x-interconnect-metrics", namespace="operators", controller="idle"}'
+        values: 0x240
+    alert_rule_test:
+      - { alertname: FlotillaUpdatesPending, eval_time: 200m }
+      - alertname: FlotillaUpdatesPending
+        eval_time: 215m
+        exp_alerts:
+          - exp_labels: { operator: interconnect, namespace: operators, severity: warning, controller: interconnect }
+            exp_annotations:
+              { summary: 'The staged restarts of the interconnect controller have made no progress for an hour.' }

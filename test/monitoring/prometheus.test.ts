@@ -117,8 +117,7 @@ function shippedFor(operator: string, kind: string) {
 
 /** A quantile of no observations is NaN, so each operator gets something to reconcile. */
 async function stir() {
-  const kinds = 'interconnects,ocmagents,keypairs,flowcollectors,provisionmanagers';
-  await cluster.kubectl('annotate', kinds, '--all', '--all-namespaces', '--overwrite', `stirred=${Date.now()}`);
+  await cluster.kubectl('annotate', 'flotilla', '--all', '--all-namespaces', '--overwrite', `stirred=${Date.now()}`);
 }
 
 test.each(OPERATORS)("every query of %s's dashboard returns data", async (operator) => {
@@ -145,7 +144,13 @@ test('every series that the alerts read exists, under the job of the metrics Ser
   const rules = Rules.parse(shippedFor('interconnect', 'PrometheusRule')?.spec).groups.flatMap((group) => group.rules);
   const selectors = rules.flatMap(({ expr }) => expr.replace(/, state=~?"[^"]*"/, '').match(/\w+\{[^}]*\}/g) ?? []);
   expect(selectors.length).toBeGreaterThanOrEqual(rules.length);
-  for (const selector of selectors) expect(await query(selector), selector).not.toEqual([]);
+  // These have a series only while a resource is in that state, so here they are only declared.
+  const rare = /^(flotilla_approval_needed|flotilla_rollout_halted)\b/;
+  const metrics = await operators.get('interconnect').metrics();
+  for (const selector of selectors) {
+    if (rare.test(selector)) expect(metrics).toContain(`# TYPE ${rare.exec(selector)[0]} gauge`);
+    else expect(await query(selector), selector).not.toEqual([]);
+  }
 });
 
 test.each(OPERATORS)('promtool finds no fault in the metrics of %s', async (operator) => {

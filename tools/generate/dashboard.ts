@@ -70,6 +70,12 @@ function panelsOf(operator: Operator): Panel[] {
       '{{controller}}',
       p99('controller', 'controller_runtime_reconcile_time_seconds'),
     ),
+    graph(
+      'Updates that wait their turn',
+      'short',
+      '{{controller}}',
+      `sum by (controller) ${ours('flotilla_updates_pending')}`,
+    ),
     graph('Drift repairs', 'ops', '{{kind}}', rate('kind', 'flotilla_drift_repairs_total')),
     graph('Queue depth', 'short', '{{name}}', `sum by (name) ${ours('workqueue_depth')}`),
     graph('Time in the queue, 99th percentile', 's', '{{name}}', p99('name', 'workqueue_queue_duration_seconds')),

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import * as z from 'zod';
 import type { KindName } from '../../test/harness/api.ts';
-import { type Cluster, type OperatorProcess, eventually, startCluster } from '../../test/harness/index.ts';
+import { type Cluster, type OperatorProcess, attempt, eventually, startCluster } from '../../test/harness/index.ts';
 import { type OpenStack, startOpenStack, whyNoOpenStack } from '../../test/harness/openstack.ts';
+import { bundleOperator } from '../bundle.ts';
 import { type Overview, describe, survey } from '../overview.ts';
 import { UserError, chooseOperators, command, root } from '../workspace.ts';
 
@@ -76,9 +77,17 @@ async function demonstrate(names: readonly string[], options: { once?: boolean; 
   await Promise.all([...operators.values()].map((operator) => operator.settled()));
   const shown = (await look()).map(describe);
   console.log(`\n${shown.join('\n\n')}\n\n${directions(cluster, operators)}`);
+  console.log(`$ flotilla status -A\n${await status(cluster)}`);
   if (options.once) return;
   console.log('Changes are shown below. Ctrl-C stops everything, and deletes the cluster.');
   await showChanges(shown, look);
+}
+
+async function status(cluster: Cluster): Promise<string> {
+  // It exits 1 while a resource is not Ready, as most are here.
+  const args = [await bundleOperator('cli'), 'status', '-A'];
+  const { stdout, stderr } = await attempt(process.execPath, args, { env: cluster.env });
+  return stdout + stderr;
 }
 
 async function tryOpenStack(wanted: boolean): Promise<OpenStack | undefined> {

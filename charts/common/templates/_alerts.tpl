@@ -28,6 +28,26 @@
   for: 30m
   labels: {severity: warning}
   summary: <kind> <resource_namespace>/<name> has not been Ready for 30 minutes.
+- alert: FlotillaApprovalNeeded
+  expr: max by (kind, resource_namespace, name) (flotilla_approval_needed{ {{- $job -}} }) > 0
+  for: 5m
+  labels: {severity: warning}
+  summary: A change to <kind> <resource_namespace>/<name> waits for approval.
+- alert: FlotillaRolloutHalted
+  expr: max by (kind, resource_namespace, name) (flotilla_rollout_halted{ {{- $job -}} }) > 0
+  for: 5m
+  labels: {severity: warning}
+  summary: <kind> <resource_namespace>/<name> is unhealthy after an update, so the others are not being updated.
+{{- /* A halted rollout has its own alert, and a long one that makes progress needs none. */}}
+{{- $pending := printf "sum by (controller) (flotilla_updates_pending{%s}%%s)" $job }}
+- alert: FlotillaUpdatesPending
+  expr: >-
+    {{ printf $pending "" }} > 0
+    unless {{ printf $pending "" }} < {{ printf $pending " offset 30m" }}
+    unless on () flotilla_rollout_halted{ {{- $job -}} } > 0
+  for: 1h
+  labels: {severity: warning}
+  summary: The staged restarts of the <controller> controller have made no progress for an hour.
 - alert: FlotillaResourcePaused
   expr: max by (kind, resource_namespace, name) (flotilla_resource_not_ready{ {{- $job }}, state="paused"})
   for: 24h
