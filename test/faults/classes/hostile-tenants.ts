@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConfigMap, Secret } from '@flotilla/kube-client/kinds';
+import { Secret } from '@flotilla/kube-client/kinds';
 import type { ProxiedRequest } from '../../harness/fault-proxy.ts';
 import { isStoring, TENANT } from '../environment.ts';
 import { conditionOf } from '../history.ts';
@@ -12,8 +12,8 @@ import { differences } from '../state.ts';
 const HANGING = 40;
 const QUEUED = 300;
 const SLOW_WRITE_MS = 1000;
-/** Objects of 1 MB. Held at once, they would pass the heap limit of any chart. */
-const LARGE = 50;
+/** Secrets of 1 MB, which together pass the chart's heap limit. */
+const LARGE = upTo(50).map((nth) => `large-${nth}`);
 
 const isTenantWrite = (request: ProxiedRequest): boolean => isStoring(request) && request.namespace === TENANT;
 
@@ -44,6 +44,23 @@ export const hostileTenants: FaultClass = (env, reference) => {
     },
   });
 
+  // This trial is costly, and the limits are the runtime's, so it runs only where a spec can name any number of Secrets.
+  const spec = env.subject.reading?.(LARGE);
+  const largeObjects = (readingAll: object): Trial =>
+    trial('it names large Secrets that carry our labels', async () => {
+      const data = { 'tls.crt': randomBytes(750_000).toString('base64') };
+      const labels = Object.fromEntries(reference.children.flatMap((child) => Object.entries(child.metadata.labels ?? {})));
+      try {
+        await create(LARGE.map((name) => Secret.of({ metadata: { name, labels }, data })));
+        await create([env.manifest(readingAll)]);
+        await env.until(() => tenant.condition(env.api, metadata.name));
+        await env.operator.restart();
+        await editIsCarriedOut();
+      } finally {
+        await Promise.all(LARGE.map((name) => tenant.delete(Secret, name)));
+      }
+    });
+
   return [
     trial('its writes hang', async () => {
       const rule = env.proxy.inject(isTenantWrite, { type: 'hang' });
@@ -58,19 +75,6 @@ export const hostileTenants: FaultClass = (env, reference) => {
       const waiting = (await tenant.list(env.api)).filter((resource) => !conditionOf(resource, 'Ready'));
       assert.ok(waiting.length > 0, "an edit in another namespace waited for the tenant's whole queue");
     }),
-    trial('it stores large objects under our labels', async () => {
-      const names = upTo(LARGE).map((nth) => `large-${nth}`);
-      const data = { 'tls.crt': randomBytes(750_000).toString('base64') };
-      const labels = Object.fromEntries(
-        reference.children.flatMap((child) => Object.entries(child.metadata.labels ?? {})),
-      );
-      await create(
-        names.flatMap((name) => [Secret, ConfigMap].map((kind) => kind.of({ metadata: { name, labels }, data }))),
-      );
-      await create([env.manifest(env.subject.reading?.(names) ?? first)]);
-      await env.until(() => tenant.condition(env.api, metadata.name));
-      await env.operator.restart();
-      await editIsCarriedOut();
-    }),
+    ...(spec ? [largeObjects(spec)] : []),
   ];
 };

@@ -30,14 +30,11 @@ export const wrongEdits: FaultClass = (env, reference) => {
   const withSpec = (spec: unknown): object => env.manifest(isRecord(spec) ? spec : {});
 
   return [
-    trial('a one-letter slip in each text', [
+    trial('a one-letter slip in each text, and each field left out', [
       ...slipsIn(first).map(withSpec),
       ...slipsIn(metadata.labels).map((labels) => env.manifest(first, { labels })),
+      ...Object.keys(first).map((field) => withSpec({ ...first, [field]: undefined })),
     ]),
-    trial(
-      'each field left out',
-      Object.keys(first).map((field) => withSpec({ ...first, [field]: undefined })),
-    ),
     ...Object.entries(mistakes).map(([name, wrong]) => trial(name, [isObj(wrong) ? wrong : withSpec(wrong)])),
   ];
 };
