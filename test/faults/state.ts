@@ -17,6 +17,8 @@ const ASSIGNED = [
   'nodePort',
   'healthCheckNodePort',
   'deprecated.daemonset.template.generation',
+  // What a workload ran before, and why it last restarted.
+  'flotilla.io/update-record',
 ];
 const GENERATED = [
   /\d{4}-\d\d-\d\dT[\d:.]+Z/g,

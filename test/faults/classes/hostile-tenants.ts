@@ -49,7 +49,9 @@ export const hostileTenants: FaultClass = (env, reference) => {
   const largeObjects = (readingAll: object): Trial =>
     trial('it names large Secrets that carry our labels', async () => {
       const data = { 'tls.crt': randomBytes(750_000).toString('base64') };
-      const labels = Object.fromEntries(reference.children.flatMap((child) => Object.entries(child.metadata.labels ?? {})));
+      const labels = Object.fromEntries(
+        reference.children.flatMap((child) => Object.entries(child.metadata.labels ?? {})),
+      );
       try {
         await create(LARGE.map((name) => Secret.of({ metadata: { name, labels }, data })));
         await create([env.manifest(readingAll)]);
