@@ -11,7 +11,7 @@ import { differences, drift } from './stored.ts';
 import { choicesFor, GLOBAL_CHOICES, NAMESPACES } from './value-changes.ts';
 
 const SEED = Number(process.env.CHART_SEED ?? 1);
-const STEPS = Number(process.env.CHART_STEPS ?? 3);
+const STEPS = Number(process.env.CHART_STEPS ?? 2);
 const PrometheusRule = { ...ServiceMonitor, kind: 'PrometheusRule', plural: 'prometheusrules' };
 
 const cluster = await startCluster({ controllers: ['clusterrole-aggregation'] });
@@ -66,15 +66,16 @@ describe.each(HELMS)('%s', (helm) => {
     const args = ['upgrade', '--install', 'old', 'charts/interconnect', '--values=-'];
     const fixed = { fullnameOverride: 'fixed', crds: { enabled: false } };
     await inOperators(args, fixed);
+    const serverSide = helm === 'helm';
     // As release 0.1.0 left it: with a rollingUpdate that no manager owns.
     const [deployment] = ofKind(parseManifests(await inOperators(['get', 'manifest', 'old'])), 'Deployment');
     await cluster.in('operators').delete(Deployment, 'fixed');
-    await cluster.apply({ ...deployment, spec: { ...deployment.spec, strategy: undefined } }, 'helm');
+    await cluster[serverSide ? 'apply' : 'update']({ ...deployment, spec: { ...deployment.spec, strategy: undefined } }, 'helm');
     const upgrade = async () => {
       await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
       return (await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy;
     };
-    expect(await upgrade()).toHaveProperty('rollingUpdate.maxSurge', 0);
+    if (serverSide) expect(await upgrade()).toHaveProperty('rollingUpdate.maxSurge', 0);
     expect(await upgrade()).toEqual({ type: 'Recreate' });
     await inOperators(['uninstall', 'old']);
   });

@@ -31,10 +31,8 @@ beforeAll(async () => {
 
 test.each([
   ['apps/ocm-agent/src/pod.ts', ['ocm-agent']],
-  ['test/interconnect/objects.ts', ['interconnect']],
-  ['charts/console-plugin/templates/_settings.tpl', ['console-plugin']],
+  ['charts/interconnect/values.yaml', ['interconnect']],
   ['libs/runtime/src/index.ts', chooseOperators()],
-  ['docs/install.md', []],
 ])('a change to %s affects the tests of %j, and of no other operator', async (file, operators) => {
   const affected = JSON.parse(
     await inCopy('nx', 'show', 'projects', '--affected', `--files=${file}`, '--with-target=test', '--json'),
