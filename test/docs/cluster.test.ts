@@ -91,7 +91,10 @@ describe("the operators' rights", () => {
       ['patch', 'deployments', 'netobserv-plugin', 'apps'],
       ['console-plugin', 'interconnect'],
     ],
-    [['patch', 'statefulsets', 'any', 'apps'], ['contrail-provisioner']],
+    [
+      ['patch', 'statefulsets', 'any', 'apps'],
+      ['contrail-provisioner', 'interconnect'],
+    ],
     [['patch', 'pods', 'any'], ['contrail-provisioner']],
     [['create', 'rolebindings', undefined, RBAC], ['interconnect']],
     [['bind', 'clusterroles', 'netobserv-token-review', RBAC], ['console-plugin']],

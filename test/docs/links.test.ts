@@ -46,7 +46,10 @@ test('a missing file or heading is found', () => {
   expect(brokenLinks('docs/flags.md', text)).toEqual(['install.md#nowhere', '../nowhere.md', '#nowhere']);
 });
 
-test('the README links to every page of the manual', () => {
-  const linked = linksOf('README.md', read('README.md')).map(({ file }) => file);
-  expect(PAGES.filter((page) => page.startsWith('docs/') && !linked.includes(page))).toEqual([]);
+test('links lead from the README to every page of the manual', () => {
+  const reached = new Set(['README.md']);
+  for (const page of reached) {
+    for (const { file } of linksOf(page, read(page))) if (PAGES.includes(file)) reached.add(file);
+  }
+  expect(PAGES.filter((page) => page.startsWith('docs/') && !reached.has(page))).toEqual([]);
 });

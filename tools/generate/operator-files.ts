@@ -30,7 +30,7 @@ export function operatorFiles(operator: Operator): Record<string, string> {
     [`charts/${name}/values.schema.json`]: jsonFile(valuesSchema(values)),
     [`docs/${name}/values.md`]: markdownFile(
       `# Values of the ${name} chart`,
-      `In the umbrella chart, put these under \`${name}\`, except for \`global\`. An unknown key is refused.`,
+      `In the umbrella chart, put these under \`${name}\`, except for \`global\`. An unknown key is refused. The [guide](guide.md) has examples.`,
       valuesTable(values),
       "## The operator's rights",
       '"Watched" is the whole cluster, or each of `watchNamespaces` if that is set.',
