@@ -91,6 +91,19 @@ test.each([
   expect(monitor).toHaveProperty('spec.endpoints.0.scrapeTimeout', timeout);
 });
 
+test('`helm upgrade --reuse-values` from 0.1.0, which lacks the newer values, renders the same objects', async () => {
+  const lacking = {
+    stagedRestarts: null,
+    warnOfOtherReleases: null,
+    skupperRouterImage: null,
+    crds: { only: null },
+    rbac: { namespaced: null, allowTeamInstalls: null },
+    global: { crds: null },
+  };
+  const [reused, fresh] = await Promise.all([template('interconnect', lacking), template('interconnect')]);
+  expect(reused).toBe(fresh.replace(/.*--skupper-router-image=.*\n/, ''));
+});
+
 test('the umbrella leaves out an operator that is not enabled', async () => {
   const text = await template('flotilla', { 'ocm-agent': { enabled: false } });
   expect(deployments(parseManifests(text))).toHaveLength(OPERATORS.length - 1);

@@ -1,5 +1,5 @@
 // The manual's commands, snippets and security claims, on one real control plane.
-import { crdOf } from '@flotilla/manifests/generate';
+import { crdOf, MIN_KUBERNETES } from '@flotilla/manifests/generate';
 import { ConfigMap, Deployment, RoleBinding, Secret, ServiceMonitor, StatefulSet } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { PrometheusRule } from '../../apps/console-plugin/src/kinds.ts';
@@ -21,7 +21,8 @@ const resource = (kind: string, name: string, spec: unknown) => ({
   spec,
 });
 
-const cluster = await startCluster();
+// All five operators run here, so this is where `npm test` meets the oldest version that we support.
+const cluster = await startCluster({ kubernetes: process.env.FLOTILLA_KUBERNETES ?? MIN_KUBERNETES });
 afterAll(() => cluster.stop());
 
 const ready = (objects, kind: string, name: string, reason: RegExp) =>

@@ -21,9 +21,9 @@ await command(async () => {
     console.log('Making sure that Keystone and Nova are installed');
     await installOpenStack().catch(console.error);
   }
-  if (args.length === 0 || args.some((arg) => arg.includes('test/contrail'))) {
+  if (args.length === 0 || args.some((arg) => /test\/(contrail|docs)|=cluster/.test(arg))) {
     for (const name of ['kube-apiserver', 'kube-controller-manager']) {
-      for (const old of ['1.21', '1.24'])
+      for (const old of ['1.21', '1.24', '1.29'])
         await install(name, kubernetesServer(name, kubernetesVersion(old))).catch(console.error);
     }
   }

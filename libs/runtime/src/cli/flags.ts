@@ -81,7 +81,9 @@ function typed({ shape }: Flag, text: string | undefined): unknown {
 export function argsOf(objects: readonly z.ZodObject[], given: Record<string, unknown>): string[] {
   return objects
     .flatMap(flagsOf)
-    .flatMap(({ key, name }) => (given[key] === undefined ? [] : `${name}=${[given[key]].flat().join(',')}`));
+    .flatMap(({ key, name }) =>
+      given[key] === undefined ? [] : `${name}=${[given[key]].flat().map(String).join(',')}`,
+    );
 }
 
 export function checkFlags<Flags>(schema: z.ZodObject & z.ZodType<Flags>, given: Record<string, unknown>): Flags {
