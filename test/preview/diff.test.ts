@@ -120,7 +120,7 @@ async function tellsTheTruth(name, { meanwhile = () => undefined, afterwards = (
   }));
   const manager = `flotilla-${name}`;
   expect.soft(headings(announced.stdout).sort()).toEqual(happened(changes, manager).sort());
-  const real = diffReport({ changes, forecasts: [], digests: new Map(), manager, colour: false });
+  const real = diffReport({ changes, results: [], digests: new Map(), manager, colour: false });
   expect.soft(hunks(announced.stdout)).toBe(hunks(real.text));
   await afterwards();
   return announced.stdout;

@@ -62,6 +62,7 @@ test('with every watch held back, each child is still written once, and a restar
     'patch deployments',
     'patch secrets',
     'patch services',
+    'patch websites',
     'patch websites/status',
   ]);
   proxy.heal();
@@ -138,16 +139,17 @@ test("a token is the user's once made, even when the Secret is applied again", a
   expect(await ns.get(Secret, 'a')).toMatchObject({ data, metadata: { labels: { team: 'web' } } });
 });
 
-test('an immutable field that must change stalls the resource, and is not tried again', async () => {
+test('an immutable field that must change stalls the resource, and is tried again only by its back-off', async () => {
   const { ns, operator } = await settledSite('immutable');
   await ns.patch(ConfigMap, 'a', { immutable: true });
   await ns.patch(Website, 'a', { spec: { html: 'new' } });
   await eventually(async () =>
     expect((await ns.condition(Website, 'a', 'Stalled')).message).toMatch(/ConfigMap a.*immutable/),
   );
-  await ns.patch(Website, 'a', { metadata: { labels: { nudge: 'yes' } } });
+  for (let nudge = 0; nudge < 20; nudge += 1)
+    await ns.patch(Website, 'a', { metadata: { labels: { nudge: `${nudge}` } } });
   await operator.settled();
-  expect(operator.writes().filter(({ code }) => code === 422)).toHaveLength(1);
+  expect(operator.writes().filter(({ code }) => code === 422).length).toBeLessThan(5);
   await ns.delete(ConfigMap, 'a');
   await eventually(async () => expect((await ns.get(ConfigMap, 'a')).data['index.html']).toBe('new'));
 });

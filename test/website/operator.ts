@@ -4,9 +4,11 @@ import {
   defineController,
   defineOperator,
   own,
-  rollout,
+  PodHealth,
+  read,
   schemas,
   secretData,
+  workloadProblems,
   type Applied,
 } from '@flotilla/runtime';
 import { ConfigMap, Deployment, Secret, Service } from '@flotilla/runtime/kinds';
@@ -38,19 +40,26 @@ export const operator = defineOperator({
   controllers: ({ image }) => [
     defineController({
       for: Website,
-      uses: [own(ConfigMap), own(Secret), own(Deployment), own(Service)],
-      plan({ metadata: { name, namespace = '' }, spec }, cluster) {
+      uses: [
+        own(ConfigMap),
+        own(Secret),
+        own(Deployment),
+        own(Service),
+        read(PodHealth, { only: { labels: { website: true } } }),
+      ],
+      generatesSecrets: true,
+      plan({ metadata: { name, namespace = '' }, spec }, context) {
         const metadata = { name, labels: { website: name } };
         const page: Applied = { apply: ConfigMap.of({ metadata, data: { 'index.html': spec.html } }) };
 
         // Made once. From then on, the stored Secret is the token's only home.
-        const stored = cluster.get(Secret, name);
-        const data = stored?.data ?? secretData({ TOKEN: cluster.once('token', newToken) });
-        const token: Applied = { apply: Secret.of({ metadata, data }), initial: ['data'] };
+        const stored = context.get(Secret, name);
+        const data = stored?.data ?? secretData({ TOKEN: context.once('token', newToken) });
+        const token: Applied = { apply: Secret.of({ metadata, data }), initial: ['data'], generated: true };
 
         // The servers read the token as they start, so its digest rolls them when it changes.
         const template = {
-          metadata: { labels: metadata.labels, annotations: { 'example.flotilla.io/token': cluster.digest([stored]) } },
+          metadata: { labels: metadata.labels, annotations: { 'example.flotilla.io/token': context.digest([stored]) } },
           spec: {
             containers: [
               {
@@ -74,7 +83,7 @@ export const operator = defineOperator({
 
         return {
           children: [page, token, servers, ...(spec.reachable ? [{ apply: service }] : [])],
-          problems: rollout(cluster.get(Deployment, name)),
+          problems: workloadProblems(context.getOwn(Deployment, name), context),
           status: { url: spec.reachable ? `http://${name}.${namespace}.svc` : undefined },
         };
       },

@@ -1,7 +1,18 @@
 import { valueAt, withValueAt } from '@flotilla/json';
-import { ApiError, refOf, type Client, type KindInfo, type ManagedFields, type Obj } from '@flotilla/kube-client';
-import { appliedFields, fieldsAt, isAppliedBy, ownedPart, union } from './field-sets.ts';
+import {
+  ApiError,
+  hasCode,
+  refOf,
+  type Client,
+  type FieldSet,
+  type KindInfo,
+  type ManagedFields,
+  type Obj,
+} from '@flotilla/kube-client';
 import { controllerOf, OWNER, type Owner } from '@flotilla/owner-refs';
+import { blockingFields } from './blocking-fields.ts';
+import { appliedFields, fieldsAt, isAppliedBy, ownedPart, union } from './field-sets.ts';
+import { replacing } from './local-apply.ts';
 import type { Wanted } from './wanted.ts';
 
 export interface Target {
@@ -16,8 +27,14 @@ export function createChild({ client, kind }: Target, { object }: Wanted): Promi
   return client.apply(kind, { ...object, metadata: { ...object.metadata, resourceVersion: '1' } });
 }
 
+export interface Updated {
+  readonly stored: Obj;
+  /** The paths of other writers' fields that were removed, because the apply was invalid with them. */
+  readonly removed: readonly string[];
+}
+
 /** Brings `seen` in line. Fails with a 409 if it has changed since. */
-export async function updateChild(target: Target, wanted: Wanted, seen: Obj): Promise<Obj> {
+export async function updateChild(target: Target, wanted: Wanted, seen: Obj): Promise<Updated> {
   const { client, kind, manager, owner } = target;
   const adopting =
     !appliedFields(seen, manager) || (seen.metadata.managedFields ?? []).some((entry) => isInherited(entry, owner));
@@ -31,12 +48,48 @@ export async function updateChild(target: Target, wanted: Wanted, seen: Obj): Pr
     (rest, path) => withValueAt(rest, path, ownedPart(fieldsAt(ours, path), valueAt(live, path))),
     wanted.lasting,
   );
-  const { uid, resourceVersion } = live.metadata;
-  return client.apply(kind, {
-    ...wanted.lasting,
-    ...body,
-    metadata: { ...wanted.lasting.metadata, uid, resourceVersion },
-  });
+  const applied = { ...wanted.lasting, ...body };
+  const applyOver = ({ metadata: { uid, resourceVersion } }: Obj): Promise<Obj> =>
+    client.apply(kind, { ...applied, metadata: { ...wanted.lasting.metadata, uid, resourceVersion } });
+  try {
+    return { stored: await applyOver(live), removed: [] };
+  } catch (error) {
+    if (!hasCode(error, 422) || error.message.includes('immutable')) throw error;
+    const current = await fetchUnchanged(target, live);
+    const blocking = await blockingFields(current, applied, manager, (next) => isValid(target, current, next));
+    if (blocking.length === 0) throw error;
+    const claimed = await claimFields(
+      target,
+      current,
+      blocking.map(({ steps }) => steps),
+    );
+    return { stored: await applyOver(claimed), removed: blocking.map(({ path }) => path) };
+  }
+}
+
+async function isValid({ client, kind }: Target, live: Obj, next: object): Promise<boolean> {
+  try {
+    await client.patch(refOf(kind, live), replacing(live, next), { dryRun: true });
+    return true;
+  } catch (error) {
+    if (hasCode(error, 422)) return false;
+    throw error;
+  }
+}
+
+/** Makes these fields ours alone, so that the next apply, which leaves them out, removes them. */
+function claimFields(target: Target, live: Obj, paths: readonly (readonly string[])[]): Promise<Obj> {
+  const without = (fields: FieldSet, [step = '', ...rest]: readonly string[]): FieldSet => {
+    const { [step]: inner, ...others } = fields;
+    if (!inner) return fields;
+    const left = rest.length === 0 ? {} : without(inner, rest);
+    return Object.keys(left).length === 0 ? others : { ...others, [step]: left };
+  };
+  const claimed = paths.map((steps) => steps.reduceRight<FieldSet>((inner, step) => ({ [step]: inner }), {}));
+  const others = (live.metadata.managedFields ?? [])
+    .filter((entry) => !isAppliedBy(entry, target.manager))
+    .map((entry) => ({ ...entry, fieldsV1: paths.reduce(without, entry.fieldsV1 ?? {}) }));
+  return setManagedFields(target, live, claimed, others);
 }
 
 async function fetchUnchanged({ client, kind }: Target, seen: Obj): Promise<Obj> {
@@ -46,15 +99,32 @@ async function fetchUnchanged({ client, kind }: Target, seen: Obj): Promise<Obj>
 }
 
 /** Makes the former writer's fields ours. An apply removes only what is ours, so they would otherwise stay for ever. */
-async function takeOverFields({ client, kind, manager, owner }: Target, live: Obj): Promise<Obj> {
+async function takeOverFields(target: Target, live: Obj): Promise<Obj> {
+  const { manager, owner } = target;
   const entries = live.metadata.managedFields ?? [];
   const ours = appliedFields(live, manager);
   const isFormer = (entry: ManagedFields): boolean => isInherited(entry, owner) || (!ours && isCreator(entry, live));
   const former = entries.filter(isFormer);
   if (former.length === 0) return live;
 
-  const fieldsV1 = [...(ours ? [ours] : []), ...former.map((entry) => entry.fieldsV1 ?? {})].reduce(union);
   const others = entries.filter((entry) => !isFormer(entry) && !isAppliedBy(entry, manager));
+  return setManagedFields(
+    target,
+    live,
+    former.map(({ fieldsV1 = {} }) => fieldsV1),
+    others,
+  );
+}
+
+/** Adds `gained` to our own entry, and puts `others` in place of the rest. */
+function setManagedFields(
+  { client, kind, manager }: Target,
+  live: Obj,
+  gained: readonly FieldSet[],
+  others: readonly ManagedFields[],
+): Promise<Obj> {
+  const ours = appliedFields(live, manager);
+  const fieldsV1 = [...(ours ? [ours] : []), ...gained].reduce(union);
   const merged = { manager, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
   return client.patch(refOf(kind, live), {
     json: [

@@ -16,7 +16,8 @@ describe('field sets', () => {
     ['a field of an item that was taken', { ports: [{ port: 1, name: 'a' }] }, undefined, false],
     ['an atomic value', { selector: { any: 'thing' } }, undefined, true],
     ['a field that was taken', { type: 'ClusterIP' }, undefined, false],
-    ['an empty map', { resources: { limits: {} } }, undefined, true],
+    ['an empty map that is there', { resources: { limits: {} } }, { resources: { limits: {} } }, true],
+    ['an empty map that was removed', { resources: { limits: {} } }, { resources: {} }, false],
     ['a value of a set', { tags: ['x'] }, undefined, true],
     ['a missing value of a set', { tags: ['y'] }, undefined, false],
     ["someone's item among ours", ports(1, 2), ports(1, 9, 2), true],
@@ -27,6 +28,8 @@ describe('field sets', () => {
 
   it('give the part of a value that is still ours', () => {
     expect(ownedPart({ 'f:guest': {} }, { guest: 'a', added: 'b' })).toEqual({ guest: 'a' });
+    const live = { ports: [{ port: 9 }, { port: 1, protocol: 'TCP', name: 'theirs' }], tags: ['x', 'y'] };
+    expect(ownedPart(fields, live)).toEqual({ ports: [{ port: 1 }], tags: ['x'] });
     expect(ownedPart(undefined, 3)).toBeUndefined();
   });
 

@@ -18,7 +18,13 @@ export const isLeaf = (fields: FieldSet): boolean => Object.keys(fields).length 
  * order is checked where `live` is at hand.
  */
 export function covers(fields: FieldSet | undefined, wanted: unknown, live?: unknown): boolean {
-  if (!fields) return isRecord(wanted) && Object.values(wanted).every((value) => covers(undefined, value));
+  // An empty map has no field to own, so it is enough that it is there.
+  if (!fields)
+    return (
+      isRecord(wanted) &&
+      isRecord(live) &&
+      Object.keys(wanted).every((key) => covers(undefined, wanted[key], live[key]))
+    );
   if (isLeaf(fields)) return true;
   if (isList(wanted)) return coversList(fields, wanted, live);
   if (!isRecord(wanted)) return true;
@@ -33,7 +39,7 @@ function coversList(fields: FieldSet, wanted: readonly unknown[], live: unknown)
   return wanted.every((item) => {
     if (!isRecord(item)) return `v:${JSON.stringify(item)}` in fields;
     // A key may include a default that the item leaves out, such as `protocol: TCP`.
-    const match = keyed.find(({ step, key }) => hasKey(item, key) && covers(fields[step], item));
+    const match = keyed.find(({ step, key }) => hasKey(item, key) && covers(fields[step], item, item));
     if (!match) return false;
     const position = isList(live) ? live.findIndex((other) => isRecord(other) && hasKey(other, match.key)) : -1;
     if (position < 0 || !isList(live)) return true;
@@ -53,10 +59,21 @@ export function hasKey(item: Record<string, unknown>, key: unknown): boolean {
   return isRecord(key) && Object.keys(key).every((name) => item[name] === undefined || item[name] === key[name]);
 }
 
-/** The part of a value that `fields` covers. A list is taken whole. */
+/** The step that names an item of a list in `fields`, if any does. */
+export function stepOf(fields: FieldSet, item: unknown): string | undefined {
+  if (!isRecord(item)) return `v:${JSON.stringify(item)}`;
+  return keyedSteps(fields).find(({ key }) => hasKey(item, key))?.step;
+}
+
+/** The part of a value that `fields` covers. */
 export function ownedPart(fields: FieldSet | undefined, value: unknown): unknown {
   if (!fields) return undefined;
-  if (isLeaf(fields) || !isRecord(value)) return value;
+  if (isLeaf(fields)) return value;
+  if (isList(value))
+    return value
+      .map((item) => ownedPart(fields[stepOf(fields, item) ?? ''], item))
+      .filter((part) => part !== undefined);
+  if (!isRecord(value)) return value;
   const parts = Object.entries(value).map(([key, inner]) => [key, ownedPart(fields[`f:${key}`], inner)] as const);
   return Object.fromEntries(parts.filter(([, part]) => part !== undefined));
 }

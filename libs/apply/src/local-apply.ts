@@ -1,7 +1,7 @@
 // Server-side apply, worked out here from the object's own `managedFields`. A dry run cannot show an adoption, because
 // it would need the change of field managers that comes first to be stored.
-import { isList, isRecord } from '@flotilla/json';
-import type { FieldSet, Obj } from '@flotilla/kube-client';
+import { isList, isRecord, valueAt } from '@flotilla/json';
+import type { FieldSet, Obj, Patch } from '@flotilla/kube-client';
 import { hasKey, isAppliedBy, isLeaf, keyedSteps, union } from './field-sets.ts';
 
 /** `live` after `manager` has applied `applied` to it, without the server's defaults. */
@@ -15,6 +15,22 @@ export function applyLocally(live: Obj, applied: Obj, manager: string): Obj {
   };
   const merged = mergeRecord({ ...live }, { ...applied }, fieldsOf(true), fieldsOf(false));
   return { ...live, ...Object.fromEntries(Object.keys(live).map((key) => [key, undefined])), ...merged };
+}
+
+/** A patch that sets all that an apply can set. Unlike an update, it needs no right that the operator lacks. */
+export function replacing(old: Obj, next: object): Patch {
+  const paths = [
+    ...Object.keys({ ...old, ...next })
+      .filter((key) => key !== 'metadata' && key !== 'status')
+      .map((key) => [key]),
+    ...['labels', 'annotations', 'ownerReferences', 'finalizers'].map((key) => ['metadata', key]),
+  ];
+  const json = paths.flatMap((steps): object[] => {
+    const [path, value] = [`/${steps.join('/')}`, valueAt(next, steps)];
+    if (value !== undefined) return [{ op: 'add', path, value }];
+    return valueAt(old, steps) === undefined ? [] : [{ op: 'remove', path }];
+  });
+  return { json };
 }
 
 /** Undefined if the value goes: it was ours alone, and is no longer applied. */

@@ -1,2 +1,3 @@
 export * from './clock.ts';
 export * from './pause.ts';
+export * from './manual-clock.ts';

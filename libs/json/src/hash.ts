@@ -1,7 +1,10 @@
 import { hash as sha } from 'node:crypto';
 import { isList, isRecord } from './guards.ts';
 
-/** SHA-256, in hex, over JSON with sorted keys. Digests are stored in clusters: this must never change. */
+/**
+ * SHA-256, in hex, over JSON with sorted keys. Digests are stored in clusters, so this must never change. A Date counts
+ * as its text, a Map as its entries and a Set as its values, in any order.
+ */
 export function hash(value: unknown): string {
   return sha('sha256', canonicalJson(value));
 }
@@ -9,6 +12,8 @@ export function hash(value: unknown): string {
 export function canonicalJson(value: unknown): string {
   if (isList(value)) return `[${value.map(canonicalJson).join(',')}]`;
   if (!isRecord(value)) return JSON.stringify(value ?? null);
+  if (value instanceof Date) return JSON.stringify(value);
+  if (value instanceof Map || value instanceof Set) return `[${Array.from(value, canonicalJson).sort().join(',')}]`;
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   return `{${keys
     .sort()

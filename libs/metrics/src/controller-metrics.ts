@@ -19,6 +19,9 @@ export interface ResourceHealth {
   readonly name: string;
   readonly state: ResourceState;
   readonly reason: string;
+  readonly needsApproval: boolean;
+  readonly updatePending: boolean;
+  readonly haltsRollout: boolean;
 }
 
 /** What is read from a controller at each scrape. */
@@ -153,5 +156,32 @@ function registerGauges(registry: Registry, probes: readonly ControllerProbe[]):
         labels: { kind: probe.kind ?? '', resource_namespace: namespace, name, state, reason },
         value: 1,
       })),
+  );
+
+  const perResource = (metric: string, help: string, holds: (resource: ResourceHealth) => boolean): void => {
+    gauge(metric, help, ['kind', 'resource_namespace', 'name'], (probe) =>
+      probe
+        .resources()
+        .filter(holds)
+        .map(({ namespace = '', name }) => ({
+          labels: { kind: probe.kind ?? '', resource_namespace: namespace, name },
+          value: 1,
+        })),
+    );
+  };
+  perResource(
+    'flotilla_approval_needed',
+    '1 for each resource with a change that waits for approval.',
+    ({ needsApproval }) => needsApproval,
+  );
+  perResource(
+    'flotilla_rollout_halted',
+    '1 for each resource whose failed update has halted a staged rollout.',
+    ({ haltsRollout }) => haltsRollout,
+  );
+  perController(
+    'flotilla_updates_pending',
+    'Resources whose workloads wait their turn in a staged rollout.',
+    (probe) => probe.resources().filter(({ updatePending }) => updatePending).length,
   );
 }

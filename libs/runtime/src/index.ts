@@ -14,6 +14,7 @@ export type {
   Call,
   Child,
   Context,
+  Loss,
   Notice,
   Observation,
   Outcome,
@@ -21,7 +22,9 @@ export type {
   Sample,
   Source,
 } from './authoring/plan.ts';
-export { invalid, reconciling, stalled, waiting } from './authoring/problems.ts';
+export { partialSpec } from './authoring/partial-spec.ts';
+export { PodHealth, podIssues, workloadProblems } from './authoring/pod-health.ts';
+export { invalid, isProblem, reconciling, stalled, waiting } from './authoring/problems.ts';
 export { rollout } from './authoring/rollout.ts';
 export { secretData, secretText } from './authoring/secret-data.ts';
 export { runOperator } from './cli/main.ts';

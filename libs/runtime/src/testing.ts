@@ -1,17 +1,21 @@
-// Runs a plan against a fixed world, for table tests.
-import { Unknown } from '@flotilla/informers';
-import { hasLabels, type Kind, type Obj } from '@flotilla/kube-client';
-import type { Stored } from '@flotilla/manifests';
-import { Owner } from '@flotilla/owner-refs';
-import { conditionsFor } from './authoring/conditions.ts';
+// Runs a plan against fixed objects, for table tests.
+import { ManualClock } from '@flotilla/clock';
+import { CacheMiss, keyOf, kindId, Reader } from '@flotilla/informers';
+import type { Kind, Obj } from '@flotilla/kube-client';
+import type { Api, Stored } from '@flotilla/manifests';
 import type { Controller } from './authoring/controller.ts';
-import { digest } from './authoring/digest.ts';
-import { Generated } from './loop/generated.ts';
 import type { Context, Observation, Outcome, Source } from './authoring/plan.ts';
+import { Manager } from './loop/process/manager.ts';
+import { OnceValues } from './loop/reconcile/once-values.ts';
+import { PlanRun, type PlanResult } from './loop/reconcile/plan-run.ts';
+import { reportOf } from './loop/reconcile/status.ts';
+import { fixedBackend } from './preview/fixed-backend.ts';
+import { Overlay } from './preview/overlay.ts';
 
+/** What a plan finds. It reads this through the operator's own cache, and so sees only what its `uses` let it. */
 export interface World {
   readonly objects?: readonly Obj[];
-  /** The optional APIs that are served. */
+  /** The optional APIs that are served, beside those of `objects`. */
   readonly serves?: readonly Kind[];
   /** The operator's shared controllers, whose objects `owns` also accepts. */
   readonly shared?: readonly Controller[];
@@ -19,78 +23,118 @@ export interface World {
   /** Default: each source's `offline` value. */
   readonly observe?: <T>(source: Source<T>) => Observation<T>;
   readonly failed?: Context['failed'];
+  /** For a shared controller that has `eachNamespaceOf`. */
+  readonly namespace?: string;
 }
 
+/** What one run of a plan asks for. Nothing has been compared or written, so it has no problem that a write would find. */
 export interface TestOutcome extends Omit<Outcome, 'status'> {
   /** The status as it would be stored, conditions included. */
   readonly status: object;
-  /** The objects of the children that are applied. */
+  /** The objects of the children that are applied, without those that are held. */
   readonly objects: readonly Obj[];
   /** The times that the plan asked to be woken at. */
   readonly wakeUps: readonly Date[];
   find<T extends Obj>(kind: Kind<T>, name?: string): T | undefined;
 }
 
-/** One pass of a controller, with the schema's defaults and refusals. Leave `resource` out for a shared controller. */
+/**
+ * One run of a controller's plan, with the schema's defaults and refusals. Leave `resource` out for a shared controller.
+ * It rejects where the operator would report `InternalError`, as for a read of a kind that is not in `uses`.
+ */
 export async function runPlan(controller: Controller, resource?: Stored, world: World = {}): Promise<TestOutcome> {
-  const generated = new Generated();
-  for (;;) {
-    const wakeUps: Date[] = [];
-    const context = fixedContext(controller, resource, world, generated, wakeUps);
-    try {
-      const { report, ...outcome } = controller.plan(resource, context);
-      const objects = (outcome.children ?? []).flatMap((child) => ('apply' in child ? [child.apply] : []));
-      const conditions = conditionsFor(outcome.problems ?? [], resource?.metadata.generation ?? 1, context.now);
-      const find = <T extends Obj>(kind: Kind<T>, name?: string): T | undefined =>
-        objects
-          .filter((object) => kind.is(object))
-          .find(({ metadata }) => name === undefined || metadata.name === name);
-      return { ...outcome, status: report?.(conditions) ?? {}, objects, wakeUps, find };
-    } catch (error) {
-      if (!(error instanceof Unknown)) throw error;
-      await error.find();
-    }
-  }
-}
-
-function fixedContext(
-  controller: Controller,
-  resource: Stored | undefined,
-  world: World,
-  generated: Generated,
-  wakeUps: Date[],
-): Context {
   const now = world.now ?? new Date();
-  const owners = [
-    new Owner(resource ?? controller.name, controller.declaration),
-    ...(world.shared ?? []).map(({ name, declaration }) => new Owner(name, declaration)),
-  ];
-  const list: Context['list'] = (kind, { namespace, labels = {} } = {}) =>
-    (world.objects ?? [])
-      .filter((object) => kind.is(object))
-      .filter(
-        (object) => (namespace === undefined || object.metadata.namespace === namespace) && hasLabels(object, labels),
-      )
-      .sort((a, b) => (place(a) < place(b) ? -1 : 1));
-  const get: Context['get'] = (kind, name, namespace = resource?.metadata.namespace) =>
-    list(kind, kind.namespaced ? { namespace } : {}).find(({ metadata }) => metadata.name === name);
+  const { planned, wakeUps } = await planOver(controller, resource, { ...world, now }, []);
+  const { children, problems = [], call, events, gauges, remarks } = planned;
+  const objects = (children ?? []).flatMap((child) => ('apply' in child && !child.heldBy?.length ? [child.apply] : []));
   return {
-    get,
-    peek: get,
-    list,
-    serves: ({ apiVersion, kind }) =>
-      (world.serves ?? []).some((one) => one.apiVersion === apiVersion && one.kind === kind),
-    owns: (object) => owners.some((owner) => owner.relationTo(object) === 'ours'),
-    passed(time) {
-      if (time > now) wakeUps.push(time);
-      return time <= now;
-    },
-    once: (key, make) => generated.get(key, make),
-    observe: (source) => world.observe?.(source) ?? { value: source.offline },
-    digest,
-    now,
-    failed: world.failed,
+    children,
+    problems: planned.problems,
+    call,
+    events,
+    gauges,
+    status: reportOf(planned, { problems, remarks }, resource, now) ?? {},
+    objects,
+    wakeUps,
+    find: (kind, name) =>
+      objects.filter((object) => kind.is(object)).find(({ metadata }) => name === undefined || metadata.name === name),
   };
 }
 
-const place = ({ metadata }: Obj): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+/** `apis` are the operator's other custom resources, which a controller does not declare and may read all the same. */
+async function planOver(
+  controller: Controller,
+  resource: Stored | undefined,
+  world: World & { readonly now: Date },
+  apis: readonly Api[],
+): Promise<{ planned: PlanResult; wakeUps: Date[] }> {
+  const manager = managerOver([controller, ...(world.shared ?? [])], apis, resource, world);
+  const { dependencies } = manager;
+  const wakeUps: Date[] = [];
+  const plan: Controller['plan'] = (stored, context, namespace) => {
+    const passed: Context['passed'] = (time) => {
+      if (!context.passed(time)) wakeUps.push(time);
+      return context.passed(time);
+    };
+    const observe: Context['observe'] = (source) => world.observe?.(source) ?? { value: source.offline };
+    wakeUps.length = 0;
+    return controller.plan(stored, { ...context, passed, observe }, namespace);
+  };
+  const namespace = resource?.metadata.namespace ?? world.namespace;
+  const reader = new Reader(() => undefined, namespace);
+  const input = {
+    controller: { ...controller, plan },
+    resource,
+    namespace,
+    reader,
+    once: new OnceValues(),
+    failed: world.failed,
+  };
+  try {
+    await manager.start();
+    for (;;) {
+      const run = new PlanRun(dependencies, input);
+      try {
+        return { planned: run.plan(), wakeUps };
+      } catch (error) {
+        const others = [...run.apisRead.keys()].filter(
+          (api) => dependencies.cache.watches.declaredFor(api).length === 0,
+        );
+        if (others.length > 0) return await planOver(controller, resource, world, [...apis, ...others]);
+        if (!(error instanceof CacheMiss)) throw error;
+        await error.resolve();
+      }
+    }
+  } finally {
+    manager.stop();
+  }
+}
+
+function managerOver(
+  controllers: readonly Controller[],
+  apis: readonly Api[],
+  resource: Obj | undefined,
+  world: World & { readonly now: Date },
+): Manager {
+  const given = [...(world.objects ?? []), ...(resource ? [resource] : [])];
+  const objects = new Map(
+    given.map((object) => [
+      `${kindId(object)} ${keyOf(object.metadata)}`,
+      { ...object, metadata: { resourceVersion: '1', ...object.metadata } },
+    ]),
+  );
+  const backend = fixedBackend([...objects.values()], [...(world.serves ?? []), ...given]);
+  return new Manager({
+    client: new Overlay(backend, 'test'),
+    clock: new ManualClock(world.now.getTime()),
+    fieldManager: 'test',
+    controllers: [...controllers, ...apis.map(idleController)],
+    watchScope: { namespaces: [] },
+    decoration: { labels: {}, annotations: {}, pullSecrets: [] },
+    listener: { loop: () => ({ finished: () => undefined }), watchFailed: () => undefined },
+  });
+}
+
+function idleController(api: Api): Controller {
+  return { name: api.kind, api, declaration: { uses: [] }, plan: () => ({}), unplanned: () => ({}) };
+}

@@ -3,6 +3,8 @@ import type { Condition } from '@flotilla/kube-client';
 import type { Problem } from './plan.ts';
 
 const OURS: readonly string[] = ['Ready', 'Reconciling', 'Stalled'];
+/** Conditions that the runtime sets only while they hold. */
+const TRANSIENT: readonly string[] = ['Restoring', 'UpdatePending', 'RolloutHalted'];
 const WORST_FIRST = ['stalled', 'waiting', 'reconciling'] as const;
 const MAX_MESSAGE = 4096;
 
@@ -11,6 +13,7 @@ export function timestamp(time: Date): string {
   return time.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
+/** Problems of one state keep their order. */
 export function worstFirst(problems: readonly Problem[]): Problem[] {
   return WORST_FIRST.flatMap((state) => problems.filter((problem) => problem.state === state));
 }
@@ -23,7 +26,9 @@ export function conditionsFor(problems: readonly Problem[], generation: number, 
   if (!first) return [{ type: 'Ready', status: 'True', reason: 'Reconciled', message: 'Up to date', ...stamp }];
 
   const shown = ranked.filter(({ state }) => state !== 'reconciling' || first.state === 'reconciling');
-  const text = [...new Set(shown.map(({ message }) => message))].join('; ');
+  // An approval's token must not be cut off.
+  const approvals = shown.filter(({ reason }) => reason === 'ApprovalNeeded');
+  const text = [...new Set([...approvals, ...shown].map(({ message }) => message))].join('; ');
   const message = text.length > MAX_MESSAGE ? `${text.slice(0, MAX_MESSAGE - 1).toWellFormed()}…` : text;
   const cause = { reason: first.reason, message, ...stamp };
   const ready: Condition = { type: 'Ready', status: 'False', ...cause };
@@ -44,7 +49,7 @@ export function mergeConditions<Other extends Entry>(
   conditions: readonly Condition[],
   replaced: readonly string[] = [],
 ): (Condition | Other)[] {
-  const types = new Set([...replaced, ...conditions.map(({ type }) => type)]);
+  const types = new Set([...TRANSIENT, ...replaced, ...conditions.map(({ type }) => type)]);
   const merged = conditions.map((condition) => {
     const before: unknown = stored?.find(({ type }) => type === condition.type);
     const since = isRecord(before) && before.status === condition.status ? before.lastTransitionTime : undefined;
@@ -64,6 +69,20 @@ export function withConditions<Status extends object>(
     observedGeneration: generation,
     conditions: mergeConditions(entriesOf(status), conditions, OURS),
   };
+}
+
+/** A condition beside `Ready`. It is stored with the status `True`. */
+export type Remark = Pick<Condition, 'type' | 'reason' | 'message'>;
+
+export function conditionOf(remark: Remark, generation: number, now: Date): Condition {
+  return { ...remark, status: 'True', lastTransitionTime: timestamp(now), observedGeneration: generation };
+}
+
+/** The reason and message of a stored condition. */
+export function storedRemark(status: unknown, type: string): Remark | undefined {
+  const entry = entriesOf(status).find((one) => one.type === type);
+  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  return entry && { type, reason: text(entry.reason), message: text(entry.message) };
 }
 
 export function entriesOf(status: unknown): (Entry & Record<string, unknown>)[] {

@@ -1,12 +1,14 @@
-import type { Condition, Obj } from '@flotilla/kube-client';
+import { groupOf, type Condition, type Obj } from '@flotilla/kube-client';
 import type { Api, Resource, Rule, Stored, Use } from '@flotilla/manifests';
 import type { Claims } from '@flotilla/owner-refs';
+import { PAUSED } from './annotations.ts';
 import { withConditions } from './conditions.ts';
 import type { Context, Outcome } from './plan.ts';
 import { invalid, waiting } from './problems.ts';
 
-export const PAUSED = 'flotilla.io/paused';
+export { PAUSED };
 
+/** What a controller may touch. Its watches and its RBAC both come from this. */
 export interface Declaration extends Claims {
   /** The operator's own custom resources need no entry: every plan may read them. */
   readonly uses: readonly Use[];
@@ -22,6 +24,8 @@ export interface Definition<Spec, Status> extends Declaration {
   readonly for: Api<Spec, Status>;
   /** Watches the resources of one namespace alone. */
   readonly namespace?: string;
+  /** Needed for children that are `generated`. It adds the right to annotate the resource. */
+  readonly generatesSecrets?: boolean;
   plan(resource: Resource<Spec, Status>, context: Context): Outcome<Status>;
   /**
    * Set before the first child or call. On deletion its plan replaces `plan`, valid spec or not, and it is removed when
@@ -29,6 +33,8 @@ export interface Definition<Spec, Status> extends Declaration {
    */
   readonly finalizer?: {
     readonly name: string;
+    /** Set it as soon as `plan` has run, even if that asks for no child and no call. */
+    readonly always?: boolean;
     plan(resource: Resource<unknown, Status>, context: Context): Outcome<Status>;
   };
   /** Shapes every status write, also when `plan` did not run. Default: `withConditions`. */
@@ -43,13 +49,20 @@ export interface Definition<Spec, Status> extends Declaration {
 export interface SharedDefinition extends Declaration {
   /** Names the controller in logs and metrics, and its children's owner in their annotation. Never change it. */
   readonly name: string;
-  plan(context: Context): Pick<Outcome, 'children' | 'gauges'>;
+  /**
+   * Plans each namespace by itself, so that trouble in one holds up no other: each that has one of these resources, or
+   * an object that `keeps` accepts.
+   */
+  readonly eachNamespaceOf?: Api;
+  /** `namespace` is empty without `eachNamespaceOf`. */
+  plan(context: Context, namespace: string): Pick<Outcome, 'children' | 'gauges'>;
 }
 
 /** An outcome whose status type has been sealed into a function. */
 export interface Planned extends Omit<Outcome, 'status'> {
   /** The top-level status fields to store, given the conditions that the reconcile ends with. */
   readonly report?: (conditions: readonly Condition[]) => object;
+  readonly needsFinalizer?: boolean;
 }
 
 /** Made by `defineController` or `defineShared`. Its members are the runtime's, and may change. */
@@ -59,30 +72,38 @@ export interface Controller {
   readonly api?: Api;
   readonly namespace?: string;
   readonly finalizer?: string;
-  /** `resource` is undefined for a shared controller. */
-  plan(resource: Stored | undefined, context: Context): Planned;
+  readonly generatesSecrets?: boolean;
+  readonly eachNamespaceOf?: Api;
+  /** `resource` is undefined for a shared controller. `namespace` is given only under `eachNamespaceOf`. */
+  plan(resource: Stored | undefined, context: Context, namespace?: string): Planned;
   /** What is stored when the plan could not run. */
   unplanned(resource: Stored | undefined): Planned;
 }
 
+/** Whether the annotation `flotilla.io/paused` is `"true"`. Any other value pauses nothing. */
 export function isPaused(resource: Obj): boolean {
   return resource.metadata.annotations?.[PAUSED] === 'true';
 }
 
+/** A controller of one custom resource. `plan` runs several times in one reconcile, so it must do no I/O. */
 export function defineController<Spec, Status extends object>(definition: Definition<Spec, Status>): Controller {
   const api = definition.for;
 
-  function outcomeOf(stored: Stored, context: Context): Outcome<Status> {
+  type Result = Outcome<Status> & Pick<Planned, 'needsFinalizer'>;
+
+  function outcomeOf(stored: Stored, context: Context): Result {
     if (isPaused(stored)) return { problems: [waiting('Paused', `Paused by the annotation ${PAUSED}`)] };
     if (stored.metadata.deletionTimestamp) {
       return definition.finalizer?.plan({ ...stored, spec: stored.spec, status: api.statusOf(stored) }, context) ?? {};
     }
     const parsed = api.parse(stored);
-    if ('resource' in parsed) return definition.plan(parsed.resource, context);
-    return { problems: parsed.refusals.map(({ field, reason }) => invalid(field, reason)) };
+    if ('refusals' in parsed) return { problems: parsed.refusals.map(({ field, reason }) => invalid(field, reason)) };
+    const outcome = definition.plan(parsed.resource, context);
+    const acts = (outcome.children ?? []).length > 0 || outcome.call !== undefined;
+    return { ...outcome, needsFinalizer: acts || definition.finalizer?.always };
   }
 
-  function seal(stored: Stored, { status: changes, ...outcome }: Outcome<Status>): Planned {
+  function seal(stored: Stored, { status: changes, ...outcome }: Result): Planned {
     const report = (conditions: readonly Condition[]): object => {
       const status: Partial<Status> = { ...api.statusOf(stored), ...changes };
       const generation = stored.metadata.generation ?? 1;
@@ -93,9 +114,12 @@ export function defineController<Spec, Status extends object>(definition: Defini
     return { ...outcome, report };
   }
 
+  const { generatesSecrets, rules = [] } = definition;
+  const annotate: Rule = { apiGroups: [groupOf(api.apiVersion)], resources: [api.plural], verbs: ['patch'] };
   return {
     name: api.kind.toLowerCase(),
-    declaration: definition,
+    declaration: generatesSecrets ? { ...definition, rules: [...rules, annotate] } : definition,
+    generatesSecrets,
     api,
     namespace: definition.namespace,
     finalizer: definition.finalizer?.name,
@@ -109,7 +133,8 @@ export function defineShared(definition: SharedDefinition): Controller {
   return {
     name: definition.name,
     declaration: definition,
-    plan: (_, context) => definition.plan(context),
+    eachNamespaceOf: definition.eachNamespaceOf,
+    plan: (_, context, namespace = '') => definition.plan(context, namespace),
     unplanned: () => ({}),
   };
 }

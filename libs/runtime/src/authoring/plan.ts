@@ -12,25 +12,40 @@ export interface Source<T> {
   fetch(signal: AbortSignal): Promise<T>;
   /** Splits a result by name, so that a change of one part need not wake the plans that observe another. */
   parts?(value: T): ReadonlyMap<string, unknown>;
+  /**
+   * Clears any back-off of the source's own, before the fetch that follows a new value of `flotilla.io/reconcile`.
+   * It is called for each resource that is annotated, so act once for each value.
+   */
+  reset?(value: string): void;
 }
 
+/** The result of a source's last fetch. An error replaces the value, so that no plan acts on an old one unawares. */
 export type Observation<T> = { readonly value: T } | { readonly error: Error };
 
 /**
- * A plan's view of the world. Every read, hit or miss, wakes the plan when its answer changes. A read whose answer is
- * not known yet throws, and the plan runs again once it is: not known is never absent.
+ * A plan's view of the cluster. Every read, hit or miss, wakes the plan when its answer changes. A read that the cache
+ * cannot answer yet throws, and the plan runs again once it can. So `undefined` always means that there is no such object.
  */
 export interface Context {
   /** `namespace` defaults to the resource's. */
   get<T extends Obj>(kind: Kind<T>, name: string, namespace?: string): T | undefined;
-  /** Like `get`, without the request that the body of a Secret or another `metadataOnly` kind costs. */
+  /** Like `get`, but undefined also if the object is not one that `owns` accepts. */
+  getOwn<T extends Obj>(kind: Kind<T>, name: string, namespace?: string): T | undefined;
+  /** The metadata alone, without the request and the memory that the body of a Secret or ConfigMap costs. */
   peek(kind: Kind, name: string, namespace?: string): Obj | undefined;
+  /**
+   * A small fact about an object, such as whether a Secret has a key, without keeping its data in memory. Only the result
+   * is kept, for each version. So `summarize` must be pure, and the same function each time: define it at module level.
+   */
+  derive<T extends Obj, R>(kind: Kind<T>, name: string, summarize: (object: T) => R, namespace?: string): R | undefined;
   /**
    * Sorted by namespace and name. No `namespace` means all that are watched. Of a kind that is owned or `metadataOnly`,
    * and not narrowed by `only` or `onDemand`, it finds just the objects that this operator made.
    */
   list<T extends Obj>(kind: Kind<T>, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly T[];
-  /** Needs no entry in `uses`. */
+  /** Like `list`, with the metadata alone. */
+  peekAll(kind: Kind, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly Obj[];
+  /** Whether the cluster has this API. Needs no entry in `uses`. */
   serves(kind: Kind): boolean;
   /** Whether the object is this resource's or a shared controller's, counting those that it would adopt. */
   owns(object: Obj): boolean;
@@ -46,8 +61,16 @@ export interface Context {
    * `part`, the plan says that it uses only that one of the source's `parts`, and is woken for no other.
    */
   observe<T>(source: Source<T>, part?: string): Observation<T>;
-  /** A digest of the data of Secrets and ConfigMaps, salted by their uids, for a pod template's annotation. */
+  /**
+   * A digest of the data of Secrets and ConfigMaps, salted by their uids, for a pod template's annotation. Pass what
+   * `peek` returned if the plan needs the data for nothing else: it is then read for the digest, and not kept.
+   */
   digest(objects: readonly (Obj | undefined)[]): string;
+  /**
+   * Whether a person has approved this change. If not, the plan must leave the change out, and the runtime reports
+   * `ApprovalNeeded`. An approval is used up once the plan stops asking. A shared controller never gets one.
+   */
+  approve(change: Loss): boolean;
   /** For stamps only. To decide by time, use `passed`. */
   readonly now: Date;
   /**
@@ -57,14 +80,24 @@ export interface Context {
   readonly failed?: { readonly call: string; readonly error: Error };
 }
 
+/** A change that destroys something which cannot be made again. */
+export interface Loss {
+  /** Names exactly what is lost, so that approving it approves nothing else. It is never shown. */
+  readonly id: string;
+  /** A sentence for the person who decides, such as `The list of routers would lose 3 of 4 machines: a, b, c`. */
+  readonly loses: string;
+}
+
 interface Ordered {
   /**
    * Children of the same outcome that must be stored first. This child is then planned again, so it is built from
-   * stored values and written once. A kept child counts as stored if it exists; a foreign one only under `use`.
+   * stored values and written once. A kept child counts as stored if it exists, a removed one once it is gone, and a
+   * foreign one only under `use`.
    */
   readonly after?: readonly Child[];
 }
 
+/** An object that should exist as given. Fields that it leaves out are left to others. */
 export interface Applied<T extends Obj = Obj> extends Ordered {
   /** Empty lists are dropped. Give a Secret `data`, never `stringData`. */
   readonly apply: T;
@@ -72,8 +105,18 @@ export interface Applied<T extends Obj = Obj> extends Ordered {
   readonly foreign?: 'use' | 'wait' | 'stall';
   /** Dotted paths that are set at creation, and then left to others. */
   readonly initial?: readonly string[];
-  /** Owners that are not controllers; `[]` for none. Default: the resource, as controller. */
+  /**
+   * Owners that are not controllers; `[]` for none. Default: the resource, as controller. Kubernetes cannot resolve an
+   * owner in another namespace, so one is left out, with a warning.
+   */
   readonly owners?: readonly Obj[];
+  /** While there is any, these problems are reported and the child is kept as it is stored, or not created. */
+  readonly heldBy?: readonly Problem[];
+  /**
+   * Marks a Secret whose data cannot be made again. It is noted on the resource, so that a restored resource waits for
+   * it, and it is never pruned. The controller must declare `generatesSecrets`.
+   */
+  readonly generated?: boolean;
 }
 
 interface Named extends Ordered {
@@ -90,6 +133,8 @@ export interface Kept extends Named {
 /** Deleted if `owns` holds. For leftovers that pruning does not find, and for those that must go `after` something. */
 export interface Removed extends Named {
   readonly remove: Kind;
+  /** Deletes the object that has this uid, whoever owns it. Such as a workload's pod, to restart it. */
+  readonly uid?: string;
 }
 
 /** A merge patch of an object as it was read, sent only if it changes it. The object may be the resource itself. */
@@ -98,8 +143,10 @@ export interface Patched extends Ordered {
   readonly merge: object;
 }
 
+/** One entry of `Outcome.children`. */
 export type Child = Applied | Kept | Removed | Patched;
 
+/** A reason for not being Ready. Its message goes into the status, so it must hold nothing secret. */
 export interface Problem {
   /** Under way; held up by something else; or in need of a person. */
   readonly state: 'reconciling' | 'waiting' | 'stalled';
@@ -109,10 +156,13 @@ export interface Problem {
   readonly field?: string;
 }
 
+/** An Event about the resource. */
 export interface Notice {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
+  /** The status shows that it has been sent before. The operator then skips it; `render` and `diff` still show it. */
+  readonly sent?: boolean;
 }
 
 /** A change to an outside system. It runs after the finalizer, the children and the status are stored. */
@@ -124,12 +174,14 @@ export interface Call {
   run(signal: AbortSignal): Promise<Notice | undefined>;
 }
 
+/** One series of a gauge that the controller declares. */
 export interface Sample {
   readonly name: string;
   readonly labels?: Labels;
   readonly value: number;
 }
 
+/** What a plan asks for. It says what should be, so it is the same whether or not that is so already. */
 export interface Outcome<Status = never> {
   /** Absent: touch nothing. `[]`: prune everything. */
   readonly children?: readonly Child[];

@@ -1,8 +1,9 @@
-import { DaemonSet, Deployment, type StatefulSet } from '@flotilla/kube-client/kinds';
+import type { Obj } from '@flotilla/kube-client';
+import { DaemonSet, Deployment, StatefulSet } from '@flotilla/kube-client/kinds';
 import type { Problem } from './plan.ts';
 import { reconciling, waiting } from './problems.ts';
 
-type Workload = Deployment | DaemonSet | StatefulSet;
+export type Workload = Deployment | DaemonSet | StatefulSet;
 
 interface Progress {
   readonly wanted: number;
@@ -28,6 +29,24 @@ export function rollout(workload: Workload | undefined): Problem[] {
   );
   if (!failure) return [reconciling('RollingOut', counts)];
   return [waiting('RolloutBlocked', `${counts}: ${[failure.reason, failure.message].filter(Boolean).join(': ')}`)];
+}
+
+const asWorkload = (object: Obj): Workload | undefined =>
+  Deployment.is(object) || DaemonSet.is(object) || StatefulSet.is(object) ? object : undefined;
+
+export function isHealthy(workload: Obj): boolean {
+  return rollout(asWorkload(workload)).length === 0;
+}
+
+export function hasPods(object: Obj): boolean {
+  const workload = asWorkload(object);
+  return workload !== undefined && progressOf(workload).wanted > 0;
+}
+
+/** Whether the workload reports a failure, or `problems` has one of its pods'. */
+export function blocksRollout(workload: Obj, problems: readonly Problem[]): boolean {
+  const all = [...rollout(asWorkload(workload)), ...problems];
+  return all.some(({ reason }) => reason === 'RolloutBlocked' || reason === 'UnhealthyPods');
 }
 
 function progressOf(workload: Workload): Progress {

@@ -1,5 +1,8 @@
 import { once } from 'node:events';
+import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemClock } from '@flotilla/clock';
+import { EventRecorder } from '@flotilla/events';
 import { connect, loadConfig } from '@flotilla/kube-client';
 import { registerLeaderMetric, registerProcessMetrics, requestMetrics } from '@flotilla/metrics';
 import { pino, type Logger } from 'pino';
@@ -7,7 +10,9 @@ import { Registry } from 'prom-client';
 import { LeaderElection } from './leader-election.ts';
 import type { Operator } from '../authoring/operator.ts';
 import { listen, type Page } from './endpoints.ts';
-import { Engine } from '../loop/engine.ts';
+import { Manager } from '../loop/process/manager.ts';
+import { Telemetry } from '../loop/process/telemetry.ts';
+import { loopSettings } from './loop-settings.ts';
 import { onceEach } from './once-each.ts';
 import { warnOfOtherReleases } from './other-releases.ts';
 import type { Settings } from './settings.ts';
@@ -20,7 +25,7 @@ const LEASE_REQUEST_MS = 4000;
 
 /** Runs the operator until a signal comes or the Lease is lost. Resolves to the exit code. */
 export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, settings: Settings): Promise<number> {
-  const manager = `flotilla-${operator.name}`;
+  const fieldManager = `flotilla-${operator.name}`;
   const log = createLogger(settings.logLevel);
   const stopping = stopSignal();
   const registry = new Registry();
@@ -29,15 +34,15 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
     log.warn(message);
   });
   const connection = {
-    fieldManager: manager,
-    userAgent: `${manager}/${VERSION}`,
+    fieldManager,
+    userAgent: `${fieldManager}/${VERSION}`,
     onRequest: requestMetrics(registry),
     onWarning: (text: string): void => {
       warnOnce(`The API server warns: ${text}`);
     },
   };
 
-  const lease = settings.leaderElectId ?? manager;
+  const lease = settings.leaderElectId ?? fieldManager;
   const election = settings.leaderElect
     ? new LeaderElection({
         client: connect(config, { ...connection, timeoutMs: LEASE_REQUEST_MS }),
@@ -50,23 +55,33 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
     : undefined;
   const fence = (): void => election?.assertLeading();
   const client = connect(config, { ...connection, beforeWrite: fence });
-  const engine = new Engine({
-    manager,
-    controllers: operator.controllers(flags, { registry }),
+  const events = new EventRecorder({
     client,
-    settings,
-    registry,
-    log,
-    fence,
+    controller: `flotilla.io/${fieldManager}`,
+    instance: hostname(),
+    onError: (error) => {
+      log.debug(`An event was dropped: ${error.message}`);
+    },
   });
+  const telemetry = new Telemetry({ registry, log, events, warnOnce });
+  const manager = new Manager({
+    client,
+    clock: systemClock,
+    fieldManager,
+    controllers: operator.controllers(flags, { registry }),
+    listener: telemetry,
+    fence,
+    ...loopSettings(settings, flags),
+  });
+  telemetry.measureCache(manager.dependencies.cache);
 
   let leading = false;
   registerProcessMetrics(registry, operator.name, VERSION);
   registerLeaderMetric(registry, lease, () => leading);
-  await serveEndpoints(settings, registry, () => engine.world.synced);
-  log.info({ version: VERSION }, `Starting ${manager}`);
+  await serveEndpoints(settings, registry, () => manager.synced);
+  log.info({ version: VERSION }, `Starting ${fieldManager}`);
   // The Lease goes first: with many namespaces, the API server could queue its request behind our own lists.
-  const listed = Promise.resolve(election?.attempted).then(() => engine.world.start());
+  const listed = Promise.resolve(election?.attempted).then(() => manager.start());
   const { watchNamespaces } = settings;
   void listed.then(() =>
     warnOfOtherReleases({ client, operator: operator.name, watchNamespaces, log, signal: stopping }),
@@ -77,18 +92,24 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
   if (election) log.info({ lease }, 'Became the leader');
   // A reconcile opens the children's watches, which would keep only the names of children whose resource is not in yet.
   void listed.then(() => {
-    if (!stopping.aborted) engine.reconcile();
+    if (!stopping.aborted) manager.reconcile();
   });
 
   const stopped = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
   if (await Promise.race([stopped.then(() => false), ...(election ? [election.lost.then(() => true)] : [])])) {
     log.error({ lease }, 'Lost the Lease');
-    engine.stop();
+    manager.stop();
     return 1;
   }
   log.info('Stopping');
-  const drained = await Promise.race([engine.drain().then(() => true), sleep(DRAIN_MS, false)]);
-  engine.stop();
+  const drained = await Promise.race([
+    manager
+      .drain()
+      .then(() => events.flush())
+      .then(() => true),
+    sleep(DRAIN_MS, false),
+  ]);
+  manager.stop();
   // With a write still on its way, the Lease is left to expire.
   if (drained) await election?.release();
   return 0;

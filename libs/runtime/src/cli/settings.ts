@@ -1,7 +1,7 @@
 // The flags that every operator has.
 import { schemas } from '@flotilla/manifests';
 import * as z from 'zod';
-import type { Decoration } from '../loop/decoration.ts';
+import type { Decoration } from '../workloads/decoration.ts';
 
 const ADDRESS = /^(?:0|(\[[0-9a-fA-F:.]+\]|[^:[\]]*):(\d{1,5}))$/;
 

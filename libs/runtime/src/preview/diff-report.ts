@@ -5,12 +5,12 @@ import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
 import { displayed, inOrder, nameOf, type Digests } from './display.ts';
 import type { Change } from './overlay.ts';
 import { restartCauses } from './restarts.ts';
-import type { Forecast } from './simulate.ts';
+import type { PreviewResult } from './simulate.ts';
 import { toYaml } from './yaml.ts';
 
 interface Findings {
   readonly changes: readonly Change[];
-  readonly forecasts: readonly Forecast[];
+  readonly results: readonly PreviewResult[];
   readonly digests: Digests;
   readonly manager: string;
   readonly colour: boolean;
@@ -24,18 +24,18 @@ const STYLES = [
 ] as const;
 
 /** `text` is empty if nothing would change. `notes` tells of resources that are held up, which is no change. */
-export function diffReport({ changes, forecasts, digests, manager, colour }: Findings): {
+export function diffReport({ changes, results, digests, manager, colour }: Findings): {
   text: string;
   notes: string;
 } {
-  const subject = ({ resource, name }: Forecast): string => (resource ? nameOf(resource) : name);
-  const calls = forecasts.flatMap((forecast) =>
-    forecast.call === undefined ? [] : [`# call for ${subject(forecast)}: ${forecast.call}`],
+  const subject = ({ resource, name }: PreviewResult): string => (resource ? nameOf(resource) : name);
+  const calls = results.flatMap((result) =>
+    result.call === undefined ? [] : [`# call for ${subject(result)}: ${result.call}`],
   );
   const ordered = inOrder(changes);
   const sections = [...ordered.flatMap((change) => section(change, digests, manager)), ...calls];
   const restarts = restartLines(ordered, digests);
-  const ending = forecasts.some(({ failure }) => failure !== undefined)
+  const ending = results.some(({ failure }) => failure !== undefined)
     ? ['# This is incomplete: more may change, and more may restart.']
     : restarts.length === 0
       ? ['# No workload would restart.']
@@ -45,13 +45,13 @@ export function diffReport({ changes, forecasts, digests, manager, colour }: Fin
     const style = colour ? STYLES.find(([start]) => start.test(line))?.[1] : undefined;
     return style ? styleText(style, line, { validateStream: false }) : line;
   };
-  const notes = forecasts.flatMap((forecast) => {
-    const { problems, failure } = forecast;
+  const notes = results.flatMap((result) => {
+    const { problems, failure } = result;
     const held = problems.filter(({ state, message }) => state !== 'reconciling' && message !== failure);
     return [
       ...held.map(({ state, message }) => `${state}: ${message}`),
       ...(failure === undefined ? [] : [`error: ${failure}`]),
-    ].map((note) => `${subject(forecast)}: ${note}\n`);
+    ].map((note) => `${subject(result)}: ${note}\n`);
   });
   return { text: lines.map((line) => `${paint(line)}\n`).join(''), notes: [...new Set(notes)].join('') };
 }

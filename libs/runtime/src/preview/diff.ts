@@ -18,7 +18,7 @@ import { diffReport } from './diff-report.ts';
 import { LAST_APPLIED, nameOf } from './display.ts';
 import type { diffFlags } from './flags.ts';
 import { load, type Setup } from './load.ts';
-import { Overlay, type Ground } from './overlay.ts';
+import { Overlay, type Backend } from './overlay.ts';
 import { simulate } from './simulate.ts';
 
 type Flags = z.output<typeof diffFlags> & z.output<typeof clusterFlags>;
@@ -33,27 +33,26 @@ export async function diff(setup: Setup, flags: Flags): Promise<number> {
   }
   const client = connect(config, { fieldManager: setup.manager, userAgent: `${setup.manager}/${VERSION} (diff)` });
   const seen = (object: Obj): Obj => (flags.ignorePause ? unpaused(object) : object);
-  const ground = readOnly(client, setup, seen);
+  const backend = readOnly(client, setup, seen);
   if (manifests.size === 0) await requireCrd(client, setup);
 
-  const overlay = new Overlay(ground, setup.manager);
+  const overlay = new Overlay(backend, setup.manager);
   for (const { kind, object } of manifests.values())
-    overlay.place(seen(asApplied(object, await ground.get(refOf(kind, object)))));
-  const { forecasts, digests } = await simulate({
+    overlay.place(seen(asApplied(object, await backend.get(refOf(kind, object)))));
+  const { results, digests } = await simulate({
     ...setup,
     overlay,
-    reach: { namespaces: flags.watchNamespaces, selector: flags.watchLabelSelector },
+    watchScope: { namespaces: flags.watchNamespaces, selector: flags.watchLabelSelector },
     includes: (resource) => manifests.size === 0 || manifests.has(nameOf(resource)),
   });
 
   const colour =
     flags.color === 'always' || (flags.color === 'auto' && process.stdout.isTTY && process.stdout.hasColors());
-  const report = diffReport({ changes: overlay.changes(), forecasts, digests, manager: setup.manager, colour });
+  const report = diffReport({ changes: overlay.changes(), results, digests, manager: setup.manager, colour });
   process.stdout.write(report.text);
   process.stderr.write(report.notes);
-  if (forecasts.some(({ failure }) => failure !== undefined)) throw new Error('the diff is incomplete');
-  if (manifests.size > 0 && forecasts.some(({ problems }) => problems.some(({ state }) => state === 'stalled')))
-    return 2;
+  if (results.some(({ failure }) => failure !== undefined)) throw new Error('the diff is incomplete');
+  if (manifests.size > 0 && results.some(({ problems }) => problems.some(({ state }) => state === 'stalled'))) return 2;
   return report.text === '' ? 0 : 1;
 }
 
@@ -67,7 +66,7 @@ function unpaused(object: Obj): Obj {
 }
 
 /** All that `diff` can ask of the cluster: reads and dry runs. */
-function readOnly(client: Client, { apis }: Setup, seen: (object: Obj) => Obj): Ground {
+function readOnly(client: Client, { apis }: Setup, seen: (object: Obj) => Obj): Backend {
   const isOurApi = ({ kind }: Query): boolean => apis.some((api) => api === kind);
   return {
     get: (ref) => client.get(ref).then((object) => object && seen(object)),

@@ -2,6 +2,7 @@
 import { APPLIED_HASH } from '@flotilla/apply';
 import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
+import { STAGED_UPDATE, UPDATE_RECORD } from '../staging/update-record.ts';
 import type { Change } from './overlay.ts';
 
 /** The digests that the plans have taken, each with the names of the objects that went into it. */
@@ -12,8 +13,9 @@ const MASK = '***';
 const BOOKKEEPING = [
   ['status'],
   ...['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields'].map((field) => ['metadata', field]),
-  // On a Secret, the first is a digest of the data and the second the data itself.
-  ...[APPLIED_HASH, LAST_APPLIED].map((key) => ['metadata', 'annotations', key]),
+  // On a Secret, the last holds the data.
+  ...[APPLIED_HASH, UPDATE_RECORD, LAST_APPLIED].map((key) => ['metadata', 'annotations', key]),
+  ['metadata', 'labels', STAGED_UPDATE],
 ];
 
 export function nameOf({ kind, metadata: { namespace, name } }: Obj): string {

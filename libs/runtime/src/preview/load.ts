@@ -3,7 +3,7 @@ import { isRecord, valueAt } from '@flotilla/json';
 import { isObj, type KindInfo, type Obj } from '@flotilla/kube-client';
 import type { Api, Refusal } from '@flotilla/manifests';
 import type { Controller } from '../authoring/controller.ts';
-import type { Decoration } from '../loop/decoration.ts';
+import type { Decoration } from '../workloads/decoration.ts';
 import { apiMeantBy, asStored, refusalsOf } from './admission.ts';
 import { nameOf } from './display.ts';
 import { parseManifests, type Manifest } from './input.ts';

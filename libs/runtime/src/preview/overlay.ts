@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { applyLocally } from '@flotilla/apply';
+import { applyLocally, replacing } from '@flotilla/apply';
 import { keyOf, kindId } from '@flotilla/informers';
 import { hash, isRecord, mergePatch, valueAt, withValueAt } from '@flotilla/json';
 import {
@@ -17,10 +17,11 @@ import {
   type Patch,
   type Query,
   type Ref,
+  type WriteOptions,
 } from '@flotilla/kube-client';
 
 /** What lies under the overlay. It is only read, and asked for dry runs. */
-export type Ground = Pick<Client, 'get' | 'list' | 'servedKinds'> & {
+export type Backend = Pick<Client, 'get' | 'list' | 'servedKinds'> & {
   /** The object as the server would store it after this apply or patch. */
   dryRun(ref: Ref, write: { readonly apply: Obj } | Patch): Promise<Obj | undefined>;
 };
@@ -33,7 +34,7 @@ export interface Change {
 interface Layer extends Change {
   /** What the next apply starts from: `before`, with our patches. */
   readonly origin: Obj | undefined;
-  /** How `origin` stands to the ground's object. `apart` is one that the user gave, or that we have deleted. */
+  /** How `origin` stands to the backend's object. `apart` is one that the user gave, or that we have deleted. */
   readonly basis: 'same' | 'patched' | 'apart';
   readonly written: boolean;
 }
@@ -56,14 +57,14 @@ export function appliedWhole(object: Obj, manager: string): ManagedFields {
 
 /** An API server in memory, on top of a real one or of nothing. The real loop runs against it, and nothing is stored. */
 export class Overlay implements Client {
-  readonly #ground: Ground;
+  readonly #backend: Backend;
   readonly #manager: string;
   readonly #layers = new Map<string, Layer>();
   /** Above any real version, so that the cache takes our replies for news. */
   #version = 10n ** 20n;
 
-  constructor(ground: Ground, manager: string) {
-    this.#ground = ground;
+  constructor(backend: Backend, manager: string) {
+    this.#backend = backend;
     this.#manager = manager;
   }
 
@@ -82,7 +83,7 @@ export class Overlay implements Client {
   }
 
   async list(query: Query, options?: Parameters<Client['list']>[1]): Promise<Page> {
-    const page = await this.#ground.list(query, options);
+    const page = await this.#backend.list(query, options);
     const items = page.items.filter((object) => !this.#layers.has(idOf(object)));
     const ours = page.continue
       ? []
@@ -97,7 +98,7 @@ export class Overlay implements Client {
   }
 
   servedKinds(apiVersion: string): Promise<readonly string[]> {
-    return this.#ground.servedKinds(apiVersion);
+    return this.#backend.servedKinds(apiVersion);
   }
 
   async apply(kind: KindInfo, applied: Obj): Promise<Obj> {
@@ -109,7 +110,7 @@ export class Overlay implements Client {
     const local = origin ? applyLocally(origin, bare, this.#manager) : bare;
     // The server has not seen our patches, so its own apply would start from the wrong object.
     const write = basis === 'patched' && origin ? replacing(origin, local) : { apply: bare };
-    const stored = basis === 'apart' ? undefined : await this.#ground.dryRun(ref, write).catch(unlessNotFound);
+    const stored = basis === 'apart' ? undefined : await this.#backend.dryRun(ref, write).catch(unlessNotFound);
     const result = stored ?? local;
     // From here on all of it counts as ours, so that the loop finds no drift in it.
     const managedFields = [appliedWhole(applied, this.#manager)];
@@ -119,9 +120,10 @@ export class Overlay implements Client {
     });
   }
 
-  async patch(ref: Ref, patch: Patch): Promise<Obj> {
+  async patch(ref: Ref, patch: Patch, options?: WriteOptions): Promise<Obj> {
     const layer = await this.#layerOf(ref);
     if (!layer.after) throw new ApiError(404, 'NotFound', `${ref.kind.kind} ${ref.name} not found`);
+    if (options?.dryRun) return (await this.#backend.dryRun(ref, patch)) ?? layer.after;
     const origin = layer.origin && patched(layer.origin, patch);
     const basis = origin && layer.basis === 'same' ? 'patched' : layer.basis;
     return this.#write({ ...layer, origin, basis }, patched(layer.after, patch));
@@ -151,7 +153,7 @@ export class Overlay implements Client {
   async #layerOf(ref: Ref): Promise<Layer> {
     const known = this.#layers.get(`${kindId(ref.kind)} ${keyOf(ref)}`);
     if (known) return known;
-    const live = await this.#ground.get(ref);
+    const live = await this.#backend.get(ref);
     return { before: live, origin: live, after: live, basis: 'same', written: false };
   }
 
@@ -173,24 +175,8 @@ function unlessNotFound(error: unknown): undefined {
   throw error;
 }
 
-/** Sets all that an apply can set. Unlike an update, a patch needs no right that the operator lacks. */
-function replacing(old: Obj, next: Obj): Patch {
-  const paths = [
-    ...Object.keys({ ...old, ...next })
-      .filter((key) => key !== 'metadata' && key !== 'status')
-      .map((key) => [key]),
-    ...['labels', 'annotations', 'ownerReferences', 'finalizers'].map((key) => ['metadata', key]),
-  ];
-  const json = paths.flatMap((steps): object[] => {
-    const [path, value] = [`/${steps.join('/')}`, valueAt(next, steps)];
-    if (value !== undefined) return [{ op: 'add', path, value }];
-    return valueAt(old, steps) === undefined ? [] : [{ op: 'remove', path }];
-  });
-  return { json };
-}
-
-/** Understands the selectors that scopes produce. A shard's selector is left to the ground. */
-function matches({ kind, namespace, labelSelector = '', fieldSelector }: Query, object: Obj): boolean {
+/** Understands the selectors that scopes produce. A shard's selector is left to the backend. */
+export function matches({ kind, namespace, labelSelector = '', fieldSelector }: Query, object: Obj): boolean {
   const terms = labelSelector.split(',').flatMap((term) => {
     const [, key, value] = /^([\w./-]+)(?:=([\w.-]*))?$/.exec(term) ?? [];
     return key === undefined ? [] : [[key, value ?? true] as const];

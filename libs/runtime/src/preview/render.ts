@@ -7,9 +7,10 @@ import type * as z from 'zod';
 import { PAUSED } from '../authoring/controller.ts';
 import { UsageError } from '../cli/flags.ts';
 import { displayed, inOrder, nameOf } from './display.ts';
+import { fixedBackend } from './fixed-backend.ts';
 import type { renderFlags } from './flags.ts';
 import { kindsOf, load, type Setup } from './load.ts';
-import { appliedWhole, Overlay, type Ground } from './overlay.ts';
+import { appliedWhole, Overlay } from './overlay.ts';
 import { simulate } from './simulate.ts';
 import { InputError, LimitError } from './text.ts';
 import { toYaml } from './yaml.ts';
@@ -42,13 +43,13 @@ async function renderFiles(setup: Setup, flags: z.output<typeof renderFlags>): P
   const serves = (kind: KindInfo): boolean =>
     present.has(kindId(kind)) ||
     [kind.apiVersion, `${kind.apiVersion}/${kind.kind}`].some((api) => flags.apiVersions.includes(api));
-  const overlay = new Overlay(emptyCluster(kindsOf(setup).filter(serves)), setup.manager);
+  const overlay = new Overlay(fixedBackend([], kindsOf(setup).filter(serves)), setup.manager);
   const objects = Array.from(manifests.values(), ({ object }) => object);
   for (const object of asGiven(objects, setup.manager)) overlay.place(object);
-  const { forecasts, digests } = await simulate({
+  const { results, digests } = await simulate({
     ...setup,
     overlay,
-    reach: { namespaces: [] },
+    watchScope: { namespaces: [] },
     includes: () => true,
     checkpoint() {
       if (overlay.changes().length > MAX_WRITTEN)
@@ -60,7 +61,7 @@ async function renderFiles(setup: Setup, flags: z.output<typeof renderFlags>): P
   });
 
   const notes: string[] = [];
-  for (const { name, resource, problems, notices, failure } of forecasts) {
+  for (const { name, resource, problems, notices, failure } of results) {
     const about = (field?: string): string =>
       resource ? `${manifests.get(nameOf(resource))?.placeOf(field) ?? ''}: ${nameOf(resource)}` : name;
     for (const { state, field, message } of problems) {
@@ -95,14 +96,4 @@ function asGiven(objects: readonly Obj[], manager: string): Obj[] {
     const owned = isChild ? [appliedWhole(object, manager)] : [];
     return { ...object, metadata: { ...object.metadata, uid, managedFields: [...owned, ...writers] } };
   });
-}
-
-function emptyCluster(served: readonly KindInfo[]): Ground {
-  return {
-    get: () => Promise.resolve(undefined),
-    list: () => Promise.resolve({ items: [], resourceVersion: '1' }),
-    dryRun: () => Promise.resolve(undefined),
-    servedKinds: (apiVersion) =>
-      Promise.resolve(served.filter((kind) => kind.apiVersion === apiVersion).map(({ kind }) => kind)),
-  };
 }

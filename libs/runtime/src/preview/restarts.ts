@@ -1,43 +1,10 @@
-import { canonicalJson, isList, isRecord, valueAt } from '@flotilla/json';
-import { isWorkload } from '../loop/decoration.ts';
+import { isWorkload } from '../workloads/decoration.ts';
+import { templateChanges } from '../workloads/template-changes.ts';
 import type { Digests } from './display.ts';
 import type { Change } from './overlay.ts';
-
-const TEMPLATE = ['spec', 'template'];
 
 /** Why a change replaces a workload's pods: one phrase for each part of the pod template that differs. None if it does not. */
 export function restartCauses({ before, after }: Change, digests: Digests): string[] {
   if (!before || !isWorkload(before)) return [];
-  if (!after) return ['it is deleted, and its pods with it'];
-
-  function differences(old: unknown, next: unknown, path: string): string[] {
-    if (canonicalJson(old) === canonicalJson(next)) return [];
-    if (old === undefined || next === undefined) return [`${path} is ${old === undefined ? 'added' : 'removed'}`];
-    const sources = typeof next === 'string' ? digests.get(next) : undefined;
-    if (sources)
-      return [`the data of ${sources.join(' or ') || 'a Secret or ConfigMap'} is not what its pods started with`];
-    const [olds, nexts] = [partsOf(old, path), partsOf(next, path)];
-    const inner =
-      olds &&
-      nexts &&
-      [...new Set([...olds.keys(), ...nexts.keys()])].flatMap((part) =>
-        differences(olds.get(part), nexts.get(part), part),
-      );
-    if (!inner) return [`${path} changes`];
-    return inner.length > 0 ? inner : [`${path} is reordered`];
-  }
-  if (valueAt(after, ['spec', 'updateStrategy', 'type']) === 'OnDelete') return [];
-  return differences(valueAt(before, TEMPLATE), valueAt(after, TEMPLATE), '');
-}
-
-/** The fields of a map, or the items of a list by their names, under their paths. */
-function partsOf(value: unknown, path: string): Map<string, unknown> | undefined {
-  if (isRecord(value))
-    return new Map(Object.entries(value).map(([key, inner]) => [path === '' ? key : `${path}.${key}`, inner]));
-  if (!isList(value)) return undefined;
-  const named = value.flatMap((item) =>
-    isRecord(item) && typeof item.name === 'string' ? [[`${path}[${item.name}]`, item] as const] : [],
-  );
-  const parts = new Map<string, unknown>(named);
-  return parts.size === value.length ? parts : undefined;
+  return after ? templateChanges(before, after, digests) : ['it is deleted, and its pods with it'];
 }

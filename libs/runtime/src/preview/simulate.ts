@@ -1,32 +1,29 @@
+// Runs the real loop against an overlay, on a clock of its own, until nothing changes.
+import { ManualClock } from '@flotilla/clock';
 import { keyOf } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
 import type { Controller, Planned } from '../authoring/controller.ts';
-import { digest } from '../authoring/digest.ts';
-import { systemClock } from '@flotilla/clock';
-import type { Decoration } from '../loop/decoration.ts';
-import { Memory } from '../loop/memory.ts';
-import { Observations } from '../loop/observations.ts';
-import { Reconcile } from '../loop/reconcile.ts';
-import type { Reach } from '../loop/scopes.ts';
-import { sharedOwners, type Services } from '../loop/services.ts';
-import { StaleView } from '../loop/stale-view.ts';
-import type { Turn } from '../loop/work-queue.ts';
-import { World } from '../loop/world.ts';
 import type { Context, Notice, Problem } from '../authoring/plan.ts';
+import type { Report } from '../loop/process/controller-loop.ts';
+import { Manager } from '../loop/process/manager.ts';
+import type { WatchScope } from '../loop/process/watch-scopes.ts';
+import { StaleView } from '../loop/reconcile/stale-view.ts';
+import type { Decoration } from '../workloads/decoration.ts';
 import { nameOf, type Digests } from './display.ts';
 import type { Overlay } from './overlay.ts';
 
-/** Resources that keep waking each other for longer than this would do so in a cluster too. */
+/** A resource that writes in more reconciles than this would go on doing so in a cluster too. */
 const MAX_ROUNDS = 20;
-const ALONE: Turn = { queuedMs: 0, caughtUp: () => undefined, aside: (work) => work };
+/** A plan's waits that end within this time are skipped, so that the preview shows what follows them. */
+const LOOK_AHEAD_MS = 60_000;
 
 export interface Simulation {
   readonly overlay: Overlay;
   readonly manager: string;
   readonly controllers: readonly Controller[];
   readonly decoration: Decoration;
-  readonly reach: Reach;
-  /** Which resources to reconcile. The others can still be read. */
+  readonly watchScope: WatchScope;
+  /** Which resources to reconcile, by their kind, namespace and name. The others can still be read. */
   includes(resource: Obj): boolean;
   /** Called after each reconcile. It may throw, to end the simulation. */
   checkpoint?(): void;
@@ -35,120 +32,141 @@ export interface Simulation {
 }
 
 /** How one resource, or a shared controller, would fare. */
-export interface Forecast {
+export interface PreviewResult {
   readonly name: string;
+  /** As it was before the first reconcile. */
   readonly resource: Obj | undefined;
   problems: readonly Problem[];
   readonly notices: Set<string>;
   /** The first call to an outside system. It is not made, so what would follow from it is not known. */
   call?: string;
-  /** Why the forecast is incomplete, if it is. */
+  /** Why the result is incomplete, if it is. */
   failure?: string;
 }
 
-/** Runs the real loop against an overlay until nothing changes. Returns the forecasts, and the digests to mask. */
-export async function simulate(simulation: Simulation): Promise<{ forecasts: Forecast[]; digests: Digests }> {
-  const { overlay: client, manager, controllers, decoration, reach } = simulation;
-  const stop = new AbortController();
-  const digests = new Map<string, string[]>();
-  const errors: Error[] = [];
-  const world = new World({
-    client,
-    manager,
-    controllers,
-    reach,
-    onResourceChange: () => undefined,
-    onError: (what, error) => errors.push(new Error(`Cannot read ${what}: ${error.message}`)),
-  });
-  const services: Services = {
-    client,
-    manager,
+/** Returns a result for each resource and shared controller, and the digests to mask. Restarts are not staged. */
+export async function simulate(simulation: Simulation): Promise<{ results: PreviewResult[]; digests: Digests }> {
+  const { overlay, decoration, watchScope } = simulation;
+  const clock = new ManualClock(Date.now());
+  const horizon = clock.now() + LOOK_AHEAD_MS;
+  const findings = new Findings();
+  const errors: unknown[] = [];
+
+  const manager: Manager = new Manager({
+    client: overlay,
+    clock,
+    fieldManager: simulation.manager,
+    controllers: simulation.controllers.map((controller) => findings.observing(controller, simulation.reads)),
     decoration,
-    cache: world.cache,
-    clock: systemClock,
-    observations: new Observations(systemClock, stop.signal),
-    shared: sharedOwners(controllers),
-    digest(objects) {
-      const value = digest(objects);
-      digests.set(
-        value,
-        objects.flatMap((object) => (object ? nameOf(object) : [])),
-      );
-      return value;
+    watchScope,
+    includes: ({ apiVersion, kind }, { namespace, name }) =>
+      simulation.includes({ apiVersion, kind, metadata: { namespace, name } }),
+    listener: {
+      watchFailed: (what, error) => {
+        if (!manager.synced) errors.push(new Error(`Cannot read ${what}: ${error.message}`));
+      },
+      loop: ({ controller }) => ({
+        finished(report) {
+          try {
+            findings.finished(controller, report);
+            simulation.checkpoint?.();
+          } catch (error) {
+            errors.push(error);
+            void manager.drain();
+            manager.stop();
+          }
+        },
+      }),
     },
-    fence: () => undefined,
-    notify: () => undefined,
-  };
-  try {
-    await world.start();
-    if (errors[0]) throw errors[0];
-    return { forecasts: await settle(simulation, world, services), digests };
-  } catch (error) {
-    throw error instanceof StaleView ? new Error('A resource changed while it was being read; try again') : error;
-  } finally {
-    stop.abort();
-    world.cache.watches.stop();
-  }
-}
-
-async function settle(simulation: Simulation, world: World, services: Services): Promise<Forecast[]> {
-  const due = new Set<() => Promise<void>>();
-  const forecasts = simulation.controllers.flatMap((controller) => {
-    const { api } = controller;
-    const resources = api
-      ? world
-          .keysOf(api)
-          .sort()
-          .flatMap((key) => world.resource(api, key) ?? [])
-      : [];
-    return (api ? resources.filter((resource) => simulation.includes(resource)) : [undefined]).map((resource) => {
-      const forecast: Forecast = { name: controller.name, resource, problems: [], notices: new Set() };
-      const read = (): Obj | undefined => api && resource && world.resource(api, keyOf(resource.metadata));
-      const memory: Memory = new Memory(() => due.add(reconcile));
-      const reconcile = async (): Promise<void> => {
-        const turn = { ...ALONE, caughtUp: () => due.delete(reconcile) };
-        const result = await new Reconcile(
-          services,
-          withoutCalls(controller, forecast, simulation.reads),
-          memory,
-          read,
-          turn,
-        ).run();
-        forecast.failure = result?.error?.message ?? forecast.failure;
-        forecast.problems = result?.problems ?? [];
-      };
-      due.add(reconcile);
-      return forecast;
-    });
   });
-  for (let round = 0; due.size > 0; round += 1) {
-    if (round === MAX_ROUNDS) throw new Error('The resources keep changing one another');
-    for (const reconcile of [...due]) {
-      await reconcile();
-      simulation.checkpoint?.();
+  try {
+    await manager.start();
+    while (errors.length === 0) {
+      await manager.reconcileUntilIdle();
+      if (findings.wakeAt > horizon) break;
+      clock.advance(findings.wakeAt - clock.now());
     }
+    if (errors.length > 0) throw errors[0];
+    return { results: findings.results(simulation.controllers), digests: findings.digests };
+  } finally {
+    manager.stop();
   }
-  return forecasts;
 }
 
-function withoutCalls(controller: Controller, forecast: Forecast, reads: Partial<Context> = {}): Controller {
-  const isWarning = ({ type }: Notice): boolean => type === 'Warning';
-  return {
-    ...controller,
-    plan(resource, context): Planned {
-      forecast.failure = undefined;
+interface Entry {
+  readonly result: PreviewResult;
+  rounds: number;
+  wakeAt: number;
+}
+
+/** Gathers what the plans ask for and how the reconciles end. */
+class Findings {
+  readonly digests = new Map<string, string[]>();
+  readonly #entries = new Map<string, Entry>();
+
+  /** The earliest time that a plan waits for. */
+  get wakeAt(): number {
+    return this.#entries.values().reduce((earliest, { wakeAt }) => Math.min(earliest, wakeAt), Infinity);
+  }
+
+  /** By controller, then by namespace and name. */
+  results(controllers: readonly Controller[]): PreviewResult[] {
+    const sorted = [...this.#entries].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, { result }]) => result);
+    return controllers.flatMap(({ name }) => sorted.filter((result) => result.name === name));
+  }
+
+  /** The same controller, whose calls are noted instead of made. */
+  observing(controller: Controller, reads: Partial<Context> = {}): Controller {
+    const plan = (resource: Obj | undefined, context: Context, namespace?: string): Planned => {
+      const key = keyOf(resource?.metadata ?? { namespace, name: controller.name });
+      const { result } = this.#entryOf(controller, key, resource);
+      result.failure = undefined;
       const observe: Context['observe'] = (source, part) => {
         const seen = context.observe(source, part);
         // The plan's problem has the cause, in words that are known to hold no secret.
-        if ('error' in seen) forecast.failure = 'An outside system could not be read';
+        if ('error' in seen) result.failure = 'An outside system could not be read';
         return seen;
       };
-      const { call, ...planned } = controller.plan(resource, { ...context, observe, ...reads });
-      forecast.call = call?.name;
-      for (const { message } of planned.events?.filter(isWarning) ?? []) forecast.notices.add(message);
+      const digest: Context['digest'] = (objects) => {
+        const value = context.digest(objects);
+        this.digests.set(
+          value,
+          objects.flatMap((object) => (object ? nameOf(object) : [])),
+        );
+        return value;
+      };
+      const { call, ...planned } = controller.plan(resource, { ...context, observe, digest, ...reads }, namespace);
+      result.call = call?.name;
+      warn(result, planned.events);
       // Left pending, the call holds a finalizer in place.
       const pending: Problem[] = call ? [{ state: 'reconciling', reason: 'Progressing', message: call.name }] : [];
       return { ...planned, problems: [...(planned.problems ?? []), ...pending] };
-    },
-  };
+    };
+    return { ...controller, plan };
+  }
+
+  /** Throws if the simulation cannot go on. */
+  finished(controller: Controller, { key, resource, result: outcome, changeSet }: Report): void {
+    if (outcome?.error instanceof StaleView) throw new Error('A resource changed while it was being read; try again');
+    const entry = this.#entryOf(controller, key, resource);
+    const { result } = entry;
+    if (resource && changeSet.acted && ++entry.rounds > MAX_ROUNDS)
+      throw new Error('The resources keep changing one another');
+    entry.wakeAt = outcome?.wakeAt ?? Infinity;
+    result.problems = outcome?.problems ?? [];
+    result.failure = (outcome?.error ?? outcome?.writeError)?.message ?? result.failure;
+    warn(result, outcome?.warnings);
+  }
+
+  #entryOf({ name }: Controller, key: string, resource: Obj | undefined): Entry {
+    const id = `${name} ${key}`;
+    const result = { name, resource, problems: [], notices: new Set<string>() };
+    const entry = this.#entries.get(id) ?? { result, rounds: 0, wakeAt: Infinity };
+    this.#entries.set(id, entry);
+    return entry;
+  }
+}
+
+function warn({ notices }: PreviewResult, all: readonly Notice[] = []): void {
+  for (const { type, message } of all) if (type === 'Warning') notices.add(message);
 }

@@ -1,0 +1,101 @@
+// Why a workload's pods do not run, in the kubelet's and the scheduler's own words.
+import type { ObjectOf } from '@flotilla/kube-client';
+import { ConfigMap, Pod, Secret } from '@flotilla/kube-client/kinds';
+import type { Context, Problem } from './plan.ts';
+import { waiting } from './problems.ts';
+import { rollout, type Workload } from './rollout.ts';
+
+/**
+ * The fields of a pod that `workloadProblems` reads. A controller that calls it must have in its `uses` this kind, `Pod`,
+ * or a pick of at least these fields, narrowed by no label that the workload's selector lacks.
+ */
+export const PodHealth = Pod.pick(
+  'status.phase',
+  'status.conditions',
+  'status.initContainerStatuses',
+  'status.containerStatuses',
+);
+type PodHealth = ObjectOf<typeof PodHealth>;
+type ContainerStatus = NonNullable<NonNullable<PodHealth['status']>['containerStatuses']>[number];
+
+const STUCK = /BackOff$|^Err|Error$|^InvalidImageName$/;
+const STARTING: readonly (string | undefined)[] = ['ContainerCreating', 'PodInitializing'];
+const PODS_NAMED = 3;
+const MAX_DETAIL = 300;
+
+/** Like `rollout`, but a workload that is not ready gives its pods' reasons at once, as `UnhealthyPods`. */
+export function workloadProblems(workload: Workload | undefined, context: Context): Problem[] {
+  const problems = rollout(workload);
+  if (!workload || problems.length === 0) return problems;
+  const issues = podIssues(workload, context);
+  if (issues.length === 0) return problems;
+  const rest = issues.length > PODS_NAMED ? [`and ${issues.length - PODS_NAMED} more`] : [];
+  const list = [...issues.slice(0, PODS_NAMED), ...rest].join('; ');
+  return [
+    ...problems.filter(({ state }) => state !== 'reconciling'),
+    waiting('UnhealthyPods', `${workload.kind} ${workload.metadata.name} has unhealthy pods: ${list}`),
+  ];
+}
+
+/**
+ * One line for each pod of the workload that cannot be scheduled, pulled, mounted or kept running. To find a missing
+ * mount it peeks at the Secrets and ConfigMaps that the workload mounts, so those kinds must be in `uses` too.
+ */
+export function podIssues(workload: Workload, context: Context): string[] {
+  const where = { namespace: workload.metadata.namespace, labels: workload.spec?.selector.matchLabels };
+  return context
+    .list(PodHealth, where)
+    .filter(isCurrent)
+    .flatMap((pod) => {
+      const isStarting = containersOf(pod).some(({ state }) => STARTING.includes(state?.waiting?.reason));
+      const cause = podIssue(pod) ?? (isStarting ? missingMounts(workload, context)[0] : undefined);
+      return cause === undefined ? [] : [`${pod.metadata.name}: ${cause}`];
+    });
+}
+
+/** What the pod's own status gives as the reason that it does not run. */
+export function podIssue(pod: PodHealth): string | undefined {
+  const unscheduled = pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  if (unscheduled) return detailed(unscheduled.reason ?? 'Unschedulable', unscheduled.message);
+  return containersOf(pod).flatMap(containerIssue)[0];
+}
+
+/** An evicted pod lingers long after it has been replaced. */
+function isCurrent({ metadata, status }: PodHealth): boolean {
+  return !metadata.deletionTimestamp && status?.phase !== 'Failed' && status?.phase !== 'Succeeded';
+}
+
+function containersOf({ status }: PodHealth): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function containerIssue({ state, lastState }: ContainerStatus): string[] {
+  const exit = ({ reason = 'Error', exitCode }: { reason?: string; exitCode: number }): string =>
+    `${reason}, exit code ${exitCode}`;
+  if (state?.terminated?.exitCode) return [exit(state.terminated)];
+  const { reason = '', message } = state?.waiting ?? {};
+  if (!STUCK.test(reason)) return [];
+  // The message of a crash loop only counts the delay.
+  return [
+    detailed(reason, reason === 'CrashLoopBackOff' ? lastState?.terminated && exit(lastState.terminated) : message),
+  ];
+}
+
+/** The kubelet tells of these only in Events, which we do not watch. */
+function missingMounts({ metadata, spec }: Workload, context: Context): string[] {
+  const sources = (spec?.template.spec?.volumes ?? []).flatMap(({ secret, configMap, projected }) => [
+    { secret: secret && { ...secret, name: secret.secretName }, configMap },
+    ...(projected?.sources ?? []),
+  ]);
+  return sources
+    .flatMap(({ secret, configMap }) => [
+      { kind: Secret, ...secret },
+      { kind: ConfigMap, ...configMap },
+    ])
+    .filter(({ kind, name, optional }) => name && !optional && !context.peek(kind, name, metadata.namespace))
+    .map(({ kind, name = '' }) => `FailedMount: ${kind.kind} ${name} does not exist`);
+}
+
+function detailed(reason: string, detail: string | undefined): string {
+  return detail ? `${reason}: ${detail.slice(0, MAX_DETAIL).toWellFormed()}` : reason;
+}

@@ -1,0 +1,27 @@
+import { isRecord } from '@flotilla/json';
+import { VERSION } from '../authoring/version.ts';
+import type { ManagerOptions } from '../loop/process/manager.ts';
+import { decorationOf, type Settings } from './settings.ts';
+
+type LoopSettings = Pick<ManagerOptions, 'watchScope' | 'decoration' | 'workers' | 'settings' | 'stages'>;
+
+/** What the command line means for the loop. `flags` are the operator's own. */
+export function loopSettings(settings: Settings, flags: unknown): LoopSettings {
+  const { childLabels, childAnnotations, workloadPullSecrets } = settings;
+  const shaping = Object.entries({
+    ...(isRecord(flags) ? flags : {}),
+    childLabels,
+    childAnnotations,
+    workloadPullSecrets,
+  });
+  const named = shaping.map(([name, value]) => [`--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`, value] as const);
+  return {
+    watchScope: { namespaces: settings.watchNamespaces, selector: settings.watchLabelSelector },
+    decoration: decorationOf(settings),
+    workers: settings.concurrent,
+    settings: { version: VERSION, ...Object.fromEntries(named) },
+    stages: settings.stagedRestarts
+      ? { first: settings.stagedRestartsFirst, atOnce: settings.stagedRestartsAtOnce }
+      : undefined,
+  };
+}

@@ -1,0 +1,157 @@
+import type { Clock } from '@flotilla/clock';
+import { Cache, kindId, parseKey, type Scope } from '@flotilla/informers';
+import type { Client, Kind } from '@flotilla/kube-client';
+import type { Api } from '@flotilla/manifests';
+import { Owner } from '@flotilla/owner-refs';
+import type { Controller } from '../../authoring/controller.ts';
+import { Poller } from '../../polling/poller.ts';
+import { RolloutCoordinator, stagedWorkloadsIn, type Stages } from '../../staging/rollout-coordinator.ts';
+import { revisionOf } from '../../staging/update-record.ts';
+import { isWorkload, type Decoration } from '../../workloads/decoration.ts';
+import type { Dependencies } from '../reconcile/dependencies.ts';
+import { ControllerLoop, type LoopListener } from './controller-loop.ts';
+import { Priority } from './fair-queue.ts';
+import { resourceScopes, retention, unshardedScopes, usedScopes, type WatchScope } from './watch-scopes.ts';
+
+export interface ManagerListener {
+  loop(loop: ControllerLoop): LoopListener;
+  /** `what` is a kind, or an API's group and version. The watch goes on trying. */
+  watchFailed(what: string, error: Error): void;
+  warned?(message: string): void;
+}
+
+export interface ManagerOptions {
+  /** The API server, or for a preview or a test, something in memory that answers like one. */
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly fieldManager: string;
+  readonly controllers: readonly Controller[];
+  readonly watchScope: WatchScope;
+  readonly decoration: Decoration;
+  readonly listener: ManagerListener;
+  readonly workers?: number;
+  /** The version and flags that can change a child, by the names that an Event gives them. */
+  readonly settings?: Readonly<Record<string, unknown>>;
+  /** Without it, restarts are not staged. */
+  readonly stages?: Stages;
+  /** Throws if this process may no longer write. */
+  readonly fence?: () => void;
+  /** Narrows which resources are reconciled. The others can still be read. */
+  includes?(api: Api, place: ReturnType<typeof parseKey>): boolean;
+}
+
+/**
+ * Wires an operator's controllers to one cache. The operator, `render`, `diff` and `runPlan` all use it, and differ in
+ * the client and the clock. The cache runs from `start`, also on a standby; nothing is reconciled before `reconcile`.
+ */
+export class Manager {
+  readonly dependencies: Dependencies;
+  readonly #options: ManagerOptions;
+  readonly #loops: readonly ControllerLoop[];
+  readonly #stop = new AbortController();
+
+  constructor(options: ManagerOptions) {
+    const { client, clock, fieldManager, controllers, decoration, listener, stages, workers = 1 } = options;
+    this.#options = options;
+    const cache = this.#newCache();
+    const revision = revisionOf(options.settings ?? {});
+    this.dependencies = {
+      client,
+      cache,
+      clock,
+      fieldManager,
+      decoration,
+      revision,
+      poller: new Poller(clock, this.#stop.signal),
+      rollouts:
+        stages && new RolloutCoordinator(stages, stagedWorkloadsIn(cache, workloadKinds(controllers), revision)),
+      shared: controllers.filter(({ api }) => !api).map(({ name, declaration }) => new Owner(name, declaration)),
+      fence: options.fence ?? (() => undefined),
+    };
+    this.#loops = controllers.map((controller) => {
+      const hasManyKeys = (controller.api ?? controller.eachNamespaceOf) !== undefined;
+      const loop = new ControllerLoop(controller, this.dependencies, hasManyKeys ? workers : 1, (one) =>
+        listener.loop(one),
+      );
+      if (!hasManyKeys) loop.add(`/${controller.name}`, Priority.listed);
+      return loop;
+    });
+  }
+
+  /** Whether the resources have been listed. */
+  get synced(): boolean {
+    return this.dependencies.cache.synced;
+  }
+
+  /** Starts the watches. Resolves after the first attempt to list the resources, whatever its result. */
+  start(): Promise<void> {
+    return this.dependencies.cache.start();
+  }
+
+  reconcile(): void {
+    for (const { queue } of this.#loops) queue.start();
+  }
+
+  /** Reconciles until nothing is waiting, one controller at a time so that the order is the same on every run. */
+  async reconcileUntilIdle(): Promise<void> {
+    while (!this.#stop.signal.aborted && this.#loops.some(({ queue }) => !queue.isEmpty))
+      for (const { queue } of this.#loops) await queue.runUntilEmpty();
+  }
+
+  /** Lets the reconciles under way finish, and starts no more. */
+  async drain(): Promise<void> {
+    await Promise.all(this.#loops.map(({ queue }) => queue.drain()));
+  }
+
+  stop(): void {
+    this.#stop.abort();
+    this.dependencies.cache.watches.stop();
+  }
+
+  #newCache(): Cache {
+    const { client, fieldManager, controllers, watchScope, listener } = this.#options;
+    const apis = controllers.flatMap(({ api }) => api ?? []);
+    const cache: Cache = new Cache({
+      client,
+      scopes: [
+        ...controllers.flatMap((controller) => resourceScopes(controller, watchScope)),
+        ...unshardedScopes(controllers, watchScope),
+        ...controllers.flatMap((controller) => usedScopes(controller, watchScope, apis)),
+      ],
+      retention: retention(fieldManager, controllers, (api, key) => cache.hasResource(api, key)),
+      onChange: (scope, key, change) => {
+        for (const loop of this.#loops) this.#enqueue(loop, scope, key, Priority[change]);
+      },
+      onResync: () => {
+        for (const loop of this.#loops) loop.resync();
+      },
+      onError: (what, error) => {
+        listener.watchFailed(what, error);
+      },
+      onWarning: (message) => listener.warned?.(message),
+    });
+    return cache;
+  }
+
+  /** Finds keys that have no subscriptions yet. All else that wakes a key comes through what its plan has read. */
+  #enqueue(loop: ControllerLoop, scope: Scope, key: string, priority: Priority): void {
+    const { cache } = this.dependencies;
+    const { api, eachNamespaceOf, declaration, name } = loop.controller;
+    if (api && scope.served && scope.kind === api) {
+      if (!cache.hasResource(api, key)) loop.remove(key);
+      else if (this.#options.includes?.(api, parseKey(key)) ?? true) loop.add(key, priority);
+    } else if (eachNamespaceOf) {
+      const isUsed = declaration.uses.some(({ kind }) => kindId(kind) === kindId(scope.kind));
+      const { namespace } = parseKey(key);
+      if (namespace !== undefined && (scope.kind === eachNamespaceOf || (isUsed && cache.isRetained(scope, key))))
+        loop.add(`${namespace}/${name}`, priority);
+    }
+  }
+}
+
+function workloadKinds(controllers: readonly Controller[]): Kind[] {
+  const written = controllers
+    .flatMap(({ declaration }) => declaration.uses)
+    .filter(({ access }) => access === 'own' || access === 'create');
+  return [...new Set(written.map(({ kind }) => kind).filter(isWorkload))];
+}

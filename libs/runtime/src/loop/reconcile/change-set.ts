@@ -1,0 +1,79 @@
+import { appliedFields } from '@flotilla/apply';
+import type { Obj } from '@flotilla/kube-client';
+import type { Notice } from '../../authoring/plan.ts';
+import { isWorkload } from '../../workloads/decoration.ts';
+import { templateChanges } from '../../workloads/template-changes.ts';
+import { titleOf } from './refs.ts';
+import type { Sent, Write } from './writes.ts';
+
+const PAST = { create: 'created', update: 'updated', patch: 'patched', delete: 'deleted' } as const;
+const PATHS_NAMED = 5;
+
+/** A write that was stored. It keeps no object, as a reconcile may write many large ones. */
+export interface Change {
+  readonly verb: (typeof PAST)[keyof typeof PAST] | 'repaired' | 'adopted';
+  readonly kind: string;
+  readonly title: string;
+}
+
+/** What one reconcile did, and the Events that tell of it. They are sent when it ends, so a crash loses them. */
+export class ChangeSet {
+  readonly changes: Change[] = [];
+  /** How many writes and calls there have been, status included. */
+  actions = 0;
+  readonly #fieldManager: string;
+  readonly #notices = new Map<string, Notice>();
+
+  constructor(fieldManager: string) {
+    this.#fieldManager = fieldManager;
+  }
+
+  get acted(): boolean {
+    return this.actions > 0;
+  }
+
+  wrote(write: Write, { stored, removed = [] }: Sent, repair: boolean, resource: Obj | undefined): void {
+    this.actions += 1;
+    if (write.verb === 'patch' && write.live.metadata.uid === resource?.metadata.uid) return;
+    const title = titleOf(write.ref, resource);
+    const adopted = write.verb === 'update' && !appliedFields(write.live, this.#fieldManager);
+    const verb = repair ? 'repaired' : adopted ? 'adopted' : PAST[write.verb];
+    this.changes.push({ verb, kind: write.ref.kind.kind, title });
+
+    if (removed.length > 0) {
+      const message = `Removed from ${title} what others had set, as the update was invalid with it: ${removed.join(', ')}`;
+      this.note([{ type: 'Warning', reason: 'FieldsRemoved', message }]);
+    }
+    const paths = write.verb === 'update' && stored && isWorkload(stored) ? templateChanges(write.live, stored) : [];
+    if (write.verb !== 'update' || paths.length === 0) return;
+    const own = adopted ? ['it was taken over'] : repair ? ["someone else's change was undone"] : (write.causes ?? []);
+    const parts = `In its pod template, ${paths.slice(0, PATHS_NAMED).join(', ')}${paths.length > PATHS_NAMED ? ', and more' : ''}`;
+    const message = `Restarting ${title}${own.length > 0 ? `, because ${own.join(' and ')}` : ''}. ${parts}`;
+    this.note([{ type: 'Normal', reason: 'Restarting', message }]);
+  }
+
+  note(notices: readonly Notice[] = []): void {
+    for (const notice of notices) if (!notice.sent) this.#notices.set(`${notice.reason} ${notice.message}`, notice);
+  }
+
+  /** Adds a Warning of the runtime's own, unless the plan has given one in the same words. */
+  warn({ reason, message }: Pick<Notice, 'reason' | 'message'>): void {
+    const isTold = this.#notices.values().some((notice) => notice.type === 'Warning' && notice.message === message);
+    if (!isTold) this.note([{ type: 'Warning', reason, message }]);
+  }
+
+  /** One sentence for all the changes, such as "Created Service a, Deployment a; deleted Route a-8080". */
+  get summary(): string | undefined {
+    const parts = Array.from(
+      Map.groupBy(this.changes, ({ verb }) => verb),
+      ([verb, changes]) => `${verb} ${[...new Set(changes.map(({ title }) => title))].join(', ')}`,
+    );
+    return parts.length === 0 ? undefined : parts.join('; ').replace(/^./, (first) => first.toUpperCase());
+  }
+
+  get events(): Notice[] {
+    const message = this.summary;
+    const applied: Notice[] = message === undefined ? [] : [{ type: 'Normal', reason: 'Applied', message }];
+    return [...applied, ...this.#notices.values()];
+  }
+}

@@ -1,0 +1,185 @@
+// Runs the plan, and compares its outcome with the cache. Nothing here writes, to the cluster or to the key's state.
+import { CacheMiss, ReadLimitExceeded } from '@flotilla/informers';
+import { APPLIED_HASH, isAppliedBy } from '@flotilla/apply';
+import { asError, type Obj } from '@flotilla/kube-client';
+import type { Stored } from '@flotilla/manifests';
+import type { Remark } from '../../authoring/conditions.ts';
+import type { Controller } from '../../authoring/controller.ts';
+import type { Problem } from '../../authoring/plan.ts';
+import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
+import { rolloutRemarks } from '../../staging/rollout-remarks.ts';
+import type { KeyState } from '../resource/key-state.ts';
+import type { Hold } from '../resource/write-back-off.ts';
+import type { Dependencies } from './dependencies.ts';
+import { diffChildren, type Diff, type DiffInput } from './diff-children.ts';
+import { isIrreplaceable, nextNote } from './generated-secrets.ts';
+import type { OnceValues } from './once-values.ts';
+import { PlanRun, type PlanResult } from './plan-run.ts';
+import { titleOf } from './refs.ts';
+import type { WantedChildren } from './wanted-children.ts';
+import { attemptOf, subjectOf, type Write } from './writes.ts';
+
+/** What stays the same for every run of the plan in one reconcile. */
+export interface Subject {
+  readonly dependencies: Dependencies;
+  readonly controller: Controller;
+  readonly namespace: string | undefined;
+  readonly state: KeyState;
+  readonly once: OnceValues;
+  readonly wanted: WantedChildren;
+  /** When the reconcile began. A write that has failed since is not tried again in it, however long it takes. */
+  readonly began: number;
+}
+
+export interface Decision {
+  readonly resource: Stored | undefined;
+  readonly run: PlanRun;
+  readonly planned: PlanResult;
+  readonly diff: Diff;
+  /** All that keeps the resource from being Ready. */
+  readonly problems: readonly Problem[];
+  readonly remarks: readonly Remark[];
+  /** The next value of the note of generated Secrets, if it must change. */
+  readonly note?: string | null;
+  /** When a wait of the runtime's own ends. */
+  readonly retryAt: number;
+  /** Set if the plan did not run to its end. The decision then asks for nothing but the status that says so. */
+  readonly fault?: { readonly error: Error; readonly panic: boolean };
+}
+
+/** Returns the `CacheMiss` to resolve first, if a read was one. */
+export function decide(subject: Subject, resource: Stored | undefined): Decision | CacheMiss {
+  const run = startRun(subject, resource);
+  try {
+    return decisionOn(run.plan(), run, subject, resource);
+  } catch (error) {
+    if (error instanceof CacheMiss) return error;
+    if (error instanceof ReadLimitExceeded) return withoutPlan(subject, resource, stalled('TooLarge', error.message));
+    // The error's text stays out of the status, as nobody has vetted it for secrets.
+    const problem = waiting('InternalError', 'The operator could not work out what to do; its log has the cause');
+    return withoutPlan(subject, resource, problem, { error: asError(error), panic: true });
+  }
+}
+
+/** Touches no child, and reports the problem. */
+export function withoutPlan(
+  subject: Subject,
+  resource: Stored | undefined,
+  problem: Problem,
+  fault?: Decision['fault'],
+): Decision {
+  const planned = { ...subject.controller.unplanned(resource), problems: [problem], remarks: [] };
+  return { ...decisionOn(planned, startRun(subject, resource), subject, resource), fault };
+}
+
+function startRun(
+  { dependencies, controller, namespace, state, once }: Subject,
+  resource: Stored | undefined,
+): PlanRun {
+  return new PlanRun(dependencies, {
+    controller,
+    resource,
+    namespace,
+    reader: state.reader,
+    once,
+    failed: state.calls.failure,
+  });
+}
+
+function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resource: Stored | undefined): Decision {
+  const { children, problems = [], call } = planned;
+  const diff = diffChildren(children, diffInput(subject, run, resource));
+  const rollout = rolloutRemarks(diff.workloads, problems, run.now);
+  const isExplained = (name: string): boolean =>
+    problems.some(({ state, message }) => state !== 'reconciling' || message.includes(name));
+  const all = [
+    ...problems.filter(({ reason }) => reason === 'ApprovalNeeded'),
+    ...diff.problems,
+    ...problems.filter(({ reason }) => reason !== 'ApprovalNeeded'),
+    ...diff.missing.filter(({ name }) => !isExplained(name)).map(({ problem }) => problem),
+  ];
+  if (call && all.length === 0) {
+    const hasFailed = subject.state.calls.failure?.call === call.name;
+    all.push(
+      hasFailed ? waiting('CallFailed', `Could not ${call.name}`) : reconciling('Progressing', `About to ${call.name}`),
+    );
+  }
+  const keepsNote = subject.controller.generatesSecrets && resource && !resource.metadata.deletionTimestamp;
+  return {
+    resource,
+    run,
+    planned,
+    diff,
+    problems: all,
+    remarks: [...planned.remarks, ...rollout.remarks],
+    note:
+      keepsNote && children && diff.writes.length === 0
+        ? nextNote(resource, children, run.owner, run.context)
+        : undefined,
+    retryAt: diff.held.reduce((earliest, { until }) => Math.min(earliest, until), rollout.wakeAt),
+  };
+}
+
+function diffInput(subject: Subject, { owner, digests, now }: PlanRun, resource: Stored | undefined): DiffInput {
+  const { dependencies, controller, state, wanted, namespace } = subject;
+  const { cache, fieldManager, revision, rollouts } = dependencies;
+  const { reader, upToDate } = state;
+  const isSpared = (live: Obj): boolean =>
+    controller.generatesSecrets === true && resource !== undefined && isIrreplaceable(live, resource, fieldManager);
+  return {
+    owner,
+    namespace,
+    wanted,
+    stored: {
+      kindOf: (object) => cache.kindOf(object),
+      isServed: (kind) => cache.isAvailable(reader, kind),
+      get: (ref, withBody) => cache.get(reader, ref, withBody),
+      prunable(skip) {
+        const owned = controller.declaration.uses.filter(({ access }) => access === 'own');
+        const scopes = owned.map(({ kind, only }) => ({ kind, ...only }));
+        return cache
+          .ownedBy(reader, resource?.metadata.uid ?? owner.mark, scopes, skip)
+          .filter((live) => !controller.eachNamespaceOf || live.metadata.namespace === namespace)
+          .filter((live) => owner.mayPrune(live) && !isSpared(live));
+      },
+    },
+    staging: {
+      manager: fieldManager,
+      revision,
+      resource,
+      digests,
+      now,
+      upToDate,
+      rollout: rollouts && { isUnderWay: () => rollouts.isUnderWay, claim: (live) => rollouts.claim(reader, live) },
+    },
+    holdOn: (write) => holdOn(write, subject, resource, now),
+  };
+}
+
+function holdOn(
+  write: Write,
+  { state, began, dependencies }: Subject,
+  resource: Obj | undefined,
+  now: number,
+): Hold | undefined {
+  const attempt = attemptOf(write);
+  const failure = state.writes.holdOn(attempt.id, subjectOf(write), began);
+  if (failure) return failure;
+  const until = state.repairs.heldUntil(attempt) ?? 0;
+  if (until <= now) return undefined;
+  const does = { create: 'deleting', delete: 'creating', update: 'changing', patch: 'changing' }[write.verb];
+  const message = `${rivalOf(write, dependencies.fieldManager)} keeps ${does} ${titleOf(write.ref, resource)}, so repairs have slowed down`;
+  return { until, problem: waiting('Contested', message) };
+}
+
+function rivalOf(write: Write, fieldManager: string): string {
+  const { managedFields = [], annotations } = write.live?.metadata ?? {};
+  const isReapplied = write.verb === 'update' && !write.drifted && annotations?.[APPLIED_HASH] !== undefined;
+  if (isReapplied && managedFields.some((entry) => isAppliedBy(entry, fieldManager)))
+    return `Another release of this operator, under the same field manager "${fieldManager}",`;
+  const others = managedFields.filter(
+    ({ manager, subresource }) => manager !== fieldManager && subresource !== 'status',
+  );
+  const latest = others.toSorted((a, b) => (a.time ?? '').localeCompare(b.time ?? '')).at(-1);
+  return latest ? `The field manager "${latest.manager ?? ''}"` : 'Another writer';
+}

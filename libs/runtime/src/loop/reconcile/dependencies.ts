@@ -1,0 +1,33 @@
+import type { Clock } from '@flotilla/clock';
+import type { Cache } from '@flotilla/informers';
+import type { Client } from '@flotilla/kube-client';
+import type { Owner } from '@flotilla/owner-refs';
+import type { Poller } from '../../polling/poller.ts';
+import type { RolloutCoordinator } from '../../staging/rollout-coordinator.ts';
+import type { Revision } from '../../staging/update-record.ts';
+import type { Decoration } from '../../workloads/decoration.ts';
+
+/** What all of a process's reconciles share. The `Manager` is the one place that builds it. */
+export interface Dependencies {
+  readonly client: Client;
+  readonly cache: Cache;
+  readonly poller: Poller;
+  readonly clock: Clock;
+  readonly fieldManager: string;
+  readonly decoration: Decoration;
+  readonly revision: Revision;
+  /** Undefined if restarts are not staged. */
+  readonly rollouts: RolloutCoordinator | undefined;
+  /** The owners that the shared controllers are. */
+  readonly shared: readonly Owner[];
+  /** Throws if this process may no longer write. */
+  readonly fence: () => void;
+}
+
+/** What a reconcile needs of the queue that runs it. */
+export interface WorkItem {
+  /** Declares that all changes so far are about to be seen, so that they need no further reconcile. */
+  markSeen(): void;
+  /** Lets other keys have the worker while waiting. The key stays taken. */
+  releaseWorker<T>(during: Promise<T>): Promise<T>;
+}

@@ -1,0 +1,221 @@
+// From a plan's children and the stored objects to the writes that are due. It does no I/O and keeps no state.
+import { isDeepStrictEqual } from 'node:util';
+import { secretDataOf } from '@flotilla/apply';
+import { mergePatch } from '@flotilla/json';
+import type { KindInfo, Obj, Ref } from '@flotilla/kube-client';
+import { controllerOf, type Owner } from '@flotilla/owner-refs';
+import type { Applied, Child, Kept, Notice, Patched, Problem, Removed } from '../../authoring/plan.ts';
+import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
+import type { StagedWorkload } from '../../staging/rollout-remarks.ts';
+import { stageUpdate, type Staging } from '../../staging/stage-update.ts';
+import { isWorkload } from '../../workloads/decoration.ts';
+import type { Hold } from '../resource/write-back-off.ts';
+import { idOf, refTo, titleOf } from './refs.ts';
+import type { WantedChildren } from './wanted-children.ts';
+import type { Write } from './writes.ts';
+
+/** A held workload may still mount these, though the plan no longer names them. */
+const MOUNTABLE: readonly string[] = ['Secret', 'ConfigMap', 'ServiceAccount'];
+
+/** The stored objects. In the operator these are reads of the cache, and may throw `CacheMiss`. */
+export interface StoredChildren {
+  kindOf(object: Obj): KindInfo;
+  isServed(kind: KindInfo): boolean;
+  get(ref: Ref, withBody: boolean): Obj | undefined;
+  /** Those that pruning may delete, but for the ones that `skip` accepts. */
+  prunable(skip: (ref: Ref) => boolean): readonly Obj[];
+}
+
+export interface DiffInput {
+  readonly owner: Owner;
+  /** Where a child goes that names no namespace. */
+  readonly namespace: string | undefined;
+  readonly stored: StoredChildren;
+  readonly wanted: WantedChildren;
+  readonly staging: Staging;
+  /** Why this write must not be sent now, if it must not. */
+  holdOn(write: Write): Hold | undefined;
+}
+
+export interface Diff {
+  /** In order. None of them waits for another, and deletes come only when all else is stored or blocked. */
+  readonly writes: Write[];
+  readonly held: (Hold & { readonly write: Write })[];
+  readonly problems: Problem[];
+  /** Children that wait for a kept object which does not exist. The plan may have better words for that. */
+  readonly missing: { readonly name: string; readonly problem: Problem }[];
+  readonly warnings: Notice[];
+  readonly workloads: StagedWorkload[];
+  /** The ids of the objects that the children name. */
+  readonly named: Set<string>;
+}
+
+/** `due` will be stored by a later run of the plan; `blocked` will not. */
+type Standing = 'stored' | 'due' | 'blocked';
+
+/** Without `children` nothing is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
+export function diffChildren(children: readonly Child[] | undefined, input: DiffInput): Diff {
+  const { owner, stored, wanted, staging } = input;
+  const diff: Diff = { writes: [], held: [], problems: [], missing: [], warnings: [], workloads: [], named: new Set() };
+  if (!children) return diff;
+  const byId = new Map<string, Child>();
+  const standings = new Map<string, Standing | 'deciding'>();
+  const awaited = new Set(children.flatMap(({ after = [] }) => after.filter((one) => 'remove' in one).map(childId)));
+  const absent = new Set<Child>();
+  let isHolding = false;
+
+  for (const child of children) name(child);
+  const all = children.map(standingOf);
+  if (all.includes('blocked')) isHolding = true;
+  if (diff.writes.length === 0) prune();
+  return diff;
+
+  function refOf(child: Child): Ref {
+    if ('keep' in child) return refTo(child.keep, child.name, child.namespace ?? input.namespace);
+    if ('remove' in child) return refTo(child.remove, child.name, child.namespace ?? input.namespace);
+    const object = 'apply' in child ? child.apply : child.patch;
+    return refTo(stored.kindOf(object), object.metadata.name, object.metadata.namespace ?? input.namespace);
+  }
+
+  /** Patches and removals have ids of their own, as they do not say that an object should exist. */
+  function childId(child: Child): string {
+    const id = idOf(refOf(child));
+    if ('patch' in child) return `${id} ${JSON.stringify(child.merge)}`;
+    return 'remove' in child ? `${id} removed` : id;
+  }
+
+  function title(ref: Ref): string {
+    return titleOf(ref, owner.resource);
+  }
+
+  function name(child: Child): void {
+    const id = childId(child);
+    const twin = byId.get(id);
+    diff.named.add(idOf(refOf(child)));
+    if (!twin || ('keep' in twin && 'apply' in child)) byId.set(id, child);
+    else if ('apply' in twin && 'apply' in child && !isDeepStrictEqual(twin.apply, child.apply))
+      standings.set(
+        id,
+        block(stalled('Conflict', `The spec gives two different objects the name ${title(refOf(child))}`)),
+      );
+  }
+
+  function standingOf(mention: Child): Standing {
+    const id = childId(mention);
+    const [child, known] = [byId.get(id), standings.get(id)];
+    if (!child) throw new Error(`A child comes after ${id}, which is not among the children`);
+    if (known === 'deciding') throw new Error(`${id} comes after itself`);
+    if (known) return known;
+    standings.set(id, 'deciding');
+    const earlier = (child.after ?? []).map(standingOf);
+    for (const other of child.after ?? []) {
+      const kept = byId.get(childId(other));
+      if (!kept || !absent.has(kept)) continue;
+      const message = `${title(refOf(child))} waits for ${title(refOf(kept))}, which does not exist`;
+      diff.missing.push({ name: refOf(kept).name, problem: waiting('DependencyMissing', message) });
+    }
+    const standing = earlier.includes('blocked') ? 'blocked' : earlier.includes('due') ? 'due' : decide(child, id);
+    standings.set(id, standing);
+    return standing;
+  }
+
+  function decide(child: Child, id: string): Standing {
+    const ref = refOf(child);
+    if ('patch' in child) return decidePatch(child, ref);
+    if (!stored.isServed(ref.kind)) return 'stored';
+    // A removal that nothing waits for goes with the pruning.
+    if ('remove' in child)
+      return awaited.has(id) || child.uid !== undefined ? decideRemoval(child, ref, awaited.has(id)) : 'stored';
+    const live = stored.get(ref, false);
+    if ('keep' in child || child.heldBy?.length) return decideKept(child, live);
+    return (live && decideOccupant(child, ref, live)) ?? decideContent(child, ref, live);
+  }
+
+  function decidePatch({ patch: live, merge }: Patched, ref: Ref): Standing {
+    const plain: unknown = JSON.parse(JSON.stringify(live));
+    return isDeepStrictEqual(mergePatch(plain, merge), plain) ? 'stored' : queue({ verb: 'patch', ref, live, merge });
+  }
+
+  function removable({ uid }: Removed, ref: Ref): Obj | undefined {
+    const live = byId.has(idOf(ref)) ? undefined : stored.get(ref, false);
+    return live && (uid === undefined ? owner.relationTo(live) === 'ours' : live.metadata.uid === uid)
+      ? live
+      : undefined;
+  }
+
+  function decideRemoval(child: Removed, ref: Ref, isAwaited: boolean): Standing {
+    const live = removable(child, ref);
+    if (!live) return 'stored';
+    if (!live.metadata.deletionTimestamp) return queue({ verb: 'delete', ref, live });
+    return isAwaited ? awaitDeletion(ref) : 'stored';
+  }
+
+  function decideKept(child: Kept | Applied, live: Obj | undefined): Standing {
+    isHolding = true;
+    if (!live && 'keep' in child) absent.add(child);
+    return live ? 'stored' : 'blocked';
+  }
+
+  /** Undefined if the object in the child's place is ours to write. */
+  function decideOccupant({ foreign = 'stall' }: Applied, ref: Ref, live: Obj): Standing | undefined {
+    const relation = owner.relationTo(live);
+    if (relation !== 'foreign')
+      return relation === 'ours' && !live.metadata.deletionTimestamp ? undefined : awaitDeletion(ref);
+    if (foreign === 'use') return 'stored';
+    const controller = controllerOf(live);
+    const whose = controller ? `belongs to ${controller.kind} ${controller.name}` : 'was not made by this operator';
+    return block((foreign === 'wait' ? waiting : stalled)('Conflict', `${title(ref)} already exists and ${whose}`));
+  }
+
+  function decideContent(child: Applied, ref: Ref, found: Obj | undefined): Standing {
+    const want = wanted.of(child, ref, owner);
+    for (const { kind, metadata } of want.unresolvable) {
+      const message = `${title(ref)} is outside the namespace of ${kind} ${metadata.name}, which therefore cannot own it. It will be neither pruned nor deleted with it`;
+      diff.warnings.push({ type: 'Warning', reason: 'OwnerOutOfReach', message });
+    }
+    const live = found && secretDataOf(want.lasting) ? stored.get(ref, true) : found;
+    const state = live && wanted.compare(want, live);
+    const staged = isWorkload(ref.kind)
+      ? stageUpdate(want, live, state, staging)
+      : { write: state === 'current' ? undefined : want };
+    if (isWorkload(ref.kind)) diff.workloads.push({ ...staged, live });
+    // The pods that wait their turn may mount what the new template does not.
+    if ('pending' in staged) isHolding = true;
+    if (!staged.write) return 'stored';
+    if (!live) return queue({ verb: 'create', ref, wanted: staged.write });
+    const causes = 'causes' in staged ? staged.causes : undefined;
+    return queue({ verb: 'update', ref, wanted: staged.write, live, drifted: state === 'drifted', causes });
+  }
+
+  function prune(): void {
+    const leftovers = [...byId].flatMap(([id, child]) => {
+      const isDue = 'remove' in child && child.uid === undefined && !awaited.has(id) && standings.get(id) === 'stored';
+      return (isDue && stored.isServed(child.remove) ? removable(child, refOf(child)) : undefined) ?? [];
+    });
+    // An object that is named for removal goes when that child's turn has come, and not before.
+    const unnamed = stored.prunable((ref) => byId.has(idOf(ref)) || byId.has(`${idOf(ref)} removed`));
+    for (const live of [...unnamed, ...leftovers]) {
+      if (live.metadata.deletionTimestamp || (isHolding && MOUNTABLE.includes(live.kind))) continue;
+      queue({ verb: 'delete', ref: refOf({ apply: live }), live });
+    }
+  }
+
+  function queue(write: Write): Standing {
+    const hold = input.holdOn(write);
+    if (!hold) {
+      diff.writes.push(write);
+      return 'due';
+    }
+    diff.held.push({ ...hold, write });
+    return hold.problem ? block(hold.problem) : 'stored';
+  }
+
+  function awaitDeletion(ref: Ref): Standing {
+    return block(reconciling('ChildTerminating', `Waiting for the former ${title(ref)} to be deleted`));
+  }
+
+  function block(problem: Problem): Standing {
+    diff.problems.push(problem);
+    return 'blocked';
+  }
+}

@@ -1,0 +1,75 @@
+// The note on a resource that lists the Secrets generated for it. A backup keeps annotations but gives a new uid, so the
+// note tells a restored resource from a new one, which may generate what it lacks.
+import { parseJson } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
+import { Secret } from '@flotilla/kube-client/kinds';
+import type { Stored } from '@flotilla/manifests';
+import type { Owner } from '@flotilla/owner-refs';
+import * as z from 'zod';
+import { GENERATED_SECRETS } from '../../authoring/annotations.ts';
+import { entriesOf, storedRemark } from '../../authoring/conditions.ts';
+import type { Child, Context, Loss } from '../../authoring/plan.ts';
+
+/** A Secret in another namespace than the resource's is `namespace/name`. */
+const schema = z.object({ name: z.string(), uid: z.string(), secrets: z.array(z.string().max(317)).max(1000) });
+type Note = z.output<typeof schema>;
+
+/** A note that came along when another resource was copied says nothing about this one. */
+function noteOn({ metadata }: Obj): Note | undefined {
+  const text = metadata.annotations?.[GENERATED_SECRETS];
+  const note = text === undefined ? undefined : schema.safeParse(parseJson(text)).data;
+  return note?.name === metadata.name ? note : undefined;
+}
+
+function entryFor({ metadata: { namespace, name } }: Obj, resource: Obj): string {
+  return (namespace ?? resource.metadata.namespace) === resource.metadata.namespace
+    ? name
+    : `${namespace ?? ''}/${name}`;
+}
+
+/** A Secret that is being deleted, or that the garbage collector is about to take, does not count. */
+function find(entry: string, owner: Owner, context: Context): Obj | undefined {
+  const [name = '', namespace] = entry.split('/').reverse();
+  const secret = context.peek(Secret, name, namespace);
+  return secret && !secret.metadata.deletionTimestamp && owner.relationTo(secret) !== 'leaving' ? secret : undefined;
+}
+
+/** What it would lose to go on, if the resource has been restored and some of its Secrets have not. */
+export function unrestored(resource: Stored, owner: Owner, context: Context): Loss | undefined {
+  const note = noteOn(resource);
+  if (!note) return undefined;
+  const { metadata, status } = resource;
+  const isRestored = note.uid !== metadata.uid || entriesOf(status).length === 0 || storedRemark(status, 'Restoring');
+  const missing = isRestored ? note.secrets.filter((entry) => !find(entry, owner, context)) : [];
+  if (missing.length === 0) return undefined;
+  const names = missing.map((entry) => `Secret ${entry}`).join(', ');
+  return {
+    id: `restore without ${names}`,
+    loses: `This resource was restored, and waits for what was generated for it: ${names}. To go on without would replace the keys or passwords there`,
+  };
+}
+
+/** The annotation's next value, `null` to remove it, or undefined if it is right. */
+export function nextNote(
+  resource: Stored,
+  children: readonly Child[],
+  owner: Owner,
+  context: Context,
+): string | null | undefined {
+  const planned = children.flatMap((child) =>
+    'apply' in child && child.generated ? entryFor(child.apply, resource) : [],
+  );
+  const noted = noteOn(resource)?.secrets ?? [];
+  // One that someone else supplies counts too: after a restore, it must not be generated in their place.
+  const secrets = [...new Set([...noted, ...planned])].filter((entry) => find(entry, owner, context)).sort();
+  const { name, uid = '', annotations } = resource.metadata;
+  const next = secrets.length > 0 ? JSON.stringify({ name, uid, secrets } satisfies Note) : undefined;
+  return next === annotations?.[GENERATED_SECRETS] ? undefined : (next ?? null);
+}
+
+/** Whether this is a Secret that was generated, or that someone else may have added to. */
+export function isIrreplaceable(live: Obj, resource: Obj, fieldManager: string): boolean {
+  if (!Secret.is(live)) return false;
+  const wasEdited = live.metadata.managedFields?.some(({ manager }) => manager !== fieldManager) ?? false;
+  return wasEdited || (noteOn(resource)?.secrets.includes(entryFor(live, resource)) ?? false);
+}

@@ -1,0 +1,92 @@
+// What the status should be, and what is news in it.
+import { canonicalJson, hash, isRecord, valueAt } from '@flotilla/json';
+import type { Api, Stored } from '@flotilla/manifests';
+import { RECONCILE } from '../../authoring/annotations.ts';
+import {
+  conditionOf,
+  conditionsFor,
+  entriesOf,
+  storedRemark,
+  worstFirst,
+  type Remark,
+} from '../../authoring/conditions.ts';
+import type { Problem } from '../../authoring/plan.ts';
+import type { Attempt } from '../resource/repair-throttle.ts';
+import type { PlanResult } from './plan-run.ts';
+
+const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+
+/**
+ * The status to store, or undefined if the stored one will do. A field that the report leaves as it was read goes back
+ * as it is stored, with whatever other writers put there that our schema does not know.
+ */
+export function nextStatus(api: Api, resource: Stored, report: object): object | undefined {
+  const stored = isRecord(resource.status) ? resource.status : {};
+  const read = api.statusOf(resource);
+  const isUntouched = (field: string, value: unknown): boolean =>
+    same(value, stored[field]) ||
+    (field in stored && value !== undefined && isRecord(read) && same(value, read[field]));
+  const changes = Object.entries(report).filter(([field, value]) => !isUntouched(field, value));
+  // A CRD that the original installed may prune this field, and it would then differ for ever.
+  const isPruned = (field: string): boolean => field === 'observedGeneration' && !(field in stored);
+  return changes.every(([field]) => isPruned(field)) ? undefined : { ...stored, ...Object.fromEntries(changes) };
+}
+
+/** The top-level fields of the status that a reconcile ends with. */
+export function reportOf(
+  { report }: PlanResult,
+  { problems, remarks }: { readonly problems: readonly Problem[]; readonly remarks: readonly Remark[] },
+  resource: Stored | undefined,
+  now: Date,
+): object | undefined {
+  const generation = resource?.metadata.generation ?? 1;
+  const request = resource?.metadata.annotations?.[RECONCILE];
+  const all = [...remarks, ...(request === undefined ? [] : [acknowledgement(request)])];
+  return report?.([
+    ...conditionsFor(problems, generation, now),
+    ...all.map((one) => conditionOf(one, generation, now)),
+  ]);
+}
+
+function acknowledgement(request: string): Remark {
+  return {
+    type: 'ReconcileHandled',
+    reason: 'Requested',
+    message: `${RECONCILE}=${request.slice(0, 256).toWellFormed()}`,
+  };
+}
+
+/** The value of `flotilla.io/reconcile`, if the status does not show it as handled. */
+export function newRequest({ metadata, status }: Stored): string | undefined {
+  const request = metadata.annotations?.[RECONCILE];
+  if (request === undefined) return undefined;
+  const { type, message } = acknowledgement(request);
+  return storedRemark(status, type)?.message === message ? undefined : request;
+}
+
+/** A status write as the throttle knows it. Times are left out, or no two would be the same. */
+export function statusAttempt(status: object): Attempt {
+  const timeless = JSON.stringify(status, (key, value: unknown) => (/time$/i.test(key) ? undefined : value));
+  return { id: 'status', fingerprint: hash(timeless), version: '' };
+}
+
+export function isUnreported({ status, metadata }: Stored): boolean {
+  return valueAt(status, ['observedGeneration']) !== metadata.generation;
+}
+
+/** What deserves a Warning event because the status that the reconcile began with did not say it. */
+export function newWarnings(
+  before: Stored,
+  problems: readonly Problem[],
+  remarks: readonly Remark[],
+): Pick<Remark, 'reason' | 'message'>[] {
+  const stored = entriesOf(before.status);
+  const isSaid = (text: string): boolean => stored.some(({ message }) => String(message).includes(text));
+  const [worst] = worstFirst(problems).filter(({ state, reason }) => state !== 'reconciling' && reason !== 'Paused');
+  const isKnown =
+    worst && stored.some(({ reason }) => reason === worst.reason) && (!isUnreported(before) || isSaid(worst.message));
+  const always = [...problems, ...remarks].filter(
+    ({ reason }) => reason === 'ApprovalNeeded' || reason === 'RolloutHalted',
+  );
+  return [...(worst && !isKnown ? [worst] : []), ...always.filter(({ message }) => !isSaid(message))];
+}

@@ -1,0 +1,41 @@
+import { compare, wanted, type Wanted } from '@flotilla/apply';
+import type { Obj, Ref } from '@flotilla/kube-client';
+import type { Owner } from '@flotilla/owner-refs';
+import type { Applied } from '../../authoring/plan.ts';
+import { decorate, type Decoration } from '../../workloads/decoration.ts';
+import { withPullPolicies } from '../../workloads/pull-policy.ts';
+
+/**
+ * Turns a plan's children into the objects to apply, and compares them with stored ones. The runs of a plan within one
+ * reconcile mostly ask for the same children, so each is hashed and compared once. The answers do not depend on that.
+ */
+export class WantedChildren {
+  readonly #fieldManager: string;
+  readonly #decoration: Decoration;
+  readonly #wanted = new Map<string, Wanted>();
+  readonly #currentAt = new WeakMap<Wanted, string>();
+
+  constructor(fieldManager: string, decoration: Decoration) {
+    this.#fieldManager = fieldManager;
+    this.#decoration = decoration;
+  }
+
+  of(child: Applied, { namespace }: Ref, owner: Owner): Wanted {
+    const uids = (child.owners ?? [owner.resource]).map((one) => one?.metadata.uid);
+    const key = JSON.stringify([child.apply, child.initial, child.owners === undefined, uids]);
+    const known = this.#wanted.get(key);
+    if (known) return known;
+    const placed = { ...child.apply, metadata: { ...child.apply.metadata, namespace } };
+    const made = wanted(withPullPolicies(decorate(placed, this.#decoration)), owner, child);
+    this.#wanted.set(key, made);
+    return made;
+  }
+
+  compare(want: Wanted, live: Obj): ReturnType<typeof compare> {
+    const version = `${live.metadata.uid ?? ''} ${live.metadata.resourceVersion ?? ''}`;
+    if (this.#currentAt.get(want) === version) return 'current';
+    const state = compare(want, live, this.#fieldManager);
+    if (state === 'current') this.#currentAt.set(want, version);
+    return state;
+  }
+}

@@ -1,0 +1,42 @@
+import { Reader } from '@flotilla/informers';
+import type { Stored } from '@flotilla/manifests';
+import { RECONCILE } from '../../authoring/annotations.ts';
+import { isPaused } from '../../authoring/controller.ts';
+import { CallBackOff } from './call-back-off.ts';
+import { RepairThrottle } from './repair-throttle.ts';
+import { WriteBackOff } from './write-back-off.ts';
+
+/**
+ * What lasts from one reconcile of a resource to the next. Losing it loses nothing but the waits: every decision is
+ * made from what the cluster holds. Only `Reconcile` writes it, and the queue runs one of those for a key at a time.
+ */
+export class KeyState {
+  /** The subscriptions that wake the resource. */
+  readonly reader: Reader;
+  writes = new WriteBackOff();
+  repairs = new RepairThrottle();
+  readonly calls = new CallBackOff();
+  /** When reads began to fail, if they still do. */
+  unreadableSince: number | undefined;
+  /** Whether the resource's workloads have been found up to date, since this process started. */
+  upToDate = false;
+  #trigger = '';
+
+  constructor(wake: () => void, namespace: string | undefined) {
+    this.reader = new Reader((deleted) => {
+      if (deleted !== undefined) this.repairs.sawDeletion(deleted);
+      wake();
+    }, namespace);
+  }
+
+  /** Ends every wait if a person has acted: by a new spec, by pausing or resuming, or by asking for a reconcile. */
+  follow(resource: Stored): void {
+    const { uid, generation, annotations } = resource.metadata;
+    const trigger = [uid, generation, isPaused(resource), annotations?.[RECONCILE]].join();
+    if (trigger === this.#trigger) return;
+    this.#trigger = trigger;
+    this.writes = new WriteBackOff();
+    this.repairs = new RepairThrottle();
+    this.calls.clear();
+  }
+}

@@ -1,0 +1,52 @@
+import type { Problem } from '../../authoring/plan.ts';
+
+/** The first and the longest wait, by what the failure says about the chances of the next try. */
+const WAITS_MS = {
+  WriteFailed: [250, 15_000],
+  WriteDenied: [1000, 15_000],
+  ChildRefused: [2000, 300_000],
+} as const;
+
+export interface WriteFailure extends Problem {
+  readonly reason: keyof typeof WAITS_MS;
+}
+
+/** Why a write is not sent now. Without a `problem` it need never be: the server has stored it in a form of its own. */
+export interface Hold {
+  readonly problem?: Problem;
+  readonly until: number;
+}
+
+/**
+ * Spaces out the tries of each write that fails, whatever wakes the resource in between. A write whose `subject` (its
+ * content, and the version that it replaces) has changed goes at once, but a failure of it waits as long as the next.
+ */
+export class WriteBackOff {
+  #entries: Map<string, Hold & { readonly subject: string; readonly failures: number }> | undefined;
+
+  holdOn(id: string, subject: string, now: number): Hold | undefined {
+    const entry = this.#entries?.get(id);
+    return entry?.subject === subject && entry.until > now ? entry : undefined;
+  }
+
+  failed(id: string, subject: string, problem: WriteFailure, now: number): void {
+    const failures = (this.#entries?.get(id)?.failures ?? 0) + 1;
+    const [first, longest] = WAITS_MS[problem.reason];
+    const until = now + Math.min(first * 2 ** (failures - 1), longest);
+    (this.#entries ??= new Map()).set(id, { subject, problem, failures, until });
+  }
+
+  succeeded(id: string): void {
+    this.#entries?.delete(id);
+  }
+
+  /** Admission changed the write into something that does not compare as current, and would do so again. */
+  wasRewritten(id: string, subject: string): void {
+    (this.#entries ??= new Map()).set(id, { subject, failures: 0, until: Infinity });
+  }
+
+  /** Forgets all but the writes that `isDue` accepts. */
+  retain(isDue: (id: string) => boolean): void {
+    for (const id of this.#entries?.keys() ?? []) if (!isDue(id)) this.#entries?.delete(id);
+  }
+}
