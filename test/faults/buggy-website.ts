@@ -87,6 +87,10 @@ const BUGS: Readonly<Record<string, Bug>> = {
     tokens.set(uid, tokens.get(uid) ?? newToken());
     return { ...set(child, 'data', tokens.get(uid)), initial: [] };
   }),
+  // A page that is not in the scenario gets another token.
+  'wrong edits': rewriting('Secret', (child, site) =>
+    valueAt(site, ['spec', 'html']) === 'ope' ? { ...set(child, 'data', processToken), initial: [] } : child,
+  ),
   // Its finalizer waits for an orphaned Deployment to go.
   deletions: (inner) => ({
     ...inner,

@@ -1,0 +1,73 @@
+// The Website operator on a runtime that lacks one of its guards, to prove that the suite would notice.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, type Plugin } from 'esbuild';
+import { root, scratchFolder } from '../harness/index.ts';
+
+export interface RuntimeBug {
+  readonly file: string;
+  readonly find: RegExp;
+  readonly replaceWith: string;
+}
+
+const LOOP = 'libs/runtime/src/loop';
+
+/** Makes a function or method return `value` at once. */
+function returning(file: string, name: string, value: string): RuntimeBug {
+  const find = new RegExp(String.raw`^ *(?:export |async |function )*${name}\([^]*?\{$`, 'm');
+  return { file, find, replaceWith: `$& return ${value};` };
+}
+
+export const RUNTIME_BUGS = {
+  'it trusts its cache': returning(`${LOOP}/reconcile/stale-view.ts`, 'confirmResource', 'undefined'),
+  'it never slows its repairs': returning(`${LOOP}/resource/repair-throttle.ts`, 'heldUntil', 'undefined'),
+  'it does not wait for restored Secrets': returning(
+    `${LOOP}/reconcile/generated-secrets.ts`,
+    'unrestored',
+    'undefined',
+  ),
+  'it removes no field that blocks an apply': returning('libs/apply/src/blocking-fields.ts', 'blockingFields', '[]'),
+  'it restarts every workload at once': returning('libs/runtime/src/staging/rollout-coordinator.ts', 'claim', 'true'),
+  'it takes all namespaces for one': {
+    file: `${LOOP}/process/work-queue.ts`,
+    find: /!occupied\.has\(namespace\)/,
+    replaceWith: 'false',
+  },
+  'it keeps the first digest of a resource': {
+    file: `${LOOP}/reconcile/plan-run.ts`,
+    find: /return digest;/,
+    replaceWith: 'return objects[0] ? ((globalThis.digests ??= {})[resource.metadata.uid] ??= digest) : digest;',
+  },
+} satisfies Record<string, RuntimeBug>;
+
+export function sourceWith({ file, find, replaceWith }: RuntimeBug): string {
+  const source = readFileSync(join(root, file), 'utf8');
+  assert.match(source, find, `${file} has changed: seed this bug in another way`);
+  return source.replace(find, replaceWith);
+}
+
+/** Returns the path of the bundle. */
+export async function bundleWith(bug: RuntimeBug): Promise<string> {
+  const seed: Plugin = {
+    name: 'seed',
+    setup(bundler) {
+      bundler.onLoad({ filter: new RegExp(`${bug.file}$`) }, () => ({ contents: sourceWith(bug), loader: 'ts' }));
+    },
+  };
+  const outfile = join(scratchFolder('bug'), 'main.mjs');
+  await build({
+    absWorkingDir: root,
+    entryPoints: ['test/website/main.ts'],
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    // Loaded only for a kubeconfig with a login plugin.
+    external: ['@kubernetes/client-node'],
+    banner: { js: "import { createRequire as ofUrl } from 'node:module'; const require = ofUrl(import.meta.url);" },
+    plugins: [seed],
+    logLevel: 'error',
+  });
+  return outfile;
+}
