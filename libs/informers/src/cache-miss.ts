@@ -7,14 +7,13 @@
 export class CacheMiss extends Error {
   /** Rejects if the answer cannot be had. Otherwise the same read may still miss, if the object has changed since. */
   readonly resolve: () => Promise<void>;
-  readonly find: () => Promise<void>;
   /** Whether `resolve` waits for an outside system or for other reconciles, and so must not hold a worker. */
   readonly outside: boolean;
 
   /** `what` completes the sentence "Cannot read ...". */
   constructor(what: string, resolve: () => Promise<void>, outside = false) {
     super(what);
-    this.resolve = this.find = resolve;
+    this.resolve = resolve;
     this.outside = outside;
   }
 }

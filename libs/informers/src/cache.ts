@@ -1,5 +1,5 @@
 // The reads that plans and the loop make, and how the replies to our writes reach the stores.
-import { hasCode, hasLabels, refOf, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
+import { hasCode, hasLabels, refOf, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import { digestOf, type Digests } from './digest.ts';
 import { parse } from './entry.ts';
 import type { Where } from './label-index.ts';
@@ -96,14 +96,18 @@ export class Cache {
    * What `summarize` makes of the whole object, or undefined if there is none. Only the result is kept, until the object
    * changes. It is outside every budget, so it must be small. `summarize` must be pure, and the same function each time.
    */
-  derive<T>(reader: Reader, ref: Ref, summarize: (object: Obj) => T): T | undefined {
+  derive<T extends Obj, R>(
+    reader: Reader,
+    ref: Ref & { readonly kind: Kind<T> },
+    summarize: (object: T) => R,
+  ): R | undefined {
     const [key, store] = [keyOf(ref), this.#locate(reader, ref, true, false)];
     if (!store) return undefined;
     const id = `${kindId(ref.kind)} ${key} ${store.entry(key)?.version ?? ''}`;
     const known = reader.recall(summarize, id);
     if (known) return known.value;
     const object = this.#loader.open(reader, store, key, 'transient');
-    return object && reader.remember(summarize, id, summarize(object));
+    return object && ref.kind.is(object) ? reader.remember(summarize, id, summarize(object)) : undefined;
   }
 
   /** The metadata alone, whatever else happens to be cached. */
@@ -186,10 +190,6 @@ export class Cache {
     return (await Promise.all(stores.map(revalidateOne))).includes(true);
   }
 
-  async isCurrent(kind: KindInfo, identify: (object: Obj) => string): Promise<boolean> {
-    return !(await this.revalidate(kind, identify));
-  }
-
   /** Takes in the reply to a write. Its body is kept for as long as `reader` has use for it. */
   stored(reader: Reader, object: Obj): void {
     const key = keyOf(object.metadata);
@@ -210,10 +210,6 @@ export class Cache {
       else if (belongs(store, object)) store.replied(object, true);
     }
     return object;
-  }
-
-  async learn(ref: Ref, request: () => Promise<Obj | undefined>): Promise<void> {
-    await this.refresh(ref, request);
   }
 
   #servedStores(scopes: readonly Scope[] = this.watches.declared): Store[] {

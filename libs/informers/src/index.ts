@@ -1,9 +1,8 @@
 // List and watch, and the cache that plans read. From the server to a plan, an object goes through:
 // reflector.ts (list, then watch) -> store.ts (one for each scope) -> cache.ts (reads) -> working-set.ts (one reconcile).
 export { Cache } from './cache.ts';
-export { CacheMiss, CacheMiss as Unknown } from './cache-miss.ts';
+export { CacheMiss } from './cache-miss.ts';
 export type { Digests } from './digest.ts';
-export { objectIn } from './entry.ts';
 export { limitsFor, type Limits } from './limits.ts';
 export { reflect } from './reflector.ts';
 export { keyOf, kindId, parseKey, scopeId, type Scope } from './scope.ts';

@@ -1,6 +1,4 @@
 // Who has read what, so that a change wakes exactly the plans that depend on it.
-import type { Obj } from '@flotilla/kube-client';
-import { objectIn, type Entry } from './entry.ts';
 import { MultiMap } from './multi-map.ts';
 import type { WorkingSet } from './working-set.ts';
 
@@ -59,7 +57,6 @@ export class Reader {
   #topics: string[] = [];
   /** During a reconcile: whether each held topic was read by the current pass. */
   #reads: Map<Publisher, Map<string, boolean>> | undefined;
-  #parsed: Map<Entry, Obj | undefined> | undefined;
   /** By the id of their input: the results that this reconcile has used, and those that the last one did. */
   #memos: Map<string, Memo[]> | undefined;
   #earlierMemos: Map<string, Memo[]> | undefined;
@@ -79,14 +76,6 @@ export class Reader {
     const topics = topicsOf(this.#open(), publisher);
     if (!topics.has(topic)) publisher.add(topic, this);
     topics.set(topic, true);
-  }
-
-  /** The passes of a reconcile mostly read the same entries, so each is parsed once. */
-  objectIn(entry: Entry | undefined): Obj | undefined {
-    if (!entry) return undefined;
-    const object = this.#parsed?.get(entry) ?? objectIn(entry);
-    (this.#parsed ??= new Map()).set(entry, object);
-    return object;
   }
 
   /** What `make` gave for the input that `id` stands for. It is remembered for as long as each reconcile asks for it. */
@@ -115,7 +104,7 @@ export class Reader {
     this.#topics = kept.map(({ topic }) => topic);
     this.#earlierMemos = this.#memos;
     this.workingSet?.clear();
-    this.#reads = this.#parsed = this.#memos = this.workingSet = undefined;
+    this.#reads = this.#memos = this.workingSet = undefined;
     for (const { publisher, topic, current } of reads) if (!current) publisher.remove(topic, this);
   }
 

@@ -122,12 +122,8 @@ export class PlanRun {
         const object = kind.metadataOnly ? peek(kind, name, namespace) : get(kind, name, namespace);
         return object && owns(object) ? get(kind, name, namespace) : undefined;
       },
-      derive: <T extends Obj, R>(kind: Kind<T>, name: string, summarize: (object: T) => R, namespace?: string) => {
-        // The cache calls it only with an object of this kind.
-        const fits = (one: unknown): one is (object: Obj) => R => one === summarize;
-        const ref = refTo(kind, name, namespace ?? place);
-        return fits(summarize) ? this.#read(() => cache.derive(reader, ref, summarize)) : undefined;
-      },
+      derive: (kind, name, summarize, namespace) =>
+        this.#read(() => cache.derive(reader, { ...refTo(kind, name, namespace ?? place), kind }, summarize)),
       list: (kind, where = {}) =>
         this.#readKind(kind, () => cache.list(reader, kind, where)).filter((object) => kind.is(object)),
       peekAll: (kind, where = {}) => this.#readKind(kind, () => cache.peekAll(reader, kind, where)),
