@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
+import type { TlsOptions } from 'node:tls';
 import type { Addresses } from './openstack-config.ts';
 import { freePort } from './processes.ts';
 
@@ -56,7 +57,7 @@ export class CloudProxy {
     server.on('request', (incoming, outgoing) => void this.#handle(incoming, outgoing).catch(() => outgoing.destroy()));
   }
 
-  static async start(upstream: Addresses, tls?: { readonly cert: string; readonly key: string }): Promise<CloudProxy> {
+  static async start(upstream: Addresses, tls?: TlsOptions): Promise<CloudProxy> {
     const port = await freePort();
     const server = tls ? createTlsServer(tls) : createServer();
     await once(server.listen(port, '127.0.0.1'), 'listening');

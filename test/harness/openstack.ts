@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { globSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { TlsOptions } from 'node:tls';
 import * as z from 'zod';
 import { eventually } from './eventually.ts';
 import { writeConfig, type Addresses } from './openstack-config.ts';
@@ -18,7 +19,7 @@ export interface UserOptions {
   /** Joins this user's project. Default: a new project. */
   readonly beside?: CloudUser;
   /** Makes the user's proxy serve https, for 127.0.0.1. */
-  readonly tls?: { readonly cert: string; readonly key: string };
+  readonly tls?: TlsOptions;
 }
 
 export interface OpenStack {

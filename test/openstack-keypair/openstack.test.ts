@@ -3,14 +3,17 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Compute, parseCloud } from 'openstack-client-ts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { KeyPair } from '../../apps/openstack-keypair/src/api.ts';
 import { generateKey } from '../../apps/openstack-keypair/src/private-key.ts';
-import { eventually, freePort, root, run, startCluster } from '../harness/index.ts';
-import { faults, isNovaWrite, skipWithoutOpenStack, startOpenStack } from '../harness/openstack.ts';
+import { eventually, freePort, root, run, scratchFolder, startCluster } from '../harness/index.ts';
+import { PYTHON } from '../harness/openstack-install.ts';
+import { faults, installOpenStack, isNovaWrite, skipWithoutOpenStack, startOpenStack } from '../harness/openstack.ts';
+import { sdkFiles, withRegions } from './sdk-forms.ts';
 
 const skip = skipWithoutOpenStack('The tests of the OpenStack client and the keypair operator');
 const [A, B] = await Promise.all([1, 2].map(async () => (await generateKey('ed25519')).publicKey));
@@ -22,7 +25,12 @@ beforeAll(async () => {
   if (skip) return;
   const validity = { notBefore: new Date(Date.now() - 60_000), notAfter: new Date(Date.now() + 3_600_000) };
   const authority = await issueCa({ commonName: 'test', ...validity });
-  const names = { commonName: 'cloud', dnsNames: [], ipAddresses: ['127.0.0.1'], usages: ['server auth'] };
+  const names = {
+    commonName: 'cloud',
+    dnsNames: [],
+    ipAddresses: ['127.0.0.1'],
+    usages: ['server auth', 'client auth'],
+  };
   const leaf = await issueLeaf(parseSigner(authority.certificate, authority.key).signer, { ...names, ...validity });
   [ca, tls] = [authority.certificate, { cert: leaf.certificate, key: leaf.key }];
   cloud = await startOpenStack();
@@ -97,6 +105,100 @@ describe.skipIf(skip)('the client', () => {
     );
   });
 
+  test('reaches the user, project and endpoint that openstacksdk reaches', async () => {
+    const [user, trustee] = [await cloud.addUser(), await cloud.addUser()];
+    const trust = { trustor_user_id: user.id, trustee_user_id: trustee.id, project_id: user.projectId };
+    const trustId = await user.create(
+      'trust',
+      { ...trust, impersonation: true, roles: [{ name: 'member' }] },
+      '/v3/OS-TRUST',
+    );
+    const files = sdkFiles(user, trustee, trustId);
+    const folder = scratchFolder();
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+    let token;
+    user.proxy.intercept = async (request, forward) => {
+      const reply = await withRegions(user)(request, forward);
+      const body = reply.body.replaceAll(user.addresses.keystone, `${user.proxy.url}/keystone`);
+      token = JSON.parse(body).token ?? token;
+      return { ...reply, body };
+    };
+    const script = `${root}/test/harness/openstack-sdk.py`;
+    const env = { HOME: folder, no_proxy: '127.0.0.1', PYTHONWARNINGS: 'ignore' };
+    const theirs = JSON.parse(await run(PYTHON, ['-s', script, await installOpenStack(), folder], { env }));
+
+    const ours = {};
+    for (const name of Object.keys(JSON.parse(files['clouds.yaml']).clouds)) {
+      const parsed = await parseCloud(files['clouds.yaml'], name, (file) => files[file]);
+      await new Compute(parsed, { proxyEnv: {} }).listKeypairs();
+      ours[name] = {
+        user_id: token.user.id,
+        project_id: token.project.id,
+        endpoint: `${user.proxy.url}/nova${user.proxy.requests.at(-1).path.replace('/os-keypairs', '')}`,
+        timeout: parsed.timeoutMs ? parsed.timeoutMs / 1000 : null,
+      };
+    }
+    expect(ours).toEqual(theirs);
+    expect(theirs.regions.endpoint).toContain('/One/public/');
+  });
+
+  test('finds the version of an endpoint that names none, once', async () => {
+    const user = await cloud.addUser();
+    const nova = await client(user.cloudsYaml({}, { compute_endpoint_override: `${user.proxy.url}/nova` }));
+    await nova.importKeypair('a', A);
+    expect(await nova.listKeypairs()).toMatchObject([{ name: 'a' }]);
+    const paths = user.proxy.requests.filter(({ service }) => service === 'nova').map(({ path }) => path);
+    expect(paths).toEqual(['/', '/v2.1/os-keypairs', '/v2.1/os-keypairs']);
+  });
+
+  test('waits for as long as api_timeout says', async () => {
+    const user = await cloud.addUser();
+    user.proxy.intercept = () => new Promise(() => undefined);
+    expect(await failure((await client(user.cloudsYaml({}, { api_timeout: 0.2 }))).identity())).toMatch('within 0.2 s');
+  });
+
+  test('trusts an intermediate authority, and with none named, what SSL_CERT_FILE or SSL_CERT_DIR holds', async () => {
+    const cwd = scratchFolder();
+    const issue = (name, issuer, ...more) =>
+      run(
+        'openssl',
+        [
+          'req',
+          '-x509',
+          '-newkey',
+          'ec',
+          '-pkeyopt',
+          'ec_paramgen_curve:P-256',
+          '-nodes',
+          '-subj',
+          `/CN=${name}`,
+          '-keyout',
+          `${name}.key`,
+          '-out',
+          `${name}.pem`,
+          ...(issuer ? ['-CA', `${issuer}.pem`, '-CAkey', `${issuer}.key`] : []),
+          ...more,
+        ],
+        { cwd },
+      );
+    await issue('root');
+    await issue('middle', 'root');
+    await issue('leaf', 'middle', '-addext', 'subjectAltName=IP:127.0.0.1');
+    const read = (file) => readFileSync(join(cwd, file), 'utf8');
+    const user = await cloud.addUser({ tls: { cert: read('leaf.pem'), key: read('leaf.key') } });
+    expect(await (await client(user.cloudsYaml(), {}, { ca: read('middle.pem') })).listKeypairs()).toEqual([]);
+    expect(await failure((await client(user.cloudsYaml(), {}, { ca })).identity())).toMatch('no authority in cacert');
+
+    const script = `import { Compute, parseCloud } from 'openstack-client-ts';
+      const nova = new Compute(await parseCloud(process.argv[1], 'openstack'), { proxyEnv: {} });
+      console.log(await nova.identity().then(({ userId }) => userId, ({ message }) => message));`;
+    const under = (env) =>
+      run(process.execPath, ['--input-type=module', '-e', script, user.cloudsYaml()], { cwd: root, env });
+    expect(await under({ SSL_CERT_FILE: join(cwd, 'middle.pem') })).toMatch(user.id);
+    expect(await under({ SSL_CERT_DIR: cwd })).toMatch(user.id);
+    expect(await under({})).toMatch('the system does not trust');
+  });
+
   test('does not guess between regions', async () => {
     const user = await cloud.addUser();
     user.proxy.intercept = async (_, forward) => {
@@ -139,7 +241,7 @@ describe.skipIf(skip)('the client', () => {
     const [secure, plain] = [await cloud.addUser({ tls }), await cloud.addUser()];
     const list = async (...args) => (await client(...args)).listKeypairs();
     expect(await list(secure.cloudsYaml({}, { verify: false }))).toEqual([]);
-    expect(await failure(list(secure.cloudsYaml()))).toMatch('UNABLE_TO_VERIFY');
+    expect(await failure(list(secure.cloudsYaml()))).toMatch('the system does not trust');
 
     const seen = [];
     const proxy = createServer((request, response) => {
@@ -161,7 +263,7 @@ describe.skipIf(skip)('the client', () => {
     expect(await failure(list(plain.cloudsYaml(), { proxyEnv }))).toMatch('502');
     expect(await list(plain.cloudsYaml(), { proxyEnv: { ...proxyEnv, NO_PROXY: '127.0.0.0/8' } })).toEqual([]);
     expect(seen).toEqual(['tunnel', 'tunnel', `${plain.proxy.url}/keystone/v3/auth/tokens`]);
-    expect(await failure(list(secure.cloudsYaml(), { proxyEnv }))).toMatch('UNABLE_TO_VERIFY');
+    expect(await failure(list(secure.cloudsYaml(), { proxyEnv }))).toMatch('the system does not trust');
   });
 });
 
@@ -172,7 +274,12 @@ describe.skipIf(skip)('the operator', () => {
     const openstack = { pollSeconds: 1, allowedHosts: ['127.0.0.1'], defaultCredentialsNamespaces: ['default'] };
     await cluster.installChart('openstack-keypair', { values: { openstack } });
     defaultFile = cluster.writeFile('clouds.yaml', 'clouds: {}');
-    const env = { OS_CLIENT_CONFIG_FILE: defaultFile, OS_CLOUD: 'openstack', no_proxy: '*' };
+    const env = {
+      OS_CLIENT_CONFIG_FILE: defaultFile,
+      OS_CLOUD: 'openstack',
+      no_proxy: '*',
+      NODE_OPTIONS: '--max-old-space-size=192',
+    };
     operator = await cluster.startOperator('openstack-keypair', { env });
   });
   afterAll(() => cluster?.stop());
@@ -367,10 +474,11 @@ describe.skipIf(skip)('the operator', () => {
   });
 
   test.each([
-    ['generated', undefined],
-    ['chosen', 'chosen'],
-  ])('a restore takes back a %s name, though the Secret comes second', async (namespace, name) => {
-    const { ns, user, apply, ready } = await tenant(namespace);
+    ['generated', 'keeps', undefined],
+    ['chosen', 'keeps', 'chosen'],
+    ['generated', 'lost', undefined],
+  ])('a restore takes back a %s name that Nova %s, though the Secret comes second', async (kind, nova, name) => {
+    const { ns, user, apply, ready } = await tenant(`${kind}-${nova}`);
     const spec = { name, keyType: 'ed25519' };
     const { metadata, status } = await ready('a', spec);
     const {
@@ -381,16 +489,150 @@ describe.skipIf(skip)('the operator', () => {
     await ns.patch(KeyPair, 'a', { metadata: { finalizers: null } });
     await ns.delete(KeyPair, 'a');
     await ns.delete(Secret, status.privateKey.secret);
+    if (nova === 'lost') await user.deleteKey(status.keyPairName);
     await operator.start();
     await eventually(async () => !(await ns.get(Secret, 'cloud')).metadata.finalizers);
 
     await apply('a', spec, { annotations: metadata.annotations });
-    await reaches(ns, 'a', 'Restoring');
+    await reaches(ns, 'a', 'ApprovalNeeded');
     await ns.update({ ...secret, metadata: { name: status.privateKey.secret, labels, annotations } }, 'velero');
     const back = await reaches(ns, 'a', 'Reconciled');
     expect({ ...back.status, conditions: [] }).toEqual({ ...status, conditions: [] });
     expect((await ns.get(Secret, status.privateKey.secret)).metadata.ownerReferences[0].uid).toBe(back.metadata.uid);
-    expect(user.proxy.writes).toEqual(['POST']);
+    expect(user.proxy.writes).toEqual(nova === 'lost' ? ['POST', 'POST'] : ['POST']);
+  });
+
+  test('a key whose Secret was deleted on purpose is restored at once, and a lost one is replaced by approval', async () => {
+    const { ns, user, apply, ready } = await tenant('secretless');
+    const spec = { keyType: 'ed25519' };
+    const [taken, lost] = [await ready('taken', spec), await ready('lost', spec)];
+    await ns.delete(Secret, taken.status.privateKey.secret);
+    const notes = await eventually(async () => {
+      const { annotations } = (await reaches(ns, 'taken', 'Reconciled')).metadata;
+      expect(annotations['kupenstack.io/public-key']).toBe(taken.status.publicKey);
+      expect(annotations['flotilla.io/generated-secrets'] ?? '').toBe('');
+      return annotations;
+    });
+    await operator.kill();
+    for (const name of ['taken', 'lost']) {
+      await ns.patch(KeyPair, name, { metadata: { finalizers: null } });
+      await ns.delete(KeyPair, name);
+    }
+    await ns.delete(Secret, lost.status.privateKey.secret);
+    await user.deleteKey(taken.status.keyPairName);
+    await operator.start();
+
+    await ready('taken', spec, { annotations: notes });
+    expect((await user.keys())[taken.status.keyPairName]).toBe(taken.status.publicKey);
+    await apply('lost', spec, { annotations: lost.metadata.annotations });
+    const { message } = (await reaches(ns, 'lost', 'ApprovalNeeded')).status.conditions[0];
+    const [, token] = /flotilla.io\/approve=([\w-]+)/.exec(message);
+    await ns.patch(KeyPair, 'lost', { metadata: { annotations: { 'flotilla.io/approve': token } } });
+    const { status } = await reaches(ns, 'lost', 'Reconciled');
+    expect(await user.keys()).toMatchObject({
+      [lost.status.keyPairName]: lost.status.publicKey,
+      [status.keyPairName]: atob((await ns.get(Secret, status.privateKey.secret)).data['ssh-publickey']),
+    });
+  });
+
+  test('a refused password is sent once for all KeyPairs, and again on request or when the Secret changes', async () => {
+    const { ns, user, apply, credentials } = await tenant('refused');
+    const clock = await tenant('refused-clock');
+    await clock.ready('a', { publicKey: A });
+    const text = user.cloudsYaml({ password: 'new' });
+    await credentials(text);
+    const names = ['a', 'b', 'c'];
+    for (const name of names) await apply(name, { publicKey: A }).then(() => reaches(ns, name, 'AuthenticationFailed'));
+    await clock.polls(2);
+    expect(logins(user)).toBe(1);
+
+    for (const name of names)
+      await ns.patch(KeyPair, name, { metadata: { annotations: { 'flotilla.io/reconcile': '1' } } });
+    await clock.polls(3);
+    expect(logins(user)).toBe(2);
+
+    await cloud.admin.api('PATCH', `/v3/users/${user.id}`, { user: { password: 'new' } });
+    await clock.polls(2); // the change revokes the tokens of its second
+    await credentials(`# it has been set\n${text}`);
+    for (const name of names) await reaches(ns, name, 'Reconciled');
+    expect(logins(user)).toBe(3);
+  });
+
+  test('credentials that may not list servers give a Ready KeyPair, and keep their token', async () => {
+    const { user, ready, credentials, polls } = await tenant('narrow');
+    const access_rules = [
+      ['GET', ''],
+      ['POST', ''],
+      ['GET', '/*'],
+    ].map(([method, rest]) => ({ service: 'compute', method, path: `/v2.1/os-keypairs${rest}` }));
+    const id = await user.create(
+      'application_credential',
+      { name: 'keys', secret: 's', access_rules },
+      `/v3/users/${user.id}`,
+    );
+    await credentials(user.cloudsYaml({ application_credential_id: id, application_credential_secret: 's' }));
+    expect((await ready('a', { publicKey: A })).status.usage).toEqual({ unknown: true });
+    await polls(3);
+    expect(logins(user)).toBe(2);
+  });
+
+  test("a client certificate comes from the keys of the tenant's Secret", async () => {
+    const { ns, user, apply, credentials } = await tenant('mutual', { tls: { ...tls, ca, requestCert: true } });
+    const says = (pattern) =>
+      eventually(async () => expect((await ns.condition(KeyPair, 'a')).message).toMatch(pattern));
+    const { cert, key } = tls;
+    const text = user.cloudsYaml(
+      {},
+      { cert: cluster.writeFile('me.pem', cert), key: cluster.writeFile('me.key', key) },
+    );
+    await credentials(text, { cacert: ca });
+    await apply('a', { publicKey: A });
+    await says('cert is set, but no file named cert');
+    await credentials(text, { cacert: ca, cert, key: cert });
+    await says('cert and key are not a certificate and its unencrypted key');
+    await credentials(text, { cacert: ca, cert, key });
+    await reaches(ns, 'a', 'Reconciled');
+  });
+
+  test('large replies of many clouds together are refused, and other KeyPairs go on', async () => {
+    const keypair = { name: 'k', public_key: `\u20ac${'k'.repeat(3.5 * 2 ** 20)}` };
+    const page = Buffer.from(JSON.stringify({ keypairs: [{ keypair }] }));
+    const token = JSON.stringify({ token: { expires_at: '2100-01-01T00:00:00Z', user: { id: 'user' } } });
+    const server = createServer(({ method }, response) => {
+      response.writeHead(200, { 'x-subject-token': 't' }).end(method === 'POST' ? token : page);
+    });
+    const port = await freePort();
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const { ns, user, apply, ready, credentials } = await tenant('large');
+    // Each list takes 7 MiB of the heap.
+    const names = Array.from({ length: 32 }, (_, n) => `c${n}`);
+    const url = `http://127.0.0.1:${port}/v2.1`;
+    const large = { auth: { auth_url: url, username: 'u', password: 'p' }, compute_endpoint_override: url };
+    await credentials(user.cloudsYaml() + names.map((name) => `  ${name}: ${JSON.stringify(large)}\n`).join(''));
+    for (const name of names)
+      await apply(name, { name: 'k', publicKey: A, cloudCredentialsRef: { secretName: 'cloud', cloudName: name } });
+    await eventually(async () => {
+      const messages = (await ns.list(KeyPair)).map(({ status }) => status.conditions[0].message);
+      expect(messages.filter((text) => /would take more than \d+ MiB together/.test(text)).length).toBeGreaterThan(30);
+    });
+    await ready('small', { publicKey: A });
+  });
+
+  test("the migration page's command frees every Namespace of Kupenstack's finalizer, and of no other", async () => {
+    const Namespace = { apiVersion: 'v1', kind: 'Namespace' };
+    const before = {
+      'only-theirs': ['kupenstack.io/finalizer'],
+      'also-another': ['test.io/other', 'kupenstack.io/finalizer'],
+    };
+    for (const [name, finalizers] of Object.entries(before))
+      await cluster.apply({ ...Namespace, metadata: { name, finalizers } });
+    await cluster.delete(Namespace, 'also-another');
+    const page = readFileSync(`${root}/docs/openstack-keypair/migration.md`, 'utf8');
+    const command = /^kubectl get namespaces[^`]*/m.exec(page)[0];
+    await run('bash', ['-ec', `${command}\n${command}`], { env: cluster.env });
+    const finalizers = async (name) => (await cluster.get(Namespace, name)).metadata.finalizers;
+    expect([await finalizers('only-theirs'), await finalizers('also-another')]).toEqual([undefined, ['test.io/other']]);
   });
 
   test('credentials outlast the KeyPairs that need them', async () => {
@@ -422,7 +664,7 @@ describe.skipIf(skip)('the operator', () => {
       eventually(async () => expect((await ns.condition(KeyPair, 'a')).message).toMatch(pattern));
     await credentials(user.cloudsYaml({}, { cacert: cluster.writeFile('ca.pem', ca) }));
     await apply('a', { publicKey: A });
-    await says('UNABLE_TO_VERIFY');
+    await says('the system does not trust');
     await credentials(user.cloudsYaml({ password: null }), { cacert: ca });
     await says('password is missing');
     const byName = user.proxy.url.replace('127.0.0.1', 'localhost');
@@ -443,6 +685,7 @@ describe.skipIf(skip)('the operator', () => {
     await credentials(user.cloudsYaml({}, { interface: 'internal' }), { cacert: ca });
     await says(/refused the credentials \(400\)/);
     user.proxy.intercept = faults.none;
+    await credentials(user.cloudsYaml(), { cacert: ca });
     await reaches(ns, 'a', 'Reconciled');
     await told(ns, /^Created/);
     expect([...(await events(ns)), operator.log()].join()).not.toMatch(new RegExp(`PRIVATE|${user.login.password}`));

@@ -1,5 +1,5 @@
 // A KeyPair's credentials, and what Nova shows to them.
-import { hash, waiting, type Context, type Obj, type Problem, type Source } from '@flotilla/runtime';
+import { hash, isProblem, waiting, type Context, type Obj, type Problem, type Source } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { OpenStackError, type Compute, type Identity, type Keypair, type Server } from 'openstack-client-ts';
 import type { Spec } from './api.ts';
@@ -37,7 +37,7 @@ type Referrer = Obj & { readonly spec: Pick<Spec, 'cloudCredentialsRef'> };
 
 export function look(keyPair: Referrer, context: Context, clouds: Clouds): View | Problem {
   const account = accountOf(keyPair, context, clouds);
-  if ('reason' in account) return account;
+  if (isProblem(account)) return account;
   const seen = context.observe(account.keypairs, IDENTITY);
   if ('error' in seen) return problemOf(seen.error, account);
   const { keypairs, ...identity } = seen.value;
@@ -94,6 +94,7 @@ function account(title: string, tenant: TenantCredentials | undefined, clouds: C
         const keypairs = keep('keypairs', await compute.listKeypairs(signal));
         return { ...(await compute.identity()), keypairs };
       },
+      reset: (value) => clouds.retry(tenant, value),
       parts: ({ keypairs, ...identity }) =>
         new Map<string, unknown>(Map.groupBy(keypairs, ({ name }) => name)).set(IDENTITY, identity),
     },

@@ -11,8 +11,6 @@ const credentialsRef = z.object({
   cloudName: z.string().min(1).max(256).describe('The entry under `clouds` in that file.'),
 });
 
-const deletionPolicy = z.enum(['Delete', 'Retain']);
-
 const spec = z
   .object({
     publicKey: z
@@ -44,7 +42,8 @@ const spec = z
         'The exact name in Nova. Unset: `metadata.name` and the start of the uid. `.` and `@` need compute API 2.92. It cannot be changed, added or removed later.',
       ),
     adopt: z.boolean().optional().describe('Permits taking over a keypair that already exists under `name`.'),
-    deletionPolicy: deletionPolicy
+    deletionPolicy: z
+      .enum(['Delete', 'Retain'])
       .optional()
       .describe(
         'Whether the keypair and its Secret go with this resource. Unset means `Delete`, but `Retain` under `adopt`.',
@@ -69,16 +68,6 @@ const spec = z
     ],
   });
 
-/** The fields that a deletion needs. They are read even from a spec that is refused as a whole. */
-export const deletionSpec = z
-  .object({
-    publicKey: z.string().refine(isPublicKey).optional().catch(undefined),
-    adopt: z.boolean().optional(),
-    deletionPolicy: deletionPolicy.optional(),
-    cloudCredentialsRef: z.object({ secretName: z.string(), cloudName: z.string() }).optional(),
-  })
-  .prefault({});
-
 const status = z
   .object({
     ...schemas.statusFields,
@@ -88,6 +77,13 @@ const status = z
     publicKey: z.string().optional().describe('The key that was last imported, or is about to be.'),
     previousPublicKey: z.string().optional().describe('While a key is being replaced, the key to put back.'),
     fingerprint: z.string().optional().describe("Nova's fingerprint of the key."),
+    refused: z
+      .object({
+        what: z.enum(['publicKey', 'keyType', 'name', 'apiVersion']).describe('What Nova did not accept.'),
+        generation: z.int().describe('The generation of the spec that asked for it.'),
+      })
+      .optional()
+      .describe('An import that Nova refused. It is not tried again until the spec changes.'),
     privateKey: z
       .object({ secret: z.string().optional().describe('The name of a Secret in this namespace.') })
       .optional()

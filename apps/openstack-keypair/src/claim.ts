@@ -1,15 +1,12 @@
-// Which keypair in Nova is a KeyPair's own: the one on record, or else one that it inherits, gets back or adopts.
-import { reconciling, stalled, waiting, type Context, type Obj, type Problem } from '@flotilla/runtime';
+// What makes a keypair in Nova a KeyPair's own, and what stands in the way.
+import { isDeepStrictEqual } from 'node:util';
+import { partialSpec, stalled, type Context, type Obj, type Problem } from '@flotilla/runtime';
 import type { Secret } from '@flotilla/runtime/kinds';
 import type { Keypair } from 'openstack-client-ts';
 import type { Nova } from './account.ts';
 import { KeyPair, type Spec, type Status } from './api.ts';
-import { annotatedName, generatedName, hasGeneratedForm, hasKupenstackForm } from './names.ts';
+import { annotatedName } from './annotations.ts';
 import { isPublicKey, sameKey } from './public-key.ts';
-import { keyIn, recordedSecret, restoredSecrets } from './secrets.ts';
-
-/** How long a restored KeyPair waits for a Secret that comes later in the same backup. */
-const RESTORE_GRACE_MS = 5000;
 
 /** A keypair is ours if it has this name and holds one of these keys. */
 export interface Claim {
@@ -20,7 +17,7 @@ export interface Claim {
   readonly secrets?: readonly Secret[];
 }
 
-type Claimant = Obj & { readonly spec: Pick<Spec, 'publicKey' | 'name' | 'adopt'>; readonly status?: Status };
+export type Claimant = Obj & { readonly spec: Partial<Spec>; readonly status?: Status };
 
 export function specKey({ spec }: Claimant): string | undefined {
   return spec.publicKey?.trim() || undefined;
@@ -34,96 +31,54 @@ export function conflict(name: string, why: string): Problem {
   return stalled('Conflict', `Keypair ${name} exists in Nova ${why}`);
 }
 
-/** The claim of a KeyPair that we or Kupenstack have worked on. */
-export function existingClaim(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
-  const { id, keyPairName: name, publicKey, previousPublicKey, fingerprint } = keyPair.status ?? {};
-  if (!name) return id ? inherited(keyPair, nova, context) : undefined;
-  // Kupenstack ignored edits of the key, so a take-over may have recorded the wrong one. Correcting the spec mends it.
-  const unconfirmed = Boolean(id) && fingerprint === undefined;
-  const corrected = unconfirmed && sameKey(specKey(keyPair), nova.named(name)?.publicKey);
-  return corrected ? { name, publicKey: specKey(keyPair) } : { name, publicKey, previousPublicKey };
-}
-
-/** A claim whose name is either free in Nova or on a keypair that is ours. */
-export function claimOf(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem {
-  const { name, adopt } = keyPair.spec;
-  const claim = existingClaim(keyPair, nova, context) ??
-    restored(keyPair, nova, context) ?? { name: name ?? generatedName(keyPair) };
-  if ('reason' in claim) return claim;
-  const found = nova.named(claim.name);
-  if (!found || holds(found, claim)) return claim;
-  if (!adopt) return conflict(claim.name, 'and does not belong to this KeyPair');
-  const wanted = specKey(keyPair);
-  if (wanted && !sameKey(wanted, found.publicKey)) return conflict(claim.name, 'with another key than spec.publicKey');
-  return take(found, keyPair, nova, context);
-}
-
-export function nothingToAdopt(name: string): Problem {
-  return waiting('KeyPairNotFound', `Nova has no keypair ${name} to adopt`);
-}
-
-function take(found: Keypair, keyPair: Claimant, nova: Nova, context: Context): Claim | Problem {
+/** The claim to a keypair as Nova has it. */
+export function take(found: Keypair, keyPair: Claimant, nova: Nova, context: Context): Claim | Problem {
   if (!isPublicKey(found.publicKey)) return conflict(found.name, 'and does not hold an OpenSSH public key');
   if (hasRival(found.name, keyPair, nova, context)) return conflict(found.name, 'and belongs to another KeyPair');
   return { name: found.name, publicKey: found.publicKey.trim() };
 }
 
-function inherited(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem {
-  const publicKey = specKey(keyPair) ?? keyIn(recordedSecret(keyPair, context));
-  const name = annotatedName(keyPair);
-  if (!name) return { name: strayName(keyPair, publicKey, nova, context) ?? generatedName(keyPair), publicKey };
-  const found = nova.named(name);
-  // An annotation that Kupenstack cannot have written, or that no key backs up, may point at someone else's keypair.
-  const plausible = publicKey !== undefined && hasKupenstackForm(name, keyPair);
-  if (!found || plausible) return { name, publicKey };
-  const taken = take(found, keyPair, nova, context);
-  return 'reason' in taken ? taken : { name, publicKey: publicKey ?? taken.publicKey };
+/** Whether the keypair was seen in Nova under this user and region, so that no other KeyPair can have come first. */
+export function isConfirmed({ status }: Claimant, nova: Nova): boolean {
+  return status?.keyPairName !== undefined && status.id === nova.userId && status.region === nova.region;
 }
 
-/** Kupenstack could crash between making a keypair and noting its random name. */
-function strayName(keyPair: Claimant, key: string | undefined, nova: Nova, context: Context): string | undefined {
-  return nova
-    .all()
-    .filter(({ name, publicKey }) => hasKupenstackForm(name, keyPair) && sameKey(publicKey, key))
-    .find(({ name }) => othersNaming(name, keyPair, context).length === 0)?.name;
-}
+// What follows wakes the plan for every change of any KeyPair, so no plan at rest comes here.
 
-function restored(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
-  const name = annotatedName(keyPair);
-  const chosen = keyPair.spec.name;
-  if (!name || !(chosen ? name === chosen : hasGeneratedForm(name, keyPair))) return undefined;
-  // Several users may choose one name, but a generated one is unique.
-  if (chosen ? hasRival(name, keyPair, nova, context) : othersNaming(name, keyPair, context).length > 0) return;
-
+/** Whether another KeyPair has this name on record for the same user and region, whether or not Nova has the keypair. */
+export function hasRival(name: string, keyPair: Claimant, nova: Nova, context: Context): boolean {
   const found = nova.named(name);
-  const all = restoredSecrets(keyPair, context);
-  const candidates = found || chosen ? all : all.filter(({ metadata }) => metadata.name === name);
-  const keys = [specKey(keyPair), ...candidates.map(keyIn)].filter((key) => key !== undefined);
-  const publicKey = keys.find((key) => !found || sameKey(key, found.publicKey));
-  if (publicKey) {
-    const secrets = candidates.filter((secret) => secret.metadata.name === name || sameKey(keyIn(secret), publicKey));
-    return { name, publicKey, secrets };
-  }
-  const created = Date.parse(keyPair.metadata.creationTimestamp ?? '');
-  if (!found || specKey(keyPair) || !created || context.passed(new Date(created + RESTORE_GRACE_MS))) return;
-  return reconciling('Restoring', `Waiting a moment for the Secret of keypair ${name} to be restored`);
-}
-
-/** Whether another KeyPair has this name on record for the same user and cloud. */
-function hasRival(name: string, keyPair: Claimant, nova: Nova, context: Context): boolean {
-  const found = nova.named(name);
-  return othersNaming(name, keyPair, context).some((other) => {
-    if (other.region && nova.region && other.region !== nova.region) return false;
-    // One whose import is not confirmed has no user yet, but it will take a keypair that holds its key for its own.
-    return other.id ? other.id === nova.userId : found !== undefined && holds(found, other);
+  const own = keyPair.status ?? {};
+  const isRecorded = found ? holds(found, own) : (own.keyPairName ?? annotatedName(keyPair)) === name;
+  return others(keyPair, context).some(({ other, status }) => {
+    const theirs = status.keyPairName ?? annotatedName(other);
+    // Most of Nova's databases ignore case, and would refuse their repair.
+    const collides = theirs === name || (theirs?.toLowerCase() === name.toLowerCase() && !nova.named(theirs));
+    if (!collides || (status.region && nova.region && status.region !== nova.region)) return false;
+    if (status.id) return status.id === nova.userId;
+    // The other has no user yet: it is importing, or waits in a restore. Between two such records, Nova decides.
+    if (isRecorded) return false;
+    return found ? holds(found, status) : sameCredentials(keyPair, { ...other, spec: partialSpec(KeyPair, other) });
   });
 }
 
-/** This wakes the plan for every change of any KeyPair, so no plan at rest comes here. */
-function othersNaming(name: string, keyPair: Obj, context: Context): Status[] {
-  return context.list(KeyPair).flatMap((other) => {
-    const status = KeyPair.statusOf(other);
-    if (!status || other.metadata.uid === keyPair.metadata.uid) return [];
-    return (status.keyPairName ?? (status.id && annotatedName(other))) === name ? [status] : [];
-  });
+/** Whether another KeyPair has this name on record, for any user. */
+export function isNamedByOthers(name: string, keyPair: Obj, context: Context): boolean {
+  return others(keyPair, context).some(
+    ({ other, status }) => (status.keyPairName ?? (status.id && annotatedName(other))) === name,
+  );
+}
+
+function others(keyPair: Obj, context: Context): { other: Obj & { spec?: unknown }; status: Status }[] {
+  return context
+    .list(KeyPair)
+    .filter(({ metadata }) => metadata.uid !== keyPair.metadata.uid)
+    .map((other) => ({ other, status: KeyPair.statusOf(other) ?? {} }));
+}
+
+function sameCredentials(one: Claimant, other: Claimant): boolean {
+  const [ours, theirs] = [one, other].map(
+    ({ spec: { cloudCredentialsRef: ref }, metadata }) => ref && [metadata.namespace, ref],
+  );
+  return isDeepStrictEqual(ours, theirs);
 }

@@ -174,6 +174,27 @@ describe('adoption', () => {
 });
 
 // prettier-ignore
+describe('a name on record, while Nova lacks the keypair', () => {
+  const latecomer = (status, metadata) => keyPair({ name: 'ops', publicKey: B }, status, metadata);
+  const holder = { keyPairName: 'ops', publicKey: A, id: 'ana', region: 'one' };
+  const importing = { keyPairName: 'ops', publicKey: A };
+  const refused = { reason: 'Conflict', secrets: [] };
+  const given = { call: imports(B, 'ops') };
+  table([
+    ['is not given to a new KeyPair', latecomer(), { objects: [rival(holder)] }, refused],
+    ['nor is a key generated for it', keyPair({ name: 'ops' }), { objects: [rival(holder)] }, refused],
+    ['nor to one that lost the race for it', latecomer({ keyPairName: 'ops', publicKey: B }), { objects: [rival(holder)] }, refused],
+    ['nor to one that comes from another user', latecomer({ ...holder, publicKey: B, id: 'bob' }), { objects: [rival(holder)] }, refused],
+    ['nor in another case', latecomer(), { objects: [rival({ ...holder, keyPairName: 'OPS' })] }, refused],
+    ['nor during its first import', latecomer(), { objects: [rival(importing)] }, refused],
+    ['nor while its holder waits in a restore', latecomer(), { objects: [keyPair({ name: 'ops' }, {}, { name: 'rival', uid: 'rival', ...named('ops') })] }, refused],
+    ['two that recorded it at once both try', latecomer({ keyPairName: 'ops', publicKey: B }), { objects: [rival(importing)] }, given],
+    ['its holder repairs it', latecomer({ ...holder, publicKey: B }), { objects: [rival(importing)] }, given],
+    ["another user's is free", latecomer(), { objects: [rival({ ...holder, id: 'bob' })] }, given],
+  ]);
+});
+
+// prettier-ignore
 describe('take-over', () => {
   const OLD = 'web-x7k2p';
   const old = (spec, metadata = named(OLD), status) => keyPair(spec, { id: 'ana', ...status }, metadata);
@@ -200,6 +221,11 @@ describe('restore', () => {
   const backedUp = (metadata) => secret(OLD, { ...labelled('99999999-0000'), ...metadata }, { 'ssh-publickey': A });
   const nova = { [OLD]: A };
   const regained = { secrets: [OLD], status: { keyPairName: OLD, publicKey: A, privateKey: { secret: OLD } } };
+  const inSecret = { annotations: { [ANNOTATION]: OLD, 'kupenstack.io/private-key-secret': OLD } };
+  const withoutSecret = { annotations: { [ANNOTATION]: OLD, 'kupenstack.io/public-key': A } };
+  const marked = { annotations: { 'flotilla.io/owner': 'KeyPair/team/web' } };
+  const kupenstacks = secret('web-9qwzd', { ...labelled('99999999-0000'), ...marked }, { privateKey: btoa(rsa.privateKey) });
+  const retained = secret('web-77777777', { ...labelled('77777777-0000'), creationTimestamp: '2031-01-01T00:00:00Z' }, { 'ssh-publickey': B });
   const asNew = { secrets: [NAME], status: { keyPairName: undefined } };
   const type = { keyType: 'ed25519' };
   table([
@@ -208,9 +234,23 @@ describe('restore', () => {
     ['after a kill between the Secret and status', back({}), { nova, objects: [backedUp({ ...labelled(UID), ownerReferences })] }, regained],
     ['into an empty Nova', back({}), { objects: [backedUp()] }, { call: imports(A, OLD), ...regained }],
     ['under a chosen name', back({ name: 'ops' }, 'ops'), { nova: { ops: A }, objects: [backedUp()] }, { reason: fine, secrets: [OLD] }],
-    ['a Secret may come a moment later', back({}, OLD, { creationTimestamp: '2030-01-01T00:00:00Z' }), { nova, now: new Date('2030-01-01T00:00:01Z') }, { reason: 'Restoring', secrets: [] }],
-    ['not without the key', back(type), { nova }, asNew],
-    ['not by the Secret of another name', back(type), { nova, objects: [backedUp({ annotations: { 'flotilla.io/owner': 'KeyPair/team/other' } })] }, asNew],
+    ['a backup that names no Secret waits for one', back(type), { nova }, { reason: 'ApprovalNeeded', secrets: [] }],
+    ['also if Nova has lost the keypair', back(type), {}, { reason: 'ApprovalNeeded', secrets: [] }],
+    ['a new key once the runtime lets it go on without its Secret', back(type, OLD, inSecret), { nova }, asNew],
+    ['by the annotation, if the Secret had been deleted', back(type, OLD, withoutSecret), {}, { call: imports(A, OLD), secrets: [] }],
+    ['by the Secret that it names, not a newer retained one', back({ name: 'ops' }, 'ops', { annotations: { ...inSecret.annotations, [ANNOTATION]: 'ops' } }),
+      { objects: [backedUp(), retained] }, { call: imports(A, 'ops'), secrets: [OLD] }],
+    ['another key under its name is a conflict', back({}), { nova: { [OLD]: B }, objects: [backedUp()] }, { reason: 'Conflict', secrets: [] }],
+    ["under Kupenstack's name", back({}, 'web-x7k2p'), { objects: [kupenstacks] }, { call: imports(rsa.publicKey, 'web-x7k2p'), secrets: ['web-9qwzd'] }],
+    ['a Secret that comes after the status', keyPair({}, { ...made, keyPairName: OLD }, named(OLD)), { nova, objects: [backedUp(), retained] }, regained],
+    ['a manifest takes the key and name of its Secret', keyPair(type), { nova, objects: [backedUp(), retained] }, regained],
+    ['also into an empty Nova', keyPair(type), { objects: [backedUp()] }, { call: imports(A, OLD), ...regained }],
+    ['also under a chosen name', keyPair({ ...type, name: 'ops' }), { nova: { ops: A }, objects: [backedUp()] }, { annotates: 'ops', secrets: [OLD] }],
+    ["also Kupenstack's", keyPair(), { nova: { 'web-x7k2p': rsa.publicKey }, objects: [kupenstacks] }, { annotates: 'web-x7k2p' }],
+    ['but not a name that is in use', keyPair(type), { nova, objects: [backedUp(), rival({ keyPairName: OLD })] }, { call: imports(A), secrets: [OLD] }],
+    ['nor a key of another type', keyPair(), { nova, objects: [backedUp()] }, asNew],
+    ['nor does it replace a retained keypair', keyPair({ publicKey: B }), { nova, objects: [backedUp()] }, { call: imports(B), secrets: [] }],
+    ['not by the Secret of another name', back(type, OLD, inSecret), { nova, objects: [backedUp({ annotations: { 'flotilla.io/owner': 'KeyPair/team/other' } })] }, asNew],
     ['not as a copy of a live KeyPair', back({ publicKey: A }), { nova, objects: [rival({ keyPairName: OLD })] }, { call: imports(A) }],
     ['not under any name', back({ publicKey: A }, 'victim'), { nova: { victim: A } }, { call: imports(A) }],
   ]);
@@ -229,6 +269,8 @@ describe('deletion', () => {
     ["also Kupenstack's", going({ publicKey: A }, { id: 'ana' }, named(NAME)), { nova }, { call: deletes }],
     ['ignores the annotation', going({}, made, named('x')), { nova: { x: A } }, { reason: fine }],
     ['spares another key', going({}), { nova: { [NAME]: B } }, { reason: fine }],
+    ['spares the same key of another KeyPair', going({ name: NAME }, recorded), { nova, objects: [rival(made)] }, { reason: fine }],
+    ['does not take a misspelt policy for Delete', going({ deletionPolicy: 'retain' }), { nova }, { reason: 'InvalidSpec' }],
     ['waits for Nova', going({}), { error }, { reason: 'CloudUnavailable', events: ['DeleteFailed'] }],
     ['needs no cloud if nothing is recorded', going({}, {}), { error }, { reason: fine }],
     ['nor under Retain', going({ deletionPolicy: 'Retain' }), { error, objects: [ours] }, { reason: fine, secrets: [`${NAME} unowned`] }],
@@ -248,7 +290,7 @@ test('credentials carry the finalizer while a KeyPair refers to them', async () 
     secret('going', { deletionTimestamp: '2030-01-01T00:00:00Z' }, {}),
     secret('unused', { finalizers: [guard, 'theirs'] }, {}),
   ];
-  const { children } = await runPlan(credentialsGuard, undefined, { objects });
+  const { children } = await runPlan(credentialsGuard, undefined, { objects, namespace: 'team' });
   expect(children.map(({ patch, merge }) => [patch.metadata.name, merge.metadata.finalizers])).toEqual([
     ['new', ['theirs', guard]],
     ['unused', ['theirs']],

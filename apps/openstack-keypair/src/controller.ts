@@ -1,22 +1,24 @@
 import {
   defineController,
+  isProblem,
   withConditions,
   type Context,
   type Controller,
   type Outcome,
-  type Problem,
 } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { look } from './account.ts';
+import { inherit } from './adoption.ts';
+import { annotate } from './annotations.ts';
 import { KeyPair, type Status } from './api.ts';
-import { claimOf, existingClaim } from './claim.ts';
 import type { Clouds } from './clouds.ts';
-import { annotation, converge } from './converge.ts';
+import { converge, type Step } from './converge.ts';
 import { planDeletion } from './deletion.ts';
 import { events } from './events.ts';
+import { claimOf, existingClaim } from './find-claim.ts';
 import { generatedName } from './names.ts';
-import { refusalOf } from './refusal.ts';
-import { isKeySecret, keptSecrets, ownSecrets, privateKeyStatus, recordedSecret, wasMadeFor } from './secrets.ts';
+import { REFUSALS, refusalStatus } from './refusal.ts';
+import { isKeySecret, keptSecrets, ownSecrets, privateKeyStatus, recordedSecret, returnedSecrets } from './secrets.ts';
 
 export function keyPairController(clouds: Clouds): Controller {
   return defineController({
@@ -25,19 +27,25 @@ export function keyPairController(clouds: Clouds): Controller {
     uses: [{ kind: Secret, access: 'create' }],
     // Changing an owner reference needs this right, where OwnerReferencesPermissionEnforcement is on.
     rules: [{ apiGroups: [''], resources: ['secrets'], verbs: ['delete'] }],
-    inherit: { managers: ['manager'], claims: wasMadeFor },
+    inherit,
+    generatesSecrets: true,
     keeps: isKeySecret,
     plan: (keyPair, context) => plan(keyPair, context, clouds),
-    finalizer: { name: 'kupenstack.io/finalizer', plan: (keyPair, context) => planDeletion(keyPair, context, clouds) },
+    finalizer: {
+      name: 'kupenstack.io/finalizer',
+      always: true,
+      plan: (keyPair, context) => planDeletion(keyPair, context, clouds),
+    },
     report: (status, conditions, generation) =>
       withConditions({ ...status, usage: status.usage ?? { inUse: false } }, conditions, generation),
   });
 }
 
 function plan(stored: KeyPair, context: Context, clouds: Clouds): Outcome<Status> {
-  const refusal = refusalOf(stored, context);
-  const keyPair = { ...stored, status: { ...stored.status, ...refusal?.undo } };
-  const { secrets, step } = nextStep(keyPair, refusal?.problem, context, clouds);
+  const refusalChanges = refusalStatus(stored, context);
+  const keyPair = { ...stored, status: { ...stored.status, ...refusalChanges } };
+  const refusal = keyPair.status.refused && REFUSALS[keyPair.status.refused.what];
+  const { secrets, step } = nextStep(keyPair, context, clouds);
   const status = { ...keyPair.status, ...step.status };
 
   // What follows needs no cloud, so it also holds during an outage.
@@ -45,41 +53,39 @@ function plan(stored: KeyPair, context: Context, clouds: Clouds): Outcome<Status
     ? privateKeyStatus(keyPair, status.publicKey, secrets, context)
     : recordedSecret(keyPair, context) && status.privateKey;
   const isNewKey = !stored.status?.publicKey && privateKey?.secret === generatedName(keyPair);
-  const published = status.fingerprint === undefined ? undefined : status.keyPairName;
-  const children = step.children ?? annotation(keyPair, published);
+  const annotations =
+    step.publish || status.fingerprint !== undefined ? [annotate(keyPair, { ...status, privateKey })] : [];
   return {
-    children: [...keptSecrets(keyPair, secrets), ...children],
-    status: { ...refusal?.undo, ...step.status, privateKey },
+    children: [...keptSecrets(keyPair, secrets), ...(step.children ?? []), ...annotations],
+    status: { ...refusalChanges, ...step.status, privateKey },
     call: step.call,
-    problems: [...(refusal ? [refusal.problem] : []), ...(step.problems ?? [])],
+    problems: [...(refusal ? [refusal] : []), ...(step.problems ?? [])],
     events: [
       ...(isNewKey ? [events.privateKeyCreated(generatedName(keyPair))] : []),
-      ...(refusal && context.failed ? [events.createFailed(refusal.problem)] : []),
+      ...(refusal && context.failed ? [events.createFailed(refusal)] : []),
       ...(step.events ?? []),
     ],
   };
 }
 
-function nextStep(
-  keyPair: KeyPair,
-  refused: Problem | undefined,
-  context: Context,
-  clouds: Clouds,
-): { secrets: readonly Secret[]; step: Outcome<Status> } {
-  const own = ownSecrets(keyPair, context);
+function nextStep(keyPair: KeyPair, context: Context, clouds: Clouds): { secrets: readonly Secret[]; step: Step } {
+  const own = [...ownSecrets(keyPair, context), ...returnedSecrets(keyPair, context)];
   const view = look(keyPair, context, clouds);
-  if ('reason' in view) {
+  if (isProblem(view)) {
     const creating = !keyPair.status?.id || context.failed !== undefined;
     return { secrets: own, step: { problems: [view], events: creating ? [events.createFailed(view)] : [] } };
   }
   const claim = claimOf(keyPair, view.nova, context);
-  if ('reason' in claim) {
+  if (isProblem(claim)) {
     // Once the name is on record, editing Kupenstack's annotation changes nothing.
     const inherited = existingClaim(keyPair, view.nova, context);
     const status =
-      inherited && 'name' in inherited ? { keyPairName: inherited.name, publicKey: inherited.publicKey } : {};
+      inherited && !isProblem(inherited) ? { keyPairName: inherited.name, publicKey: inherited.publicKey } : {};
     return { secrets: own, step: { problems: [claim], status } };
   }
   const secrets = [...own, ...(claim.secrets ?? [])];
-  return { secrets, step: converge({ ...view, keyPair, claim, secrets: own, refused }, context) };
+  return {
+    secrets,
+    step: converge({ ...view, keyPair, claim, secrets: own, refused: keyPair.status?.refused?.what }, context),
+  };
 }

@@ -1,44 +1,47 @@
 // The next step towards the wanted key. Each step rests on what the one before it stored, so any can be repeated.
-import { reconciling, stalled, type Child, type Context, type Outcome, type Problem } from '@flotilla/runtime';
+import { reconciling, stalled, waiting, type Context, type Outcome } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { OpenStackError, type Keypair } from 'openstack-client-ts';
 import { problemOf, type View } from './account.ts';
+import { annotatedName } from './annotations.ts';
 import { MAX_INSTANCES, type KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf, importCall } from './calls.ts';
-import { nothingToAdopt, specKey, type Claim } from './claim.ts';
+import { specKey, type Claim } from './claim.ts';
 import { events } from './events.ts';
-import { annotatedName, generatedName, NAME_ANNOTATION } from './names.ts';
+import { generatedName } from './names.ts';
 import { sameKey } from './public-key.ts';
-import { KEY_REFUSED } from './refusal.ts';
+import type { Refused } from './refusal.ts';
 import { keyIn, newSecret } from './secrets.ts';
 
 export interface Situation extends View {
   readonly keyPair: KeyPair;
   readonly claim: Claim;
   readonly secrets: readonly Secret[];
-  readonly refused: Problem | undefined;
+  readonly refused: Refused | undefined;
 }
 
-export function converge(situation: Situation, context: Context): Outcome<Status> {
+export interface Step extends Outcome<Status> {
+  /** Nova has the keypair, so the annotations may name it. */
+  readonly publish?: boolean;
+}
+
+export function converge(situation: Situation, context: Context): Step {
   const { keyPair, claim, secrets, refused, nova } = situation;
   const found = nova.named(claim.name);
   if (refused) {
     // All that is left to do is to keep, or put back, the key from before the refused one.
-    const before = refused === KEY_REFUSED && !sameKey(claim.publicKey, specKey(keyPair)) ? claim.publicKey : undefined;
+    const before = refused === 'publicKey' && !sameKey(claim.publicKey, specKey(keyPair)) ? claim.publicKey : undefined;
     if (found) return confirm(situation, found, context);
     return before ? create(situation, before, context) : {};
   }
   const wanted = specKey(keyPair) ?? claim.publicKey ?? secrets.map(keyIn).find((key) => key !== undefined);
-  if (!wanted) return keyPair.spec.adopt ? { problems: [nothingToAdopt(claim.name)] } : generate(keyPair, context);
+  if (!wanted && keyPair.spec.adopt)
+    return { problems: [waiting('KeyPairNotFound', `Nova has no keypair ${claim.name} to adopt`)] };
+  if (!wanted) return generate(keyPair, context);
   if (!found) return create(situation, wanted, context);
   return sameKey(found.publicKey, wanted)
     ? confirm(situation, found, context)
     : replace(situation, found, wanted, context);
-}
-
-/** A child even when there is no name or no change, since it is children that bring the finalizer. */
-export function annotation(keyPair: KeyPair, name: string | undefined): Child[] {
-  return [{ patch: keyPair, merge: name ? { metadata: { annotations: { [NAME_ANNOTATION]: name } } } : {} }];
 }
 
 /** Status and Nova hear of the key only from a later pass, which reads it from the stored Secret. */
@@ -84,14 +87,13 @@ function replace(situation: Situation, found: Keypair, wanted: string, context: 
   };
 }
 
-function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, context: Context): Outcome<Status> {
+function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, context: Context): Step {
   const { name } = claim;
   const formerId = keyPair.status?.id;
   const record = { keyPairName: name, publicKey: recordedText(claim, found), previousPublicKey: undefined };
-  const children = annotation(keyPair, name);
   // Consumers wait for `status.id`, and then read the annotation.
   if (annotatedName(keyPair) !== name && !formerId) {
-    return { children, status: record, problems: [reconciling('Creating', `Publishing the name ${name}`)] };
+    return { publish: true, status: record, problems: [reconciling('Creating', `Publishing the name ${name}`)] };
   }
   const status = { ...record, id: nova.userId, region: nova.region, fingerprint: found.fingerprint };
   const notices =
@@ -99,8 +101,8 @@ function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, c
   const servers = context.observe(account.servers, name);
   if ('error' in servers) {
     const forbidden = servers.error instanceof OpenStackError && servers.error.kind === 'unauthorized';
-    if (forbidden) return { children, status: { ...status, usage: { unknown: true } }, events: notices };
-    return { children, status, events: notices, problems: [problemOf(servers.error, account)] };
+    if (forbidden) return { publish: true, status: { ...status, usage: { unknown: true } }, events: notices };
+    return { publish: true, status, events: notices, problems: [problemOf(servers.error, account)] };
   }
   const instances = servers.value
     .filter(({ keyName, userId }) => keyName === name && userId === nova.userId)
@@ -108,7 +110,7 @@ function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, c
     .sort()
     .slice(0, MAX_INSTANCES);
   const usage = instances.length > 0 ? { inUse: true, instances } : { inUse: false };
-  return { children, status: { ...status, usage }, events: notices };
+  return { publish: true, status: { ...status, usage }, events: notices };
 }
 
 function recordedText(claim: Claim, found: Keypair): string | undefined {

@@ -1,6 +1,6 @@
-import { defineShared, type Child, type Obj } from '@flotilla/runtime';
+import { defineShared, partialSpec, type Child, type Obj } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import { deletionSpec, KeyPair } from './api.ts';
+import { KeyPair } from './api.ts';
 
 const FINALIZER = 'kupenstack.io/credentials';
 
@@ -8,18 +8,21 @@ const FINALIZER = 'kupenstack.io/credentials';
 export const credentialsGuard = defineShared({
   name: 'keypair-credentials',
   uses: [{ kind: Secret, access: 'patch' }],
-  // Lets `list` find a Secret whose last KeyPair went while the operator was down.
+  eachNamespaceOf: KeyPair,
+  // Lets `peekAll` find a Secret whose last KeyPair went while the operator was down.
   keeps: isGuarded,
-  plan(context) {
-    const needed = new Map<string, Obj>();
-    for (const { metadata, spec } of context.list(KeyPair)) {
-      const name = deletionSpec.safeParse(spec).data?.cloudCredentialsRef?.secretName;
-      const secret = name ? context.peek(Secret, name, metadata.namespace) : undefined;
-      if (secret) needed.set(placeOf(secret), secret);
-    }
-    // The API server refuses a new finalizer on an object that is being deleted.
-    const unguarded = [...needed.values()].filter((secret) => !isGuarded(secret) && !secret.metadata.deletionTimestamp);
-    const unneeded = context.list(Secret).filter((secret) => isGuarded(secret) && !needed.has(placeOf(secret)));
+  plan(context, namespace) {
+    const refs = context
+      .list(KeyPair, { namespace })
+      .map((keyPair) => partialSpec(KeyPair, keyPair).cloudCredentialsRef);
+    const needed = new Set(refs.flatMap((ref) => ref?.secretName ?? []));
+    const unguarded = [...needed]
+      .flatMap((name) => context.peek(Secret, name, namespace) ?? [])
+      // The API server refuses a new finalizer on an object that is being deleted.
+      .filter((secret) => !isGuarded(secret) && !secret.metadata.deletionTimestamp);
+    const unneeded = context
+      .peekAll(Secret, { namespace })
+      .filter((secret) => isGuarded(secret) && !needed.has(secret.metadata.name));
     return {
       children: [
         ...unguarded.map((secret) => setFinalizers(secret, [FINALIZER])),
@@ -31,10 +34,6 @@ export const credentialsGuard = defineShared({
 
 function isGuarded({ metadata }: Obj): boolean {
   return metadata.finalizers?.includes(FINALIZER) ?? false;
-}
-
-function placeOf({ metadata }: Obj): string {
-  return `${metadata.namespace ?? ''}/${metadata.name}`;
 }
 
 function setFinalizers(secret: Obj, ours: readonly string[]): Child {

@@ -1,15 +1,29 @@
-import { invalid, type Context, type Outcome, type Problem, type Resource } from '@flotilla/runtime';
+import {
+  invalid,
+  isProblem,
+  partialSpec,
+  type Context,
+  type Outcome,
+  type Problem,
+  type Resource,
+} from '@flotilla/runtime';
 import { look } from './account.ts';
-import { deletionSpec, type Status } from './api.ts';
+import { KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf } from './calls.ts';
-import { existingClaim, holds } from './claim.ts';
+import { holds } from './claim.ts';
 import type { Clouds } from './clouds.ts';
 import { events } from './events.ts';
+import { existingClaim, isAnothers } from './find-claim.ts';
 import { keptSecrets, ownSecrets, retains } from './secrets.ts';
 
 export function planDeletion(resource: Resource<unknown, Status>, context: Context, clouds: Clouds): Outcome<Status> {
-  const spec = deletionSpec.safeParse(resource.spec).data;
-  if (!spec) return { problems: [invalid('spec', 'deletionPolicy, adopt or cloudCredentialsRef cannot be read')] };
+  const spec = partialSpec(KeyPair, resource);
+  // Taken for unset, these would mean Delete, or the default user.
+  const unread = ['deletionPolicy', 'adopt', 'cloudCredentialsRef'].find(
+    (field) => field in Object(resource.spec) && !(field in spec),
+  );
+  if (unread && spec.deletionPolicy !== 'Retain')
+    return { problems: [invalid(`spec.${unread}`, 'is not valid, so nothing is deleted')] };
   const keyPair = { ...resource, spec };
   // The policy may have changed since the last plan, perhaps to free this very object.
   if (retains(keyPair)) return { children: keptSecrets(keyPair, ownSecrets(keyPair, context)) };
@@ -17,12 +31,12 @@ export function planDeletion(resource: Resource<unknown, Status>, context: Conte
   if (!id && !keyPairName) return {};
 
   const view = look(keyPair, context, clouds);
-  if ('reason' in view) return failing(view);
+  if (isProblem(view)) return failing(view);
   const { account, nova } = view;
   const claim = existingClaim(keyPair, nova, context);
-  if (!claim || 'reason' in claim) return {};
+  if (!claim || isProblem(claim)) return {};
   const found = nova.named(claim.name);
-  if (!found || !holds(found, claim)) {
+  if (!found || !holds(found, claim) || isAnothers(claim, keyPair, nova, context)) {
     return { events: id && id !== nova.userId ? [events.ownerChanged(claim.name, id)] : [] };
   }
   const call = deleteCall(account, claim, events.deleted(claim.name));

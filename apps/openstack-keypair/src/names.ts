@@ -1,7 +1,5 @@
 import type { Obj } from '@flotilla/runtime';
 
-export const NAME_ANNOTATION = 'kupenstack.io/external-keypair-name';
-
 const stem = ({ metadata }: Obj): string => `${metadata.name.replaceAll('.', '-').slice(0, 57)}-`;
 
 /** Names the Secret, and the keypair unless `spec.name` does. Every retry arrives at the same name. */
@@ -16,10 +14,6 @@ export function hasGeneratedForm(name: string, keyPair: Obj): boolean {
 
 export function hasKupenstackForm(name: string, { metadata }: Obj): boolean {
   return continues(name, `${metadata.name}-`.slice(0, 58), /^[a-z0-9]{5}$/);
-}
-
-export function annotatedName({ metadata }: Obj): string | undefined {
-  return metadata.annotations?.[NAME_ANNOTATION] || undefined;
 }
 
 function continues(name: string, start: string, rest: RegExp): boolean {

@@ -16,7 +16,9 @@ export const operator = defineOperator({
       .min(1)
       .max(86_400)
       .default(60)
-      .describe('How often Nova is compared with the KeyPairs, and the longest wait before a retry.'),
+      .describe(
+        'How often Nova is compared with the KeyPairs, and the longest wait before a retry of anything but a refused login.',
+      ),
     defaultCredentialsNamespaces: z
       .array(z.string())
       .default([])

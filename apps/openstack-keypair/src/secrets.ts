@@ -1,13 +1,5 @@
 // The Secrets that hold generated keys.
-import {
-  controllerOf,
-  isControlledBy,
-  secretData,
-  secretText,
-  type Child,
-  type Context,
-  type Obj,
-} from '@flotilla/runtime';
+import { isControlledBy, secretData, secretText, type Child, type Context, type Obj } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { KeyPair, Spec, Status } from './api.ts';
 import { generatedName, hasGeneratedForm } from './names.ts';
@@ -17,7 +9,7 @@ import { isPublicKey, sameKey } from './public-key.ts';
 const UID_LABEL = 'kupenstack.io/keypair-uid';
 const OWNER_ANNOTATION = 'flotilla.io/owner';
 
-type Holder = Obj & { readonly spec: Pick<Spec, 'adopt' | 'deletionPolicy'>; readonly status?: Status };
+type Holder = Obj & { readonly spec: Pick<Spec, 'adopt' | 'deletionPolicy' | 'publicKey'>; readonly status?: Status };
 
 export function retains({ spec }: Holder): boolean {
   return (spec.deletionPolicy ?? (spec.adopt ? 'Retain' : 'Delete')) === 'Retain';
@@ -39,22 +31,28 @@ export function wasMadeFor(secret: Obj, keyPair?: Obj): boolean {
 /** Ours, including those of keys that have been replaced since. */
 export function ownSecrets(keyPair: Holder, context: Context): Secret[] {
   const { namespace, uid = '' } = keyPair.metadata;
-  const found = [
-    recordedSecret(keyPair, context),
-    context.get(Secret, generatedName(keyPair)),
-    ...context.list(Secret, { namespace, labels: { [UID_LABEL]: uid } }),
-  ];
-  return distinct(found).filter((secret) =>
-    controllerOf(secret) ? isControlledBy(secret, keyPair) : secret.metadata.labels?.[UID_LABEL] === uid,
+  const labelled = context
+    .peekAll(Secret, { namespace, labels: { [UID_LABEL]: uid } })
+    .map(({ metadata }) => metadata.name);
+  const names = [keyPair.status?.privateKey?.secret ?? [], generatedName(keyPair), labelled].flat();
+  return distinct(names.map((name) => context.getOwn(Secret, name)));
+}
+
+/** Those that a backup may have brought back for a KeyPair of this name, newest first. No other Secret is fetched. */
+export function restoredSecrets(keyPair: Obj, context: Context): Secret[] {
+  const ours = context
+    .peekAll(Secret, { namespace: keyPair.metadata.namespace })
+    .filter((secret) => isKeySecret(secret) && context.owns(secret));
+  return distinct(ours.map(({ metadata }) => context.get(Secret, metadata.name))).sort((a, b) =>
+    (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''),
   );
 }
 
-/** Those that a backup may have brought back with the KeyPair, newest first. */
-export function restoredSecrets(keyPair: Obj, context: Context): Secret[] {
-  return distinct(context.list(Secret, { namespace: keyPair.metadata.namespace }))
-    .filter((secret) => isKeySecret(secret) && context.owns(secret))
-    .filter((secret) => hasGeneratedForm(secret.metadata.name, keyPair))
-    .sort((a, b) => (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''));
+/** The Secret of the recorded key, if it comes back after the status did, or after it was deleted by mistake. */
+export function returnedSecrets(keyPair: Holder, context: Context): Secret[] {
+  const { publicKey, privateKey } = keyPair.status ?? {};
+  if (!publicKey || privateKey || keyPair.spec.publicKey || keyPair.spec.adopt) return [];
+  return restoredSecrets(keyPair, context).filter((secret) => sameKey(keyIn(secret), publicKey));
 }
 
 export function recordedSecret({ status }: Holder, context: Context): Secret | undefined {
@@ -107,6 +105,7 @@ function child(keyPair: Holder, name: string, data: Secret['data']): Child {
   const metadata = { name, namespace, labels: { [UID_LABEL]: uid } };
   return {
     apply: Secret.of({ metadata, type: 'Opaque', immutable: true, data }),
+    generated: true,
     owners: retains(keyPair) ? [] : undefined,
   };
 }

@@ -156,6 +156,24 @@ spec:
                 fingerprint:
                   description: Nova's fingerprint of the key.
                   type: string
+                refused:
+                  description: An import that Nova refused. It is not tried again until the spec changes.
+                  type: object
+                  properties:
+                    what:
+                      type: string
+                      enum:
+                        - publicKey
+                        - keyType
+                        - name
+                        - apiVersion
+                      description: What Nova did not accept.
+                    generation:
+                      type: integer
+                      description: The generation of the spec that asked for it.
+                  required:
+                    - what
+                    - generation
                 privateKey:
                   description: Where the private half of a generated key is, for as long as that Secret exists.
                   type: object

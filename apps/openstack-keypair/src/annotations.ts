@@ -1,0 +1,32 @@
+// What a KeyPair notes on itself. A backup keeps annotations, and usually drops the status.
+import type { Child, Obj } from '@flotilla/runtime';
+import type { Status } from './api.ts';
+import { isPublicKey } from './public-key.ts';
+
+const NAME = 'kupenstack.io/external-keypair-name';
+/** Where the key is. Exactly one of the two is set. */
+const SECRET = 'kupenstack.io/private-key-secret';
+const PUBLIC_KEY = 'kupenstack.io/public-key';
+
+export function annotate(keyPair: Obj, { keyPairName, publicKey, privateKey }: Partial<Status>): Child {
+  const secret = privateKey?.secret;
+  const annotations = {
+    [NAME]: keyPairName,
+    [SECRET]: secret ?? null,
+    [PUBLIC_KEY]: secret ? null : (publicKey ?? null),
+  };
+  return { patch: keyPair, merge: { metadata: { annotations } } };
+}
+
+export function annotatedName({ metadata }: Obj): string | undefined {
+  return metadata.annotations?.[NAME] || undefined;
+}
+
+export function annotatedSecret({ metadata }: Obj): string | undefined {
+  return metadata.annotations?.[SECRET] || undefined;
+}
+
+export function annotatedKey({ metadata }: Obj): string | undefined {
+  const text = metadata.annotations?.[PUBLIC_KEY];
+  return text && isPublicKey(text) ? text.trim() : undefined;
+}

@@ -1,0 +1,69 @@
+// Finds the name and key of a KeyPair that has lost its status. The runtime makes it wait for its Secret.
+import { waiting, type Context, type Problem } from '@flotilla/runtime';
+import { Secret } from '@flotilla/runtime/kinds';
+import type { Nova } from './account.ts';
+import { strayName } from './adoption.ts';
+import { annotatedKey, annotatedName, annotatedSecret } from './annotations.ts';
+import { hasRival, isNamedByOthers, specKey, type Claim, type Claimant } from './claim.ts';
+import { generatedName, hasGeneratedForm, hasKupenstackForm } from './names.ts';
+import { sameKey } from './public-key.ts';
+import { keyIn, restoredSecrets } from './secrets.ts';
+
+/** Undefined for a new KeyPair. */
+export function restoredClaim(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
+  if (context.getOwn(Secret, generatedName(keyPair))) return undefined;
+  const name = annotatedName(keyPair);
+  const chosen = keyPair.spec.name;
+  const isOwnName =
+    name && (chosen ? name === chosen : hasGeneratedForm(name, keyPair) || hasKupenstackForm(name, keyPair));
+  if (!isOwnName) return fromManifest(keyPair, nova, context);
+  // Several users may choose one name, but a generated one is unique.
+  const isCopy = chosen ? hasRival(name, keyPair, nova, context) : isNamedByOthers(name, keyPair, context);
+  return isCopy ? undefined : fromBackup(name, keyPair, nova, context);
+}
+
+function fromBackup(name: string, keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
+  const found = nova.named(name);
+  // Secrets that earlier KeyPairs of this name retained hold other keys.
+  const secretName = annotatedSecret(keyPair) ?? (!found && hasGeneratedForm(name, keyPair) ? name : undefined);
+  const candidates = restoredSecrets(keyPair, context).filter(
+    ({ metadata }) => metadata.name === (secretName ?? metadata.name),
+  );
+  const keys = [specKey(keyPair), annotatedKey(keyPair), ...candidates.map(keyIn)].filter((key) => key !== undefined);
+  const publicKey = keys.find((key) => sameKey(key, found?.publicKey)) ?? keys[0];
+  if (publicKey) {
+    const secrets = candidates.filter((secret) => secret.metadata.name === name || sameKey(keyIn(secret), publicKey));
+    return { name, publicKey, secrets };
+  }
+  if (annotatedSecret(keyPair) || keyPair.spec.adopt) return undefined;
+  // A backup from release 1 or Kupenstack does not name its Secret, so the runtime has not waited for it.
+  const loses = `The Secret with the private key of keypair ${name} has not been restored. Without it, a new key is generated`;
+  if (context.approve({ id: `the key of ${name}`, loses })) return undefined;
+  return waiting('ApprovalNeeded', `Waiting for the Secret of keypair ${name}`);
+}
+
+/** A manifest has no annotations of ours, so only a Secret that is there already can tell of the key. */
+function fromManifest(keyPair: Claimant, nova: Nova, context: Context): Claim | undefined {
+  const { name: chosen, keyType = 'rsa' } = keyPair.spec;
+  const wanted = specKey(keyPair);
+  const claims = restoredSecrets(keyPair, context).flatMap((secret) => {
+    const publicKey = keyIn(secret);
+    if (!publicKey || !(wanted ? sameKey(wanted, publicKey) : publicKey.startsWith(`ssh-${keyType} `))) return [];
+    return [
+      {
+        name: chosen ?? formerName(secret.metadata.name, publicKey, keyPair, nova, context),
+        publicKey,
+        secrets: [secret],
+      },
+    ];
+  });
+  return claims.find(({ name, publicKey }) => sameKey(publicKey, nova.named(name)?.publicKey)) ?? claims[0];
+}
+
+/** We give a keypair its Secret's name. Kupenstack did not. */
+function formerName(secretName: string, key: string, keyPair: Claimant, nova: Nova, context: Context): string {
+  if (!hasGeneratedForm(secretName, keyPair)) return strayName(keyPair, key, nova, context) ?? generatedName(keyPair);
+  const isFree =
+    sameKey(nova.named(secretName)?.publicKey ?? key, key) && !isNamedByOthers(secretName, keyPair, context);
+  return isFree ? secretName : generatedName(keyPair);
+}
