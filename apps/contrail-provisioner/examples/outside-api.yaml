@@ -1,5 +1,7 @@
-# A provisioner for a config API that is named outright, so it needs no other Contrail kind.
-# It gets its children at once, and turns Ready when Contrail's CA exists and its pod runs.
+# A provisioner for a config API that is named by its addresses, so it needs no other Contrail kind.
+# With no peers, its node lists are empty, so its first pod starts only after you approve that.
+# Keep the image at R21.3 or later: an older one would delete every machine that the config API knows.
+# The provisioner also replaces Contrail's link-local services and encapsulation order with those below.
 apiVersion: contrail.juniper.net/v1alpha1
 kind: ProvisionManager
 metadata:
@@ -8,7 +10,7 @@ spec:
   serviceConfiguration:
     containers:
       - name: provisioner
-        image: registry.example.com/contrail/provisioner:R2011
+        image: registry.example.com/contrail/provisioner:R21.4
     configNodesConfiguration:
       apiServerIPList: [192.0.2.10, 192.0.2.11]
     globalVrouterConfiguration:

@@ -128,7 +128,7 @@ export const ProvisionManager = defineApi({
     heldLists: z
       .array(z.string())
       .optional()
-      .describe('The node lists that keep machines which no peer names at present, each with the reason.'),
+      .describe('The node lists that are held because they would lose machines, each with the cause.'),
     ...schemas.statusFields,
   }),
   initialStatus: { observedGeneration: -1 },

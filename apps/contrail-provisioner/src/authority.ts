@@ -1,6 +1,6 @@
 // Contrail's own CA. Both of its objects belong to someone else.
 import { keyFits, parseBundle, parseSigner, type Certificate, type Signer } from '@flotilla/pki';
-import { secretText, waiting, type Context, type Problem } from '@flotilla/runtime';
+import { controllerOf, secretText, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret } from '@flotilla/runtime/kinds';
 import { TRUST_BUNDLE } from './names.ts';
 
@@ -11,6 +11,8 @@ export interface Trust {
   /** The CAs that have not expired. Empty only with a problem. */
   readonly trusted: readonly Certificate[];
   readonly problem?: Problem;
+  /** The Manager that overwrites the bundle, so that an edit of it would not last. */
+  readonly manager?: string;
 }
 
 export function readTrust(context: Context): Trust {
@@ -19,7 +21,8 @@ export function readTrust(context: Context): Trust {
   if (!bundle) return { trusted: [], problem: waiting('CANotFound', `${title} does not exist`) };
 
   const trusted = parseBundle(bundle.data?.[TRUST_BUNDLE.key]).filter((ca) => ca.isCa && !context.passed(ca.notAfter));
-  if (trusted.length > 0) return { trusted };
+  const owner = controllerOf(bundle);
+  if (trusted.length > 0) return { trusted, manager: owner?.kind === 'Manager' ? owner.name : undefined };
   return { trusted, problem: unusable(`${title} has no unexpired CA certificate under ${TRUST_BUNDLE.key}`) };
 }
 
@@ -36,10 +39,13 @@ export function readSigner(trust: Trust, context: Context): Signer | Problem {
   const { subject, notAfter } = parsed.signer.certificate;
   if (context.passed(notAfter)) return unusable(`The CA in Secret ${CA_SECRET} expired at ${notAfter.toISOString()}`);
   const isTrusted = trust.trusted.some((ca) => ca.subject === subject && keyFits(ca, key));
-  return isTrusted ? parsed.signer : (trust.problem ?? UNTRUSTED_SIGNER);
+  return isTrusted ? parsed.signer : (trust.problem ?? untrustedSigner(trust));
 }
 
-export const UNTRUSTED_SIGNER = unusable(`ConfigMap ${TRUST_BUNDLE.name} lacks the CA of Secret ${CA_SECRET}`);
+export function untrustedSigner({ manager }: Trust): Problem {
+  const trap = manager ? `. Manager ${manager} overwrites that ConfigMap while Contrail's operator runs` : '';
+  return unusable(`ConfigMap ${TRUST_BUNDLE.name} lacks the CA of Secret ${CA_SECRET}${trap}`);
+}
 
 function unusable(message: string): Problem {
   return waiting('CAUnusable', message);

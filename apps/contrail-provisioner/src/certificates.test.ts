@@ -73,6 +73,19 @@ describe('a new pair', () => {
     expect(released(outcome)).toEqual([]);
   });
 
+  it('is not issued when a Manager keeps another CA in the bundle, and the message says so', async () => {
+    const theirs = bundle(otherCa.certificate);
+    const ownerReferences = [
+      { apiVersion: 'contrail.juniper.net/v1alpha1', kind: 'Manager', name: 'm', uid: 'm', controller: true },
+    ];
+    const outcome = await plan([
+      ...base,
+      caSecret(ca),
+      { ...theirs, metadata: { ...theirs.metadata, ownerReferences } },
+    ]);
+    expect(complaints(outcome)).toEqual([expect.stringMatching(/lacks the CA.*Manager m overwrites/)]);
+  });
+
   it("is not issued into another resource's Secret", async () => {
     const outcome = await plan([
       ...base,

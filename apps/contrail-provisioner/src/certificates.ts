@@ -1,10 +1,10 @@
 // A key and a certificate for each pod address.
 import { chainsTo, ensureLeaf, parseBundle, parseCertificate, type KeyPair } from '@flotilla/pki';
-import { certificateExpiry, secretData, secretText } from '@flotilla/runtime';
+import { certificateExpiry, isProblem, secretData, secretText } from '@flotilla/runtime';
 import type { Applied, Context, Obj, Problem, Sample } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import { readSigner, UNTRUSTED_SIGNER, type Trust } from './authority.ts';
-import { onlyKeys, secretChild, storedChild } from './files.ts';
+import { readSigner, untrustedSigner, type Trust } from './authority.ts';
+import { onlyKeys, secretChild } from './files.ts';
 import type { Identity } from './handshake.ts';
 import { certificateKey, certificatesName, privateKeyKey } from './names.ts';
 
@@ -21,20 +21,19 @@ export interface Certificates {
   readonly problems: readonly Problem[];
   /** The addresses that have a good pair in `child`. */
   readonly certified: ReadonlySet<string>;
-  /** Every Contrail kind gives its certificates this name, so another resource may have taken it. */
-  readonly nameTaken: boolean;
 }
 
 export function certificates(
   resource: Obj,
   identities: readonly Identity[],
-  trust: Trust,
+  { trust, awaitsPods }: { readonly trust: Trust; readonly awaitsPods: boolean },
   context: Context,
 ): Certificates {
   const name = certificatesName(resource);
-  const stored = storedChild(Secret, name, context);
+  const stored = context.getOwn(Secret, name);
+  // Every Contrail kind gives its certificates this name, so another resource may have taken it.
   const nameTaken = !stored && context.peek(Secret, name) !== undefined;
-  const data: Record<string, string> = {};
+  const data: Record<string, string> = awaitsPods ? { ...stored?.data } : {};
   const problems = trust.problem ? [trust.problem] : [];
   const certified = new Set<string>();
 
@@ -44,7 +43,7 @@ export function certificates(
     // What is there stays until there is something better.
     Object.assign(data, onlyKeys(stored?.data, [certificateKey(ip), privateKeyKey(ip), status]));
     const pair = currentPair(identity, stored, trust, context);
-    if ('state' in pair) {
+    if (isProblem(pair)) {
       problems.push(pair);
       continue;
     }
@@ -52,7 +51,7 @@ export function certificates(
     Object.assign(data, secretData(files));
     certified.add(ip);
   }
-  return { child: { ...secretChild(resource, name, data), foreign: 'wait' }, problems, certified, nameTaken };
+  return { child: { ...secretChild(resource, name, data), foreign: 'wait', generated: true }, problems, certified };
 }
 
 function currentPair(
@@ -72,13 +71,13 @@ function currentPair(
   );
   // Stored, a pair that is not trusted would be replaced on every pass.
   const isUntrusted = next !== pair && 'key' in next && !chainsTo(parseBundle(next.certificate), trust.trusted);
-  return isUntrusted ? UNTRUSTED_SIGNER : next;
+  return isUntrusted ? untrustedSigner(trust) : next;
 }
 
 /** When the first of the stored certificates ends. */
 export function expiry(resource: Obj, context: Context): Sample[] {
   const secret = certificatesName(resource);
-  const stored = storedChild(Secret, secret, context);
+  const stored = context.getOwn(Secret, secret);
   const ends = Object.keys(stored?.data ?? {}).flatMap(
     (key) => parseCertificate(secretText(stored, key))?.notAfter ?? [],
   );

@@ -1,4 +1,4 @@
-import { invalid, type Problem } from '@flotilla/runtime';
+import { invalid, isProblem, type Problem } from '@flotilla/runtime';
 import * as z from 'zod';
 import type { ProvisionManager } from './api.ts';
 
@@ -28,7 +28,7 @@ const known = z.object({ provisioner: choice, init: choice });
 export function readContainers(resource: ProvisionManager, initImage: string): Containers | Problem {
   const { containers = {}, globalVrouterConfiguration } = resource.spec.serviceConfiguration;
   const named = byName(containers);
-  if ('state' in named) return named;
+  if (isProblem(named)) return named;
 
   const parsed = known.safeParse(named.entries);
   if (!parsed.success) {

@@ -230,17 +230,23 @@ describe('the StatefulSet', async () => {
   it.each([
     ['the bundle is missing', resource(), [world.caSecret(ca)]],
     ["the CA's key is missing", resource(), [bundle]],
-    [
-      'the certificate Secret is not ours',
-      resource(),
-      [bundle, world.caSecret(ca), world.secret('prov-secret-certificates', {})],
-    ],
     ['the password is missing', resource(keystoneMode), [bundle, world.caSecret(ca)]],
   ])('of the Go operator is kept, with its password ConfigMap, while %s', async (_, of, objects) => {
-    const { children = [] } = await plan([lead(), original, ...objects], { of });
-    expect(children.filter((child) => !('apply' in child))).toEqual([
-      { keep: StatefulSet, name: 'prov-provisionmanager-statefulset' },
-      { keep: ConfigMap, name: 'prov-provisionmanager-configmap-keystoneauth' },
-    ]);
+    const outcome = await plan([lead(), original, ...objects], { of });
+    expect(outcome.find(StatefulSet)).toBeUndefined();
+    expect(outcome.children?.filter((child) => 'remove' in child)).toEqual([]);
+  });
+
+  it("of the Go operator is replaced only after the certificates' Secret, which may be someone else's", async () => {
+    const { children } = await plan([lead(), original, bundle, world.caSecret(ca)]);
+    const { after } = children.find(({ apply }) => apply?.kind === 'StatefulSet');
+    expect(after.map(({ apply }) => apply.metadata.name)).toContain('prov-secret-certificates');
+  });
+
+  it("gives its pods' reason for not being ready", async () => {
+    const pod = world.ownPod('prov-0');
+    const initContainerStatuses = [{ name: 'init', state: { waiting: { reason: 'ImagePullBackOff' } } }];
+    const outcome = await plan([lead(), bundle, running, { ...pod, status: { initContainerStatuses } }]);
+    expect(complaints(outcome)).toEqual([expect.stringMatching(/^UnhealthyPods: .*prov-0: ImagePullBackOff/)]);
   });
 });

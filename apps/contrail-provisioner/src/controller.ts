@@ -1,4 +1,12 @@
-import { certificateExpiry, defineController, own, read, withConditions } from '@flotilla/runtime';
+import {
+  certificateExpiry,
+  defineController,
+  isProblem,
+  own,
+  PodHealth,
+  read,
+  withConditions,
+} from '@flotilla/runtime';
 import type { Context, Controller, Outcome, Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret, StatefulSet } from '@flotilla/runtime/kinds';
 import { isOriginalChild } from './adoption.ts';
@@ -7,11 +15,10 @@ import { expiry } from './certificates.ts';
 import { provision } from './children.ts';
 import { findConfigApi } from './config-api.ts';
 import { readContainers } from './containers.ts';
-import { storedChild } from './files.ts';
 import { ownPods, type OwnPod } from './handshake.ts';
 import { keystoneRefusals } from './keystone.ts';
 import { Keystone, Manager, Node, Pod } from './kinds.ts';
-import { statefulSetName } from './names.ts';
+import { OUR_PODS, statefulSetName } from './names.ts';
 import { peerUses } from './peers.ts';
 import { podSettings, type PodSettings } from './pod-settings.ts';
 
@@ -23,11 +30,14 @@ export function provisionManagers(initImage: string): Controller {
       own(ConfigMap),
       own(Secret),
       { kind: Pod, access: 'patch' },
+      // Only our own pods are watched with their health: a peer's pod would wake the plan at each probe.
+      read(PodHealth, { only: { labels: OUR_PODS } }),
       read(Node),
       ...peerUses,
       read(Keystone, { optional: true }),
       read(Manager, { optional: true }),
     ],
+    generatesSecrets: true,
     gauges: certificateExpiry.gauges,
     inherit: { managers: [], claims: isOriginalChild },
     plan: (resource, context) => plan(resource, initImage, context),
@@ -42,14 +52,14 @@ function plan(resource: ProvisionManager, initImage: string, context: Context): 
   const api = findConfigApi(resource, context);
   const pods = context.list(Pod, { namespace: resource.metadata.namespace });
   const provisioners = ownPods(resource, pods);
-  const stored = storedChild(StatefulSet, statefulSetName(resource), context);
+  const stored = context.getOwn(StatefulSet, statefulSetName(resource));
 
   const status = observed(stored, settings, provisioners);
   const gauges = expiry(resource, context);
   const leaveChildren = (problems: readonly Problem[]): Outcome<Status> => ({ problems, status, gauges });
 
-  if ('state' in containers || 'state' in settings || 'state' in api) {
-    return leaveChildren([containers, settings, api].filter((input) => 'state' in input));
+  if (isProblem(containers) || isProblem(settings) || isProblem(api)) {
+    return leaveChildren([containers, settings, api].filter(isProblem));
   }
   const refusals = keystoneRefusals(resource, api);
   if (refusals.length > 0) return leaveChildren(refusals);
@@ -68,7 +78,7 @@ function plan(resource: ProvisionManager, initImage: string, context: Context): 
 }
 
 function observed(stored: StatefulSet | undefined, settings: PodSettings | Problem, pods: readonly OwnPod[]): Status {
-  const wanted = 'state' in settings ? stored?.spec?.replicas : settings.replicas;
+  const wanted = isProblem(settings) ? stored?.spec?.replicas : settings.replicas;
   return {
     active: stored !== undefined && (stored.status?.readyReplicas ?? 0) === wanted,
     nodes: Object.fromEntries(pods.map(({ pod, ip }) => [pod.metadata.name, ip])),

@@ -1,6 +1,6 @@
 // Writes the image's files. It reads YAML 1.1, in which a bare `no` or `1:30` is not text, so every value is written
 // as JSON: that is YAML too, quotes all text, and is many times quicker to write and to read back.
-import { flowYaml, type Applied, type Context, type Kind, type Labels, type Obj } from '@flotilla/runtime';
+import { flowYaml, type Applied, type Labels, type Obj } from '@flotilla/runtime';
 import { ConfigMap, Secret } from '@flotilla/runtime/kinds';
 import { childMetadata, feedName, type Feed } from './names.ts';
 
@@ -28,12 +28,6 @@ export function configMapChild(resource: Obj, feed: Feed, data: Data, annotation
 /** `data` is in base64. */
 export function secretChild(resource: Obj, name: string, data: Data): Applied {
   return { apply: Secret.of({ metadata: childMetadata(resource, name), ...unlessEmpty(data) }) };
-}
-
-/** The stored child of this name. The body of someone else's object is not even fetched. */
-export function storedChild<T extends Obj>(kind: Kind<T>, name: string, context: Context): T | undefined {
-  const found = context.peek(kind, name);
-  return found && context.owns(found) ? context.get(kind, name) : undefined;
 }
 
 export function onlyKeys(data: Data | undefined, keys: readonly string[]): Data {

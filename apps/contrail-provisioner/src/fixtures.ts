@@ -85,12 +85,23 @@ interface Options {
 export function plan(objects: readonly Obj[], options: Options = {}): Promise<TestOutcome> {
   const { of = resource(), now = NOW, serves = KINDS } = options;
   const definitions = options.definitions ?? serves.map((kind) => definitionOf(kind));
-  return runPlan(provisionManagers('busybox'), of, { objects: [...objects, ...definitions], serves, now });
+  const podOfLead = namedPod('api', 'controller');
+  return runPlan(provisionManagers('busybox'), of, { objects: [podOfLead, ...objects, ...definitions], serves, now });
+}
+
+/** The resource with the annotation that an outcome asks for. */
+export function approving({ status }: TestOutcome, of: Obj = resource()): Obj {
+  const token = /flotilla\.io\/approve=([\w-]+)/.exec(JSON.stringify(status))?.[1];
+  if (!token) throw new Error('No approval is asked for');
+  const annotations = { ...of.metadata.annotations, 'flotilla.io/approve': token };
+  return { ...of, metadata: { ...of.metadata, annotations } };
 }
 
 /** The pods that get the label `status: ready`. */
 export function released({ children = [] }: TestOutcome): string[] {
-  return children.flatMap((child) => ('patch' in child ? [child.patch.metadata.name] : []));
+  return children.flatMap((child) =>
+    'patch' in child && child.patch.kind === 'Pod' ? [child.patch.metadata.name] : [],
+  );
 }
 
 /** But for the rollout, which no table test finishes. */

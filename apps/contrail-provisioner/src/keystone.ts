@@ -1,11 +1,11 @@
 // The file with which each pod logs in to Keystone.
 import { isUtf8 } from 'node:buffer';
 import { isIPv6 } from 'node:net';
-import { invalid, secretData, waiting, type Applied, type Context, type Problem } from '@flotilla/runtime';
+import { invalid, isProblem, secretData, waiting, type Applied, type Context, type Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { ProvisionManager } from './api.ts';
 import type { ConfigApi } from './config-api.ts';
-import { onlyKeys, secretChild, storedChild, yamlMapping } from './files.ts';
+import { onlyKeys, secretChild, yamlMapping } from './files.ts';
 import { Keystone } from './kinds.ts';
 import { encryption, feedName, FEEDS } from './names.ts';
 import { numberOf, textOf } from './values.ts';
@@ -30,9 +30,9 @@ export function keystoneFiles(
   const { keystoneInstance = '', keystoneSecretName = '' } = resource.spec.serviceConfiguration;
   const url = authUrl(keystoneInstance, context);
   const password = adminPassword(keystoneSecretName, context);
-  if ('state' in url || 'state' in password) {
-    const stored = onlyKeys(storedChild(Secret, name, context)?.data, ips.map(FEEDS.keystone.key));
-    return { child: secretChild(resource, name, stored), problems: [url, password].filter((one) => 'state' in one) };
+  if (isProblem(url) || isProblem(password)) {
+    const stored = onlyKeys(context.getOwn(Secret, name)?.data, ips.map(FEEDS.keystone.key));
+    return { child: secretChild(resource, name, stored), problems: [url, password].filter(isProblem) };
   }
   const login = { admin_user: 'admin', admin_password: password.value, tenant_name: 'admin', auth_url: url.value };
   const file = (ip: string): string => yamlMapping({ ...login, encryption: encryption(ip) });

@@ -56,7 +56,6 @@ function contrailKind(kind: string): ReturnType<typeof defineKind<ContrailBody>>
   });
 }
 
-// Peers keep their whole `status`, because having none at all has a meaning of its own.
 export const Config = contrailKind('Config').pick(
   'spec.serviceConfiguration.apiPort',
   'spec.serviceConfiguration.authMode',

@@ -1,60 +1,79 @@
-// Works out the entries of one node list. The image deletes from Contrail any machine that a list stops naming, so
-// an entry goes only on evidence that its machine has.
-import type { Context } from '@flotilla/runtime';
-import { Node, type Pod } from './kinds.ts';
+// Works out the entries of one node list. Contrail knows a machine by its hostname, and the provisioner deletes any
+// machine that a list stops naming.
 import type { DataAddresses, Entry, Published } from './published.ts';
-import { textOf } from './values.ts';
 
 /** One item of a peer's `status.nodes`. */
 export interface Item {
   readonly address: string | undefined;
   /** Undefined if the pod is missing, or says nothing of its machine. */
   readonly hostname: string | undefined;
+  /** The pod has not got far enough for Contrail's operator to annotate it, so its hostname may yet change. */
+  readonly isStarting?: boolean;
   readonly asn?: number;
   readonly dataAddress?: string;
 }
 
 export interface Machines {
+  /** The list, if it may lose `lost`. */
   readonly entries: readonly Entry[];
-  readonly dataAddresses: DataAddresses;
-  /** How many entries are there only because of doubt. */
-  readonly held: number;
+  /** The published machines that no item stands for, one entry each. */
+  readonly lost: readonly Entry[];
+  readonly losesMost: boolean;
+  /** How many items could not be given an entry. */
+  readonly unlisted: number;
 }
 
-/** `published` is called only if needed. While `inDoubt`, the list may gain entries but loses none. */
-export function machines(items: readonly Item[], published: () => Published, inDoubt: boolean): Machines {
-  const dataAddresses = new Map(inDoubt ? published().dataAddresses : []);
-  const known: Entry[] = [];
-  const remembered = new Set<Entry>();
+export function machines(items: readonly Item[], published: Published): Machines {
+  const current: Entry[] = [];
+  const kept: Entry[] = [];
+  const unlisted: Item[] = [];
   for (const item of items) {
-    const { address, hostname, asn } = item;
     const ipAddress = listedAddress(item, published);
-    if (address && ipAddress && ipAddress !== address) dataAddresses.set(address, ipAddress);
-    else if (address) dataAddresses.delete(address);
-
-    if (ipAddress && hostname) known.push({ ipAddress, hostname, asn });
-    else for (const entry of lastKnown(ipAddress, hostname, published())) remembered.add(entry);
+    const { hostname, asn } = item;
+    const before = (ipAddress ? published.byAddress.get(ipAddress) : published.byHostname.get(hostname ?? '')) ?? [];
+    const mayBeMisnamed = item.isStarting && before.length > 0 && !published.byHostname.has(hostname ?? '');
+    if (ipAddress && hostname && !mayBeMisnamed) current.push({ ipAddress, hostname, asn });
+    else if (before.length > 0) kept.push(...before);
+    else unlisted.push(item);
   }
-  const named = withOthers(known, [...remembered]);
-  const all = inDoubt ? withOthers(named, published().entries) : named;
-  return { entries: sortedSet(all), dataAddresses, held: all.length - named.length };
+  const entries = sortedSet([...current, ...others(kept, current)]);
+  const lost = others(published.entries, entries);
+  // An item with no address cannot be matched with its entry, so as many entries as that are taken to be theirs.
+  if (lost.length <= unlisted.filter(({ address }) => !address).length) {
+    return { entries: sortedSet([...entries, ...lost]), lost: [], losesMost: false, unlisted: unlisted.length };
+  }
+  return { entries, lost, losesMost: lost.length * 2 > published.byHostname.size, unlisted: unlisted.length };
 }
 
-function listedAddress({ address, hostname, dataAddress }: Item, published: () => Published): string | undefined {
-  if (dataAddress !== undefined || hostname !== undefined || address === undefined) return dataAddress ?? address;
-  return published().dataAddresses.get(address) ?? address;
+/** The list with every addition and change, and no machine lost. */
+export function held({ entries, lost }: Machines): Entry[] {
+  return sortedSet(onePerHostname([...entries, ...lost]));
 }
 
-function lastKnown(address: string | undefined, hostname: string | undefined, published: Published): readonly Entry[] {
-  return (address ? published.byAddress.get(address) : published.byHostname.get(hostname ?? '')) ?? [];
+/** What to remember with `entries`. That of a machine which only the hold keeps is remembered too. */
+export function dataAddresses(items: readonly Item[], entries: readonly Entry[], published: Published): DataAddresses {
+  const addresses = new Map(published.dataAddresses);
+  for (const item of items) {
+    if (item.address) addresses.set(item.address, listedAddress(item, published) ?? item.address);
+  }
+  const listed = new Set(entries.map(({ ipAddress }) => ipAddress));
+  return new Map([...addresses].filter(([own, data]) => own !== data && listed.has(data)));
 }
 
-/** An old entry does not come back beside a new one for the same machine, as it would after a change of ASN. */
-function withOthers(entries: readonly Entry[], old: readonly Entry[]): readonly Entry[] {
-  if (old.length === 0) return entries;
-  const machine = ({ ipAddress, hostname }: Entry): string => `${ipAddress} ${hostname}`;
-  const present = new Set(entries.map(machine));
-  return [...entries, ...old.filter((entry) => !present.has(machine(entry)))];
+function listedAddress({ address, hostname, isStarting, dataAddress }: Item, published: Published): string | undefined {
+  const remembered = address && (isStarting === true || !hostname) ? published.dataAddresses.get(address) : undefined;
+  return dataAddress ?? remembered ?? address;
+}
+
+/** Those of `old` whose machines are not in `entries`. */
+function others(old: readonly Entry[], entries: readonly Entry[]): Entry[] {
+  const present = new Set(entries.map(({ hostname }) => hostname));
+  return onePerHostname(old.filter(({ hostname }) => !present.has(hostname)));
+}
+
+/** The last of each, which is the one that the provisioner takes. */
+function onePerHostname(entries: readonly Entry[]): Entry[] {
+  return [...new Map(entries.map((entry) => [entry.hostname, entry])).values()];
 }
 
 function sortedSet(entries: readonly Entry[]): Entry[] {
@@ -68,27 +87,4 @@ function compare(a: Entry, b: Entry): number {
   if (a.ipAddress !== b.ipAddress) return a.ipAddress < b.ipAddress ? -1 : 1;
   if (a.hostname !== b.hostname) return a.hostname < b.hostname ? -1 : 1;
   return (a.asn ?? 0) - (b.asn ?? 0);
-}
-
-/** Gives Contrail's name for the machine of a pod. Nodes are read only if some pod needs them. */
-export function hostnames(context: Context): (pod: Pod) => string | undefined {
-  const nodes = lazy(() => new Map(context.list(Node).map((node) => [node.metadata.name, node])));
-  const ofNode = (name: string): string =>
-    textOf(
-      nodes()
-        .get(name)
-        ?.status?.addresses?.find(({ type }) => type === 'Hostname')?.address,
-    ) ?? name;
-
-  return ({ metadata, spec }) => {
-    const annotated = textOf(metadata.annotations?.hostname);
-    if (annotated) return annotated;
-    if (!spec?.hostNetwork) return textOf(spec?.hostname) ?? metadata.name;
-    return spec.nodeName ? ofNode(spec.nodeName) : undefined;
-  };
-}
-
-export function lazy<T extends object>(make: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= make());
 }

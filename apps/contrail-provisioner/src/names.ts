@@ -72,8 +72,10 @@ export const feedName = (resource: Obj, { source, id }: Feed): string => `${pref
 export const statefulSetName = (resource: Obj): string => `${prefix(resource)}-statefulset`;
 export const certificatesName = ({ metadata }: Obj): string => `${metadata.name}-secret-certificates`;
 
+export const OUR_PODS: Labels = { contrail_manager: 'provisionmanager' };
+
 export function labels({ metadata }: Obj): Labels {
-  return { contrail_manager: 'provisionmanager', provisionmanager: metadata.name };
+  return { ...OUR_PODS, provisionmanager: metadata.name };
 }
 
 export function childMetadata(resource: Obj, name: string): Obj['metadata'] {

@@ -89,12 +89,15 @@ describe('a published list', async () => {
   const restored = contrail('Vrouter', 'restored');
 
   it.each([
-    ['an item goes', [vrouter({ a: A.ipAddress }), ...pods], [A]],
-    ['the peer goes', pods, []],
-    ['the status has no nodes', [contrail('Vrouter', 'vrouter', { status: {} }), ...pods], []],
-    ['only another cluster lacks a status', [contrail('Vrouter', 'theirs', {}, inCluster('west'))], []],
-    ['only another kind lacks a status', [contrail('Cassandra', 'db')], []],
-  ])('shrinks when %s', async (_, objects, expected) => {
+    ['nothing else changes', [vrouter({ a: A.ipAddress }), ...pods], [A]],
+    [
+      'another cluster lacks a status',
+      [vrouter({ a: A.ipAddress }), contrail('Vrouter', 'theirs', {}, inCluster('west'))],
+      [A],
+    ],
+    ['another kind lacks a status', [vrouter({ a: A.ipAddress }), contrail('Cassandra', 'db')], [A]],
+    ['a pod is being replaced', [vrouter({ a: A.ipAddress }), pod('a', { spec: { hostname: 'other' } })], [A]],
+  ])('loses half when an item goes, and %s', async (_, objects, expected) => {
     expect(listOf(await after(objects))).toEqual(expected);
   });
 
@@ -102,12 +105,35 @@ describe('a published list', async () => {
     ['pods are missing', [vrouter({ ...both, new: '10.1.0.3' })]],
     ['a pod is unscheduled', [vrouter(both), pod('a', { spec: { hostNetwork: true } })]],
     ['a pod has no address yet', [vrouter({ ...both, b: '' }), ...pods]],
-    ['a peer has no status', [restored]],
-    ['status.nodes is not a map', [vrouter(['a'])]],
+    [
+      'a new pod has an address, and no annotation yet',
+      [vrouter(both), pod('a', { status: { podIP: A.ipAddress, phase: 'Pending' } })],
+    ],
   ])('loses nothing when %s', async (_, objects) => {
     const outcome = await after([...objects, world.bundle((await world.newCa()).certificate)]);
     expect(listOf(outcome)).toEqual([A, B]);
     expect(world.complaints(outcome)).toEqual([]);
+  });
+
+  const half = [vrouter({ a: A.ipAddress }, 'half'), ...pods];
+  it.each([
+    ['the peer goes', pods, 'more than half', []],
+    ['the peer is labelled for another cluster', [vrouter(both, 'v', inCluster('west'))], 'more than half', []],
+    ['a peer has no status', [...half, restored], 'Vrouter restored', [A]],
+    ['a status has no nodes', [...half, contrail('Vrouter', 'v', { status: { active: true } })], 'Vrouter v', [A]],
+    ['status.nodes is empty', [...half, vrouter({})], 'Vrouter vrouter', [A]],
+    ['status.nodes is not a map', [...half, vrouter(['a'])], 'Vrouter vrouter', [A]],
+  ])('is held until approval when %s', async (_, objects, cause, approved) => {
+    const outcome = await after(objects);
+    expect(listOf(outcome)).toEqual([A, B]);
+    expect(outcome.status).toMatchObject({ heldLists: [expect.stringMatching(`^vrouternodes.yaml: .*${cause}`)] });
+    expect(world.complaints(outcome)).toContainEqual(expect.stringMatching(/^ApprovalNeeded: .*host-b/));
+    expect(listOf(await after(objects, { of: world.approving(outcome) }))).toEqual(approved);
+  });
+
+  it('does not lose more than was approved', async () => {
+    const of = world.approving(await after([...half, restored]));
+    expect(listOf(await after([restored], { of }))).toEqual([A, B]);
   });
 
   it.each([
@@ -144,6 +170,7 @@ describe('a published list', async () => {
       [[control({ a: A.ipAddress }), onDataNetwork], [entry('172.16.0.1', 'host-a', 64512)]],
       [[control()], [entry('172.16.0.1', 'host-a', 64512)]],
       [[control({ a: A.ipAddress })], [entry('172.16.0.1', 'host-a', 64512)]],
+      [[control({ a: A.ipAddress }), pod('a')], [entry('172.16.0.1', 'host-a', 64512)]],
       [[control({ a: A.ipAddress }), ...pods], [{ ...A, asn: 64512 }]],
       [[control({ a: A.ipAddress })], [{ ...A, asn: 64512 }]],
     ];
@@ -178,7 +205,8 @@ describe('2,000 vrouters', async () => {
   it('leave the last good list, and hold new pods back, past 1 MiB', async () => {
     const ca = await world.newCa();
     const ready = [world.bundle(ca.certificate), world.caSecret(ca), world.ownPod('prov-0', '10.0.0.7')];
-    const outcome = await plan([lead(), peer, ...before, ...ready, ...podsNamed((name) => name + 'é'.repeat(250))]);
+    const objects = [lead(), peer, ...before, ...ready, ...podsNamed((name) => name + 'é'.repeat(250))];
+    const outcome = await plan(objects, { of: world.approving(await plan(objects)) });
     expect(outcome.children).toContainEqual({ keep: ConfigMap, name: nameOf('vrouter') });
     expect(textOf(outcome, 'vrouter')).toBeUndefined();
     expect(world.complaints(outcome)).toEqual([expect.stringMatching(/^ListTooLarge: .*-vrouternodes.*1 MiB/)]);

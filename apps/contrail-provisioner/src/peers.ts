@@ -24,20 +24,15 @@ export function peersOf<T extends Peer>(kind: Kind<T>, resource: Obj, context: C
     .filter((peer) => [undefined, clusterOf(resource)].includes(clusterOf(peer)));
 }
 
-/** Why these peers may not name all of their machines, if there is a reason to think so. */
-export function doubtAbout(kind: Kind, peers: readonly Peer[], context: Context): string | undefined {
-  // Deleting a CRD deletes its objects while discovery still lists the kind. Only the CRD itself shows that in time.
+/** Deleting a CRD deletes its objects while discovery still lists the kind. Only the CRD itself shows that in time. */
+export function isServed(kind: Kind, context: Context): boolean {
   const definition = context.peek(CustomResourceDefinition, definitionName(kind));
-  if (!context.serves(kind) || !definition || definition.metadata.deletionTimestamp) {
-    return `the kind ${kind.kind} is not served`;
-  }
-  const silent = peers.find((peer) => !peer.status || !nodes.safeParse(peer.status.nodes).success);
-  return silent && `${kind.kind} ${silent.metadata.name} has no usable status`;
+  return context.serves(kind) && definition !== undefined && !definition.metadata.deletionTimestamp;
 }
 
 const nodes = z.record(z.string(), z.string().nullable()).nullish();
 
-/** The items of `status.nodes`. A pod that has not started has no address. */
+/** The items of `status.nodes`, or none if it is not a map of texts. A pod that has not started has no address. */
 export function nodesOf(peer: Peer): { readonly podName: string; readonly address: string | undefined }[] {
   const items = nodes.safeParse(peer.status?.nodes).data ?? {};
   return Object.entries(items).map(([podName, address]) => ({ podName, address: textOf(address) }));

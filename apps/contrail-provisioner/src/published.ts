@@ -1,9 +1,8 @@
 // A node list as it is stored. It is the only record of a machine whose pod or peer has gone quiet.
 import { parseJson, type Context, type Labels, type Obj } from '@flotilla/runtime';
 import { ConfigMap } from '@flotilla/runtime/kinds';
-import { parseDocument } from 'yaml';
+import { readYaml, YamlError } from '@flotilla/yaml';
 import * as z from 'zod';
-import { storedChild } from './files.ts';
 import { feedName, type Feed } from './names.ts';
 import { numberOf } from './values.ts';
 
@@ -17,6 +16,8 @@ export interface Entry {
 export type DataAddresses = ReadonlyMap<string, string>;
 
 export interface Published {
+  /** Whether its ConfigMap does. */
+  readonly exists: boolean;
   readonly entries: readonly Entry[];
   readonly byAddress: ReadonlyMap<string, readonly Entry[]>;
   readonly byHostname: ReadonlyMap<string, readonly Entry[]>;
@@ -24,8 +25,8 @@ export interface Published {
 }
 
 const DATA_ADDRESSES = 'flotilla.io/data-addresses';
-/** Of one item of a list in YAML. A real one takes about 60 characters. */
-const MAX_ITEM_LENGTH = 4096;
+/** Of one item of a list in YAML. A real one takes about 60. */
+const MAX_ITEM_BYTES = 4096;
 const MAX_MISTAKES = 100;
 /** More machines than a ConfigMap has room for. */
 const MAX_ITEMS = 50_000;
@@ -40,18 +41,18 @@ const storedAddresses = z.record(z.string(), z.string()).catch({});
 
 /** Of feeds with the same content, the first that has its file counts. */
 export function readPublished(resource: Obj, feeds: readonly Feed[], context: Context): Published {
-  const stored = feeds
-    .map((feed) => {
-      const configMap = storedChild(ConfigMap, feedName(resource, feed), context);
-      return { text: configMap?.data?.[feed.key()], addresses: configMap?.metadata.annotations?.[DATA_ADDRESSES] };
-    })
-    .find(({ text }) => text !== undefined);
-  const entries = itemsOf(stored?.text ?? '[]').flatMap(entryOf);
+  const stored = feeds.flatMap((feed) => {
+    const configMap = context.getOwn(ConfigMap, feedName(resource, feed));
+    return configMap ? { text: configMap.data?.[feed.key()], ...configMap.metadata } : [];
+  });
+  const { text = '[]', annotations } = stored.find((one) => one.text !== undefined) ?? {};
+  const entries = itemsOf(text).flatMap(entryOf);
   return {
+    exists: stored.length > 0,
     entries,
     byAddress: Map.groupBy(entries, ({ ipAddress }) => ipAddress),
     byHostname: Map.groupBy(entries, ({ hostname }) => hostname),
-    dataAddresses: new Map(Object.entries(storedAddresses.parse(parseJson(stored?.addresses ?? '{}')))),
+    dataAddresses: new Map(Object.entries(storedAddresses.parse(parseJson(annotations?.[DATA_ADDRESSES] ?? '{}')))),
   };
 }
 
@@ -75,11 +76,14 @@ function itemsOf(text: string): unknown[] {
   const items: unknown[] = [];
   let mistakes = 0;
   for (const item of text.split(/^(?=- )/m)) {
-    if (item.length > MAX_ITEM_LENGTH || !item.includes('ipAddress')) continue;
-    const { contents, errors } = parseDocument(item, { schema: 'failsafe', logLevel: 'silent', prettyErrors: false });
-    items.push(...storedList.parse(contents?.toJSON()));
-    mistakes += errors.length;
-    if (mistakes > MAX_MISTAKES) break;
+    if (!item.includes('ipAddress')) continue;
+    try {
+      const [document] = readYaml(item, { file: 'node list', scalars: 'text', maxBytes: MAX_ITEM_BYTES });
+      items.push(...storedList.parse(document?.value));
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      if (++mistakes > MAX_MISTAKES) break;
+    }
   }
   return items;
 }

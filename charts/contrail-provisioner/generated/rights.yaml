@@ -107,12 +107,20 @@ operator:
       - apiGroups:
           - contrail.juniper.net
         resources:
+          - provisionmanagers
+        verbs:
+          - get
+          - list
+          - watch
+          - patch
+      - apiGroups:
+          - contrail.juniper.net
+        resources:
           - cassandras
           - configs
           - controls
           - keystones
           - managers
-          - provisionmanagers
           - vrouters
         verbs:
           - get

@@ -297,7 +297,7 @@ spec:
                   additionalProperties:
                     type: string
                 heldLists:
-                  description: The node lists that keep machines which no peer names at present, each with the reason.
+                  description: The node lists that are held because they would lose machines, each with the cause.
                   type: array
                   items:
                     type: string
