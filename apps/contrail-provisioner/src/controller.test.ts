@@ -182,6 +182,12 @@ describe('the StatefulSet', async () => {
     expect(await workload(of, next)).toEqual(next);
   });
 
+  it('keeps its running version when a change that still waits its turn is undone', async () => {
+    const waiting = { ...(await workload(resource(LIST_FORM, { hostNetwork: true }), first)), spec: first.spec };
+    expect(await workload(resource(LIST_FORM), waiting)).toEqual(first);
+    expect(versionOf(await workload(resource(), waiting))).toBe('2');
+  });
+
   it('merges repeats that server-side apply would refuse', async () => {
     const hostAliases = ['a', 'b'].map((name) => ({ ip: '192.0.2.1', hostnames: [name] }));
     expect(

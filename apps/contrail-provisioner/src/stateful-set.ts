@@ -4,7 +4,7 @@ import { childMetadata, labels, statefulSetName } from './names.ts';
 import { numberOf } from './values.ts';
 
 const TEMPLATE_HASH = 'flotilla.io/template-hash';
-/** A copy of the pod label, from which an edit of that label is repaired. */
+/** A copy of the pod label, from which an edit of that label is repaired. After a comma, the version before's hash. */
 const TEMPLATE_VERSION = 'flotilla.io/template-version';
 
 export interface Workload {
@@ -17,11 +17,12 @@ export interface Workload {
 export function statefulSet(resource: Obj, workload: Workload, stored: StatefulSet | undefined): StatefulSet {
   const { replicas, template, globalVrouter } = workload;
   const wanted = hash({ template, globalVrouter });
-  const version = String(versionFor(wanted, stored));
+  const [number, before] = versionFor(wanted, stored);
+  const version = String(number);
   return StatefulSet.of({
     metadata: {
       ...childMetadata(resource, statefulSetName(resource)),
-      annotations: { [TEMPLATE_HASH]: wanted, [TEMPLATE_VERSION]: version },
+      annotations: { [TEMPLATE_HASH]: wanted, [TEMPLATE_VERSION]: before ? `${version},${before}` : version },
     },
     spec: {
       replicas,
@@ -33,10 +34,15 @@ export function statefulSet(resource: Obj, workload: Workload, stored: StatefulS
   });
 }
 
-function versionFor(wanted: string, stored: StatefulSet | undefined): number {
-  const { [TEMPLATE_HASH]: last = wanted, [TEMPLATE_VERSION]: noted } = stored?.metadata.annotations ?? {};
-  const current = numberOf(noted) ?? numberOf(stored?.spec?.template.metadata?.labels?.version) ?? 1;
-  return last === wanted ? current : current + 1;
+function versionFor(wanted: string, stored: StatefulSet | undefined): [version: number, hashBefore?: string] {
+  const { [TEMPLATE_HASH]: last = wanted, [TEMPLATE_VERSION]: noted = '' } = stored?.metadata.annotations ?? {};
+  const [number, before] = noted.split(',');
+  const running = numberOf(stored?.spec?.template.metadata?.labels?.version);
+  const current = numberOf(number) ?? running ?? 1;
+  // In a staged restart the annotations are stored before the template is. Undoing that change must restart nothing.
+  const isWaiting = before !== undefined && running === current - 1;
+  if (isWaiting && wanted === before) return [running];
+  return isWaiting || last === wanted ? [current, before] : [current + 1, last];
 }
 
 /** Whether it is still as the Go operator wrote it. */
