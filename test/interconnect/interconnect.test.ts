@@ -1,13 +1,18 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:tls';
 import { parseCertificate } from '@flotilla/pki';
 import { secretData, secretText } from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
-import { Certificate, Issuer, Route } from '../../apps/interconnect/src/kinds.ts';
+import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route } from '../../apps/interconnect/src/kinds.ts';
+import { blocksOf } from '../docs/pages.ts';
 import { eventually, startCluster } from '../harness/index.ts';
+import { standInCrd } from '../harness/stand-in.ts';
 import { LABELS, mesh, originalObjects, STORED_SPEC } from './objects.ts';
 
 const { ConfigMap, DaemonSet, Deployment, Ingress, Role, RoleBinding, Secret, Service, ServiceAccount } = kinds;
+const { NetworkPolicy, Pod, StatefulSet } = kinds;
 const listeners = [{ port: 5672 }];
 
 let cluster;
@@ -163,6 +168,74 @@ describe('on plain Kubernetes', () => {
   });
 });
 
+describe('routers', () => {
+  const rolledOut = async (ns, kind, replicas) => {
+    const observedGeneration = (await ns.get(kind, 'mesh')).metadata.generation;
+    const counts = { replicas, updatedReplicas: replicas, readyReplicas: replicas, availableReplicas: replicas };
+    await ns.patchStatus(kind, 'mesh', { observedGeneration, ...counts });
+  };
+
+  it('move to a StatefulSet and back, and the old ones go only when the new ones are ready', async () => {
+    const ns = cluster.in('discovery');
+    await ns.apply(mesh({ listeners, deploymentPlan: { size: 2 } }));
+    await reconciled(ns);
+    for (const [discovery, from, to, roles] of [['Names', Deployment, StatefulSet, []], ['Query', StatefulSet, Deployment, ['mesh']]]) {
+      const { spec } = await ns.get(from, 'mesh');
+      await setSpec(ns, { deploymentPlan: { discovery } });
+      await reconciled(ns);
+      expect((await ns.get(from, 'mesh')).spec).toEqual(spec);
+      expect(await names(ns, RoleBinding)).toEqual(['mesh']);
+      await rolledOut(ns, to, 2);
+      await reports(ns, { type: 'Ready', status: 'True' });
+      expect([await names(ns, from), await names(ns, Role)]).toEqual([[], roles]);
+    }
+  });
+
+  it('are relinked by one restart when the oldest changed its IP while the operator was down', async () => {
+    const ns = cluster.in('split');
+    await ns.apply(mesh({ listeners, deploymentPlan: { size: 3 } }));
+    await reconciled(ns);
+    const address = (ip) => ({ podIP: ip, podIPs: [{ ip }] });
+    for (const [age, name] of ['a', 'b', 'c'].entries()) {
+      const spec = { serviceAccountName: 'mesh', containers: [{ name: 'mesh', image: 'router' }] };
+      await ns.apply(Pod.of({ metadata: { name, labels: LABELS }, spec }));
+      await ns.patchStatus(Pod, name, { startTime: `2024-01-0${age + 1}T00:00:00Z`, ...address(`192.0.2.${age + 1}`) });
+    }
+    await expect.poll(() => ns.get(Interconnect, 'mesh')).toHaveProperty('status.dialledIPs.c');
+    await operator.kill();
+    await ns.patchStatus(Pod, 'a', address('192.0.2.9'));
+    await operator.start();
+    await expect.poll(() => names(ns, Pod)).toEqual(['b', 'c']);
+    await reconciled(ns);
+  });
+
+  it("of two meshes can link by the guide's recipe", async () => {
+    const ns = cluster.in('linked');
+    await cluster.kubectl('create', 'namespace', 'linked');
+    await cluster.kubectl('label', 'namespace', 'linked', 'pod-security.kubernetes.io/enforce=restricted');
+    await ns.apply(blocksOf('docs/interconnect/guide.md', 'yaml').find((block) => block.includes('interRouterConnectors')));
+    const { metadata, spec } = (await eventually(() => ns.get(StatefulSet, 'west'))).spec.template;
+    await ns.apply(Pod.of({ metadata: { name: 'west-0', labels: metadata.labels }, spec }));
+    const [, host, port] = /connector \{[^}]*host: (.*)\s*port: (.*)/.exec(spec.containers[0].env[1].value);
+
+    await eventually(() => ns.get(StatefulSet, 'east'));
+    expect((await ns.get(Service, host)).spec.ports).toContainEqual(expect.objectContaining({ port: Number(port) }));
+    const rule = (await ns.get(NetworkPolicy, 'east')).spec.ingress.find(({ ports }) => ports[0].port === Number(port));
+    expect(metadata.labels).toMatchObject(rule.from[1].podSelector.matchLabels);
+
+    const filesOf = async (name) => {
+      const secret = await ns.get(Secret, `${name}-inter-router-credentials`);
+      return { cert: secretText(secret, 'tls.crt'), key: secretText(secret, 'tls.key'), ca: secretText(secret, 'ca.crt') };
+    };
+    const east = createServer({ ...(await filesOf('east')), requestCert: true }, (socket) => socket.end(socket.getPeerCertificate().subject.CN));
+    await once(east.listen(0, '127.0.0.1'), 'listening');
+    const west = connect({ ...(await filesOf('west')), host: '127.0.0.1', port: east.address().port, servername: host });
+    expect(String(await once(west, 'data'))).toBe('west');
+    west.destroy();
+    east.close();
+  });
+});
+
 describe('as other APIs come and go', () => {
   it('swaps Ingresses for Routes, and keeps the built-in CA beside cert-manager', async () => {
     const ns = cluster.in('apis');
@@ -216,6 +289,26 @@ describe('as other APIs come and go', () => {
     expect((await ns.get(Interconnect, 'mesh')).spec).toEqual(STORED_SPEC);
     await operator.settled();
     expect(await operator.writesDuring(() => operator.restart())).toEqual([]);
+  });
+
+  it('makes Gateway routes and a PodMonitor once their APIs are there, and prunes them', async () => {
+    const ns = cluster.in('gateway');
+    await ns.apply(
+      mesh({
+        listeners: [{ port: 8080, http: true, expose: true }, { port: 5671, sslProfile: 'own', expose: true }],
+        sslProfiles: [{ name: 'own', credentials: 'mesh-users' }],
+        exposure: { kind: 'Gateway', gateways: [{ name: 'front' }] },
+        podMonitor: { enabled: true },
+      }),
+    );
+    await reports(ns, { reason: 'ApiMissing' });
+    const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
+    const crds = [HTTPRoute, AlphaTLSRoute, PodMonitor].map(standInCrd);
+    await cluster.apply(crds.map((crd) => ({ ...crd, metadata: { ...crd.metadata, annotations } })));
+    const made = () => Promise.all([HTTPRoute, AlphaTLSRoute, PodMonitor].map((kind) => names(ns, kind)));
+    await expect.poll(made).toEqual([['mesh-8080'], ['mesh-5671'], ['mesh']]);
+    await setSpec(ns, { exposure: { kind: 'None' }, podMonitor: null });
+    await expect.poll(made).toEqual([[], [], []]);
   });
 
   it('goes back to Ingresses when the Route API is removed', async () => {
