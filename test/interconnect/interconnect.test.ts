@@ -121,7 +121,7 @@ describe('on plain Kubernetes', () => {
     await setSpec(ns, { listeners, users: 'none' });
     await reconciled(ns);
     for (const object of supplied) expect(await ns.get(object, object.metadata.name)).toEqual(object);
-    expect(await names(ns, Secret)).not.toContain('mesh-selfsigned');
+    expect(await names(ns, Secret)).toContain('mesh-selfsigned');
   });
 
   it('takes back its children after a restore, with the same password and keys', async () => {
@@ -152,7 +152,27 @@ describe('on plain Kubernetes', () => {
     await setSpec(ns, { listeners, secureDefaults: false });
     await reconciled(ns);
     expect((await ns.get(Service, 'mesh')).spec.ports.map(({ port }) => port)).toEqual([5672, 55672, 45672]);
-    expect(await names(ns, Secret)).toEqual(['mesh-users']);
+    expect(await secretsOf(ns)).toEqual(before);
+  });
+
+  it('keeps a CA and logins that another mesh names until that one is deleted too', async () => {
+    const ns = cluster.in('shared');
+    await ns.apply(mesh({ listeners, sslProfiles: [{ name: 'peers', mutualAuth: true }] }, { name: 'hub' }));
+    await eventually(() => ns.get(Deployment, 'hub'));
+    await ns.apply(mesh({ listeners, users: 'hub-users', sslProfiles: [{ name: 'peers', caCert: 'hub-peers-ca' }] }));
+    await reconciled(ns);
+    const shared = (await secretsOf(ns)).filter(([name]) => ['hub-peers-ca', 'hub-users'].includes(name));
+    await expect
+      .poll(() => ns.get(Interconnect, 'mesh'))
+      .toHaveProperty(
+        ['metadata', 'annotations', 'flotilla.io/generated-secrets'],
+        expect.stringContaining('hub-users'),
+      );
+
+    await ns.delete(Interconnect, 'hub');
+    await eventually(async () => expect(await secretsOf(ns)).toEqual(shared));
+    await ns.delete(Interconnect, 'mesh');
+    await eventually(async () => expect(await secretsOf(ns)).toEqual([]));
   });
 
   it('renews a certificate unprompted, and rolls the routers', async () => {
@@ -179,7 +199,10 @@ describe('routers', () => {
     const ns = cluster.in('discovery');
     await ns.apply(mesh({ listeners, deploymentPlan: { size: 2 } }));
     await reconciled(ns);
-    for (const [discovery, from, to, roles] of [['Names', Deployment, StatefulSet, []], ['Query', StatefulSet, Deployment, ['mesh']]]) {
+    for (const [discovery, from, to, roles] of [
+      ['Names', Deployment, StatefulSet, []],
+      ['Query', StatefulSet, Deployment, ['mesh']],
+    ]) {
       const { spec } = await ns.get(from, 'mesh');
       await setSpec(ns, { deploymentPlan: { discovery } });
       await reconciled(ns);
@@ -213,7 +236,9 @@ describe('routers', () => {
     const ns = cluster.in('linked');
     await cluster.kubectl('create', 'namespace', 'linked');
     await cluster.kubectl('label', 'namespace', 'linked', 'pod-security.kubernetes.io/enforce=restricted');
-    await ns.apply(blocksOf('docs/interconnect/guide.md', 'yaml').find((block) => block.includes('interRouterConnectors')));
+    await ns.apply(
+      blocksOf('docs/interconnect/guide.md', 'yaml').find((block) => block.includes('interRouterConnectors')),
+    );
     const { metadata, spec } = (await eventually(() => ns.get(StatefulSet, 'west'))).spec.template;
     await ns.apply(Pod.of({ metadata: { name: 'west-0', labels: metadata.labels }, spec }));
     const [, host, port] = /connector \{[^}]*host: (.*)\s*port: (.*)/.exec(spec.containers[0].env[1].value);
@@ -225,11 +250,22 @@ describe('routers', () => {
 
     const filesOf = async (name) => {
       const secret = await ns.get(Secret, `${name}-inter-router-credentials`);
-      return { cert: secretText(secret, 'tls.crt'), key: secretText(secret, 'tls.key'), ca: secretText(secret, 'ca.crt') };
+      return {
+        cert: secretText(secret, 'tls.crt'),
+        key: secretText(secret, 'tls.key'),
+        ca: secretText(secret, 'ca.crt'),
+      };
     };
-    const east = createServer({ ...(await filesOf('east')), requestCert: true }, (socket) => socket.end(socket.getPeerCertificate().subject.CN));
+    const east = createServer({ ...(await filesOf('east')), requestCert: true }, (socket) =>
+      socket.end(socket.getPeerCertificate().subject.CN),
+    );
     await once(east.listen(0, '127.0.0.1'), 'listening');
-    const west = connect({ ...(await filesOf('west')), host: '127.0.0.1', port: east.address().port, servername: host });
+    const west = connect({
+      ...(await filesOf('west')),
+      host: '127.0.0.1',
+      port: east.address().port,
+      servername: host,
+    });
     expect(String(await once(west, 'data'))).toBe('west');
     west.destroy();
     east.close();
@@ -295,7 +331,10 @@ describe('as other APIs come and go', () => {
     const ns = cluster.in('gateway');
     await ns.apply(
       mesh({
-        listeners: [{ port: 8080, http: true, expose: true }, { port: 5671, sslProfile: 'own', expose: true }],
+        listeners: [
+          { port: 8080, http: true, expose: true },
+          { port: 5671, sslProfile: 'own', expose: true },
+        ],
         sslProfiles: [{ name: 'own', credentials: 'mesh-users' }],
         exposure: { kind: 'Gateway', gateways: [{ name: 'front' }] },
         podMonitor: { enabled: true },

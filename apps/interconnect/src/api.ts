@@ -51,7 +51,7 @@ const spec = z.object({
   ),
   deploymentPlan: deploymentPlan.prefault({}).describe('How the routers run.'),
   users: text.describe(
-    'The Secret of passwords by user name, made with the user `guest` if missing. `none` or `false` turns logins off. Default: `<resource>-users`.',
+    'The Secret of passwords by user name, made with the user `guest` if missing (after 15 seconds, if named here). `none` or `false` turns logins off. Default: `<resource>-users`.',
   ),
   secureDefaults: flag.describe(
     'Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671. No effect with `hardened`.',
@@ -111,6 +111,13 @@ const status = z.object({
     .array(z.string())
     .optional()
     .describe('Parts of the spec that are accepted, but are unsafe or cannot work.'),
+  awaitedUsers: z
+    .object({
+      name: z.string().describe('Its name.'),
+      since: z.string().describe('When it was first found missing.'),
+    })
+    .optional()
+    .describe('The Secret that `users` names, while it is missing.'),
   exposedBy: z.string().optional().describe('The `exposure.kind` in use, if a listener is exposed.'),
   dialledIPs: z
     .record(z.string(), z.string())

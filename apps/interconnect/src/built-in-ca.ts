@@ -1,9 +1,10 @@
 // Issues and renews certificates where there is no cert-manager. Their Secrets are its only memory.
 import * as pki from '@flotilla/pki';
-import { schemas, secretData, secretText, timestamp, waiting } from '@flotilla/runtime';
-import type { Applied, Child, Context, Labels, Problem } from '@flotilla/runtime';
+import { isProblem, schemas, secretData, secretText, timestamp, waiting } from '@flotilla/runtime';
+import type { Applied, Context, Labels, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
+import { ISSUED_FOR, retained, secretInUse, summaryOf } from './secrets.ts';
 import {
   mayLackNames,
   namesAnnotation,
@@ -12,9 +13,6 @@ import {
   type WantedCertificates,
   type WantedLeaf,
 } from './wanted-certificates.ts';
-
-/** Labels the Secrets that it issues, with the name of their mesh. */
-const ISSUED_FOR = 'flotilla.io/built-in-ca';
 
 interface Contents extends pki.KeyPair {
   readonly ca: string;
@@ -26,44 +24,58 @@ interface Authority {
   readonly chain: string;
 }
 
-export function usesBuiltInCa({ name, namespace }: Mesh, context: Context): boolean {
-  return context.list(Secret, { namespace, labels: { [ISSUED_FOR]: name } }).some((secret) => context.owns(secret));
+/** A Secret to write or keep, and what kept it from being issued. */
+interface Issued {
+  readonly child?: Applied;
+  readonly contents?: Contents;
+  readonly problem?: Problem;
 }
 
 export function builtInCa(
   mesh: Mesh,
   { cas, leaves }: WantedCertificates,
   context: Context,
-): { children: Child[]; problems: Problem[] } {
-  const isOursToIssue = ({ name }: WantedCa): boolean => {
-    const secret = context.get(Secret, name);
+): { secrets: Applied[]; problems: Problem[] } {
+  const isOurs = ({ name }: WantedCa): boolean => {
+    const secret = context.peek(Secret, name);
     return !secret || context.owns(secret);
   };
-  const ourCas = new Map(
-    cas.filter(isOursToIssue).map((ca) => {
-      const contents = caContents(ca, mesh.lifetimes.caDuration, context);
-      return [ca.name, { contents, child: tlsSecret(mesh, ca.name, contents) }];
-    }),
-  );
-  const children: Child[] = [...ourCas.values()].map(({ child }) => child);
-  const problems: Problem[] = [];
-  for (const leaf of leaves.filter(isOursToIssue)) {
-    const ourCa = ourCas.get(leaf.signer);
-    const authority = authorityOf(leaf.signer, ourCa?.contents ?? stored(leaf.signer, context), context);
-    if ('reason' in authority) problems.push(authority);
-    // While its signer is unusable, a leaf stays as it is.
-    const contents = 'signer' in authority ? leafContents(mesh, leaf, authority, context) : stored(leaf.name, context);
-    const after = ourCa ? [...leaf.after, ourCa.child] : leaf.after;
-    if (!contents) continue;
-    const annotations = namesAnnotation(mesh, lacksNames(leaf, contents));
-    children.push({ ...tlsSecret(mesh, leaf.name, contents, annotations), after });
-  }
-  return { children, problems };
+  const ourCas = new Map(cas.filter(isOurs).map((ca) => [ca.name, caSecret(mesh, ca, context)]));
+  const ourLeaves = leaves.filter(isOurs).map((leaf): Issued => {
+    const ca = ourCas.get(leaf.signer);
+    const { child, problem } = leafSecret(
+      mesh,
+      leaf,
+      ca?.contents ?? contentsOf(context.get(Secret, leaf.signer)),
+      context,
+    );
+    return { child: child && { ...child, after: ca?.child ? [...leaf.after, ca.child] : leaf.after }, problem };
+  });
+  const all = [...ourCas.values(), ...ourLeaves];
+  return { secrets: all.flatMap(({ child }) => child ?? []), problems: all.flatMap(({ problem }) => problem ?? []) };
 }
 
-function caContents({ name, commonName }: WantedCa, duration: string, context: Context): Contents {
-  const pair = pki.ensureCa({ name, commonName, lifetimeMs: millisecondsOf(duration) }, stored(name, context), context);
-  return { ...pair, ca: pair.certificate };
+function caSecret(mesh: Mesh, { name, commonName }: WantedCa, context: Context): Issued {
+  const stored = context.get(Secret, name);
+  const contents = contentsOf(stored);
+  // `ca.crt` is a second copy of the certificate, which repairs a damaged `tls.crt` without a new key.
+  const sound =
+    contents &&
+    [contents, { ...contents, certificate: contents.ca }].find(
+      ({ certificate, key }) => 'signer' in pki.parseSigner(certificate, key),
+    );
+  if (stored && !sound) {
+    const loses = `Secret ${name} holds no usable CA. A new CA would replace what is there, and peers that trust the old one would refuse this mesh`;
+    if (!context.approve({ id: `replace ${name} ${context.digest([stored])}`, loses }))
+      return { child: retained(stored) };
+  }
+  const pair = pki.ensureCa(
+    { name, commonName, lifetimeMs: millisecondsOf(mesh.lifetimes.caDuration) },
+    sound,
+    context,
+  );
+  const next = { ...pair, ca: pair.certificate };
+  return { child: tlsSecret(mesh, name, next), contents: next };
 }
 
 function authorityOf(name: string, contents: Contents | undefined, context: Context): Authority | Problem {
@@ -84,29 +96,43 @@ function authorityOf(name: string, contents: Contents | undefined, context: Cont
   };
 }
 
-function leafContents(mesh: Mesh, leaf: WantedLeaf, { signer, chain }: Authority, context: Context): Contents {
+/** While its signer is unusable, a leaf stays as it is. */
+function leafSecret(mesh: Mesh, leaf: WantedLeaf, ca: Contents | undefined, context: Context): Issued {
   const { name, commonName, dnsNames, ipAddresses } = leaf;
-  const mayLack = mayLackNames(mesh, context.peek(Secret, name)) ? leaf.newer : [];
-  const lifetimeMs = millisecondsOf(mesh.lifetimes.duration);
-  const current = stored(name, context);
+  const stored = context.get(Secret, name);
+  const authority = whyNotOverwritten(stored, context) ?? authorityOf(leaf.signer, ca, context);
+  if (isProblem(authority)) return { child: stored && retained(stored), problem: authority };
+
+  const { signer, chain } = authority;
+  const current = contentsOf(stored);
+  const names = {
+    dnsNames,
+    ipAddresses,
+    mayLack: mayLackNames(mesh, stored) ? leaf.newer : [],
+    mayHaveOthers: leaf.isPartial,
+  };
   const pair = pki.ensureLeaf<never>(
-    { name, commonName, dnsNames, ipAddresses, mayLack, mayHaveOthers: leaf.isPartial, usages: USAGES, lifetimeMs },
+    { name, commonName, ...names, usages: USAGES, lifetimeMs: millisecondsOf(mesh.lifetimes.duration) },
     current?.ca === chain ? current : undefined,
     { trusted: [signer.certificate], signer: () => signer },
     context,
   );
-  return { ...pair, ca: chain };
+  const certificate = leaf.newer.length > 0 ? pki.parseCertificate(pair.certificate) : undefined;
+  const annotations = namesAnnotation(mesh, certificate !== undefined && !pki.hasNames(certificate, leaf));
+  return { child: tlsSecret(mesh, name, { ...pair, ca: chain }, annotations) };
 }
 
-function lacksNames(leaf: WantedLeaf, contents: Contents): boolean {
-  const certificate = leaf.newer.length > 0 ? pki.parseCertificate(contents.certificate) : undefined;
-  return certificate !== undefined && !pki.hasNames(certificate, leaf);
+function whyNotOverwritten(stored: Secret | undefined, context: Context): Problem | undefined {
+  if (!stored) return undefined;
+  const { name, labels } = stored.metadata;
+  if (labels?.interconnect_cr !== undefined && labels[ISSUED_FOR] === undefined)
+    return secretInUse(name, 'logins', 'credentials');
+  return summaryOf(name, context)?.isCa ? secretInUse(name, 'a CA', 'credentials') : undefined;
 }
 
 const millisecondsOf = (duration: string): number => schemas.parseDuration(duration) ?? 0;
 
-function stored(name: string, context: Context): Contents | undefined {
-  const secret = context.get(Secret, name);
+function contentsOf(secret: Secret | undefined): Contents | undefined {
   const text = (key: string): string => secretText(secret, key) ?? '';
   return secret && { certificate: text('tls.crt'), key: text('tls.key'), ca: text('ca.crt') };
 }
@@ -119,5 +145,6 @@ function tlsSecret(mesh: Mesh, name: string, { certificate, key, ca }: Contents,
       data: secretData({ 'tls.crt': certificate, 'tls.key': key, 'ca.crt': ca }),
     }),
     foreign: 'use',
+    generated: true,
   };
 }

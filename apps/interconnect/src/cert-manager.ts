@@ -1,7 +1,8 @@
-import type { Applied, Context, Labels, ObjectOf } from '@flotilla/runtime';
+import type { Applied, Context, Labels, ObjectOf, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Certificate, Issuer } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
+import { secretInUse, summaryOf } from './secrets.ts';
 import {
   mayLackNames,
   namesAnnotation,
@@ -16,7 +17,11 @@ const ISSUED_FOR = 'cert-manager.io/certificate-name';
 /** Names that were put off are added this early, so that one reissue serves both purposes. */
 const AHEAD_OF_RENEWAL_MS = 60_000;
 
-export function certManagerObjects(mesh: Mesh, { cas, leaves }: WantedCertificates, context: Context): Applied[] {
+export function certManagerObjects(
+  mesh: Mesh,
+  { cas, leaves }: WantedCertificates,
+  context: Context,
+): { requests: Applied[]; problems: Problem[] } {
   const { duration, caDuration } = mesh.lifetimes;
   const fixed = { root: selfSigned(mesh), server: `${mesh.name}-ca` };
   const issuerOf = ({ isMutual, signer }: WantedLeaf): string => {
@@ -29,10 +34,11 @@ export function certManagerObjects(mesh: Mesh, { cas, leaves }: WantedCertificat
   ]);
   // cert-manager would overwrite a Secret that the user supplied.
   const isIssuable = ({ name }: { name: string }): boolean => {
-    const secret = context.get(Secret, name);
+    const secret = context.peek(Secret, name);
     return !secret || secret.metadata.annotations?.[ISSUED_FOR] !== undefined;
   };
-  return [
+  const overCas = leaves.filter((leaf) => isIssuable(leaf) && summaryOf(leaf.name, context)?.isCa);
+  const requests = [
     issuer(fixed.root, { selfSigned: {} }),
     ...[...signers].map(([name, secretName]) => issuer(name, { ca: { secretName } })),
     ...cas.filter(isIssuable).map(({ name, commonName }) =>
@@ -46,14 +52,17 @@ export function certManagerObjects(mesh: Mesh, { cas, leaves }: WantedCertificat
         privateKey: { rotationPolicy: 'Never' },
       }),
     ),
-    ...leaves.filter(isIssuable).map((leaf) => {
-      const { name, commonName, after } = leaf;
-      const { lacksNames, ...names } = namesOf(mesh, leaf, context);
-      const issuerRef = { name: issuerOf(leaf) };
-      const spec = { secretName: name, commonName, duration, issuerRef, ...names, usages: USAGES };
-      return { ...certificate(spec, namesAnnotation(mesh, lacksNames)), after };
-    }),
+    ...leaves
+      .filter((leaf) => isIssuable(leaf) && !overCas.includes(leaf))
+      .map((leaf) => {
+        const { name, commonName, after } = leaf;
+        const { lacksNames, ...names } = namesOf(mesh, leaf, context);
+        const issuerRef = { name: issuerOf(leaf) };
+        const spec = { secretName: name, commonName, duration, issuerRef, ...names, usages: USAGES };
+        return { ...certificate(spec, namesAnnotation(mesh, lacksNames)), after };
+      }),
   ];
+  return { requests, problems: overCas.map(({ name }) => secretInUse(name, 'a CA', 'credentials')) };
 }
 
 interface Names extends Pick<WantedLeaf, 'dnsNames' | 'ipAddresses'> {

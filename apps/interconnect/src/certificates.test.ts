@@ -84,9 +84,10 @@ describe('with the built-in CA', async () => {
   /** Plans at a time, and stores the Secrets as the runtime would. */
   async function step(at, objects, changes = {}, serves = []) {
     const outcome = await plan({ ...spec, ...changes }, { now: hour(at), objects, serves });
-    const secrets = outcome.objects.filter(Secret.is).map(ours);
+    const before = (name) => objects.find(({ metadata }) => metadata.name === name);
+    const secrets = outcome.objects.filter(Secret.is).map((one) => (one.data ? ours(one) : before(one.metadata.name)));
     const text = (name, key) => secretText(outcome.find(Secret, name), key);
-    const dataBefore = (name) => JSON.stringify(objects.find(({ metadata }) => metadata.name === name)?.data);
+    const dataBefore = (name) => JSON.stringify(before(name)?.data);
     const written = secrets.filter(({ metadata, data }) => dataBefore(metadata.name) !== JSON.stringify(data));
     return {
       ...outcome,
@@ -173,7 +174,7 @@ describe('with the built-in CA', async () => {
     const last = await step(15, [issuer, ...first.secrets], changes);
 
     it('signs with it, no further than its end, and hands on no key', async () => {
-      expect(namesOf(last.secrets)).toEqual([`Secret/${LEAF}`]);
+      expect(last.issued).toEqual([LEAF]);
       expect(last.certificate(LEAF).notAfter).toEqual(hour(40));
       expect(last.text(LEAF, 'ca.crt')).toBe(pair.certificate);
       const late = await step(39.9, [issuer, ...last.secrets], changes);

@@ -1,18 +1,18 @@
-import { parseCertificate } from '@flotilla/pki';
-import { certificateExpiry, secretText, type Child, type Context, type Problem, type Sample } from '@flotilla/runtime';
+import { certificateExpiry, type Applied, type Context, type Problem, type Sample } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import { builtInCa, usesBuiltInCa } from './built-in-ca.ts';
+import { builtInCa } from './built-in-ca.ts';
 import { certManagerObjects } from './cert-manager.ts';
 import type { Entrance } from './exposure.ts';
 import { Certificate } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
+import { issuedSecrets, retained, summaryOf } from './secrets.ts';
 import { generates, serverSigner, wantedCas, wantedLeaves } from './wanted-certificates.ts';
 
 interface Certificates {
   /** For cert-manager to fulfil. */
-  readonly requests: readonly Child[];
-  /** From the built-in CA. */
-  readonly secrets: readonly Child[];
+  readonly requests: readonly Applied[];
+  /** Those that the built-in CA issues, and those that someone else has. */
+  readonly secrets: readonly Applied[];
   readonly problems: readonly Problem[];
 }
 
@@ -24,12 +24,16 @@ export function certificates(
 ): Certificates {
   if (!generates(mesh)) return { requests: [], secrets: [], problems: [] };
   const wanted = { cas: wantedCas(mesh), leaves: wantedLeaves(mesh, entrances, balancer) };
+  const supplied = [...wanted.cas, ...wanted.leaves]
+    .flatMap(({ name }) => context.peek(Secret, name) ?? [])
+    .filter((secret) => !context.owns(secret))
+    .map(retained);
   // A mesh that has the built-in CA keeps it, since its peers trust that CA.
-  if (context.serves(Certificate) && !usesBuiltInCa(mesh, context)) {
-    return { requests: certManagerObjects(mesh, wanted, context), secrets: [], problems: [] };
+  if (context.serves(Certificate) && issuedSecrets(mesh, context).length === 0) {
+    return { ...certManagerObjects(mesh, wanted, context), secrets: supplied };
   }
-  const { children, problems } = builtInCa(mesh, wanted, context);
-  return { requests: [], secrets: children, problems };
+  const { secrets, problems } = builtInCa(mesh, wanted, context);
+  return { requests: [], secrets: [...secrets, ...supplied], problems };
 }
 
 /** The Secrets of the profiles, and that of the CA for server certificates. */
@@ -40,7 +44,7 @@ export function tlsSecrets(mesh: Mesh): string[] {
 
 export function expiries(mesh: Mesh, context: Context): Sample[] {
   return tlsSecrets(mesh).flatMap((secret) => {
-    const certificate = parseCertificate(secretText(context.get(Secret, secret), 'tls.crt'));
-    return certificate ? [certificateExpiry.sample(mesh, secret, certificate.notAfter)] : [];
+    const expires = summaryOf(secret, context)?.expires;
+    return expires ? [certificateExpiry.sample(mesh, secret, expires)] : [];
   });
 }

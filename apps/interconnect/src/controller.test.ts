@@ -21,7 +21,7 @@ describe('children', () => {
     [{ listeners, users: 'NoNe' }, [], ['Deployment/mesh']],
     [{ listeners, users: 'FALSE', deploymentPlan: { size: 2 } }, [], ['Deployment/mesh', 'PodDisruptionBudget/mesh']],
     [{ listeners, users: 'none', deploymentPlan: { size: 2, placement: 'Every' } }, [], ['DaemonSet/mesh']],
-    [{ listeners, users: 'team' }, [], ['ConfigMap/mesh-sasl-config', 'Secret/team', 'Deployment/mesh']],
+    [{ listeners, users: 'team' }, [], ['ConfigMap/mesh-sasl-config', 'Deployment/mesh']],
   ])('of %j', async (spec, serves, expected) => {
     expect(namesOf((await plan(spec, { serves })).objects)).toEqual([...ALWAYS, ...expected].sort());
   });
@@ -226,12 +226,6 @@ describe('order and ownership', () => {
     const { children } = await plan({ deploymentPlan: { placement: 'Every' } }, { objects });
     const steps = children.map((child) => Object.entries(child)[0]).map(([verb, { kind }]) => `${verb} ${kind}`);
     expect(steps.filter((step) => /Deployment|DaemonSet/.test(step))).toEqual(expected);
-  });
-
-  it('keeps a generated Secret that the spec goes on to name as its own', async () => {
-    const sslProfiles = [{ name: 'p', credentials: 'mesh-p-credentials' }];
-    const { children } = await plan({ sslProfiles }, { objects: [ours(secret('mesh-p-credentials'))] });
-    expect(children).toContainEqual({ keep: Secret, name: 'mesh-p-credentials' });
   });
 
   const byOriginal = { managedFields: [{ manager: 'qdr-operator' }] };

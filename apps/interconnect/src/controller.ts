@@ -3,7 +3,7 @@ import {
   defineController,
   own,
   read,
-  rollout,
+  workloadProblems,
   type Context,
   type Controller,
   type Outcome,
@@ -17,13 +17,14 @@ import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
 import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route, RouterPod, TLSRoute } from './kinds.ts';
 import { DEFAULT_IMAGES, withDefaults, type Mesh } from './mesh.ts';
-import { stillInUse, taken } from './ownership.ts';
+import { taken } from './ownership.ts';
 import { podMonitor } from './pod-monitor.ts';
 import { podTemplate } from './pod-template.ts';
 import { queryHealth } from './query-mesh.ts';
 import { refusals } from './refusals.ts';
 import { routerConfig } from './router-config.ts';
 import { logins } from './sasl.ts';
+import { formerSecrets, sharedSecrets } from './secrets.ts';
 import { assignedTo, service } from './service.ts';
 import { observedStatus, report } from './status.ts';
 import { missingSecrets, mountedSecrets, volumesOf } from './volumes.ts';
@@ -67,13 +68,15 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
       { apiGroups: ['route.openshift.io'], resources: ['routes/custom-host'], verbs: ['create', 'update'] },
     ],
     gauges: certificateExpiry.gauges,
+    generatesSecrets: true,
     inherit: qdrOperator,
-    plan: (resource, context) => plan(withDefaults(resource, images), resource.status, context),
+    plan: (resource, context) => plan(resource, withDefaults(resource, images), context),
     report,
   });
 }
 
-function plan(mesh: Mesh, last: Status | undefined, context: Context): Outcome<Status> {
+function plan(resource: Interconnect, mesh: Mesh, context: Context): Outcome<Status> {
+  const last = resource.status;
   const observed = observedStatus(mesh, last, context);
   const assigned = assignedTo(mesh, context);
   const config = routerConfig(mesh, assigned.ipv6);
@@ -83,6 +86,7 @@ function plan(mesh: Mesh, last: Status | undefined, context: Context): Outcome<S
 
   const exposed = exposure(mesh, last, context);
   const tls = certificates(mesh, exposed.entrances, assigned.balancer, context);
+  const users = logins(mesh, last, context);
   const volumes = volumesOf(mesh);
 
   // The routers are written after what their pods need, so that they start once: with every Secret in the digest, and
@@ -92,20 +96,22 @@ function plan(mesh: Mesh, last: Status | undefined, context: Context): Outcome<S
     ...identity(mesh, storedWorkloads(mesh, context)),
     ...networkPolicy(mesh),
     ...headlessService(mesh),
-    ...logins(mesh, context),
+    ...users.children,
     ...tls.secrets,
   ];
   const beside = [front, ...exposed.children, ...disruptionBudget(mesh), ...podMonitor(mesh)];
   const after = [...needed, ...(assigned.exists ? [] : [front]), ...taken(beside, context)];
   const routers = workload(mesh, podTemplate(mesh, config, volumes, context), after, context);
-  const kept = stillInUse([...mountedSecrets(volumes), ...tlsSecrets(mesh)], needed, context);
+  const named = [...mountedSecrets(volumes), ...tlsSecrets(mesh)];
+  const kept = [...formerSecrets(mesh, needed, context), ...sharedSecrets(resource, named, context)];
 
-  const progress = rollout(storedWorkload(mesh, context));
+  const progress = workloadProblems(storedWorkload(mesh, context), context);
   const links = queryHealth(mesh, last, progress.length > 0, context);
-  const warned = warnings(mesh, assigned.ipv6);
+  const warned = warnings(mesh, assigned.ipv6, context);
   return {
     children: [...needed, ...beside, ...tls.requests, ...routers.children, ...links.children, ...kept],
     problems: [
+      ...users.problems,
       ...tls.problems,
       ...missingSecrets(mesh, volumes, context),
       ...exposed.entrances.flatMap(({ problems }) => problems),
@@ -115,10 +121,15 @@ function plan(mesh: Mesh, last: Status | undefined, context: Context): Outcome<S
     status: {
       ...observed,
       warnings: warned.length > 0 ? warned.map(({ message }) => message) : undefined,
+      awaitedUsers: users.awaited,
       exposedBy: exposed.kind,
       dialledIPs: links.dialledIPs,
     },
-    events: [...warned.filter(({ message }) => !last?.warnings?.includes(message)), ...routers.events, ...links.events],
+    events: [
+      ...warned.map((notice) => ({ ...notice, sent: last?.warnings?.includes(notice.message) })),
+      ...routers.events,
+      ...links.events,
+    ],
     gauges: expiries(mesh, context),
   };
 }

@@ -73,8 +73,8 @@ function kindOf(mesh: Mesh, last: Status | undefined, context: Context): Exposur
   if (kind) return kind;
   if (!context.serves(Route)) return 'Ingress';
   if (!ingressClassName || last?.exposedBy === 'Route') return 'Route';
-  const routes = exposedListeners(mesh).flatMap((listener) => context.peek(Route, objectName(mesh, listener)) ?? []);
-  return routes.some((one) => context.owns(one)) ? 'Route' : 'Ingress';
+  const hasRoutes = exposedListeners(mesh).some((listener) => context.getOwn(Route, objectName(mesh, listener)));
+  return hasRoutes ? 'Route' : 'Ingress';
 }
 
 const objectName = ({ name }: Mesh, { tag }: Listener): string => `${name}-${tag}`;
@@ -95,9 +95,9 @@ function metadataOf(mesh: Mesh, listener: Listener, defaults?: Labels): Obj['met
 function route(mesh: Mesh, listener: Listener, context: Context): Entrance {
   const name = objectName(mesh, listener);
   const host = chosenHost(mesh, listener);
-  const stored = context.get(Route, name);
+  const stored = context.getOwn(Route, name);
   // OpenShift never clears a host, and assigns one only to a new Route.
-  if (!host && stored?.metadata.annotations?.[CHOSEN_HOST] && context.owns(stored)) {
+  if (!host && stored?.metadata.annotations?.[CHOSEN_HOST]) {
     return { listener, child: { remove: Route, name }, host: stored.spec.host, problems: [] };
   }
   const apply = Route.of({
@@ -149,7 +149,7 @@ function gatewayRoute(mesh: Mesh, listener: Listener, host: string, context: Con
     kind,
     metadata.name,
     'Accepted',
-    context.get(kind, metadata.name)?.status?.parents,
+    context.getOwn(kind, metadata.name)?.status?.parents,
     context,
   );
   return { listener, child: { apply }, host, problems };

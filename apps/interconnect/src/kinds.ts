@@ -8,6 +8,7 @@ export const RouterPod = Pod.pick(
   'status.podIP',
   'status.startTime',
   'status.conditions',
+  'status.initContainerStatuses',
   'status.containerStatuses',
 );
 export type RouterPod = ObjectOf<typeof RouterPod>;

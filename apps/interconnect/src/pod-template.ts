@@ -24,7 +24,7 @@ export function podTemplate(
         'prometheus.io/scrape': 'true',
         'prometheus.io/port': String(mesh.livenessPort),
         ...plan.podAnnotations,
-        [SECRETS_DIGEST]: context.digest(mountedSecrets(volumes).map((name) => context.get(Secret, name))),
+        [SECRETS_DIGEST]: context.digest(mountedSecrets(volumes).map((name) => context.peek(Secret, name))),
       },
     },
     spec: {

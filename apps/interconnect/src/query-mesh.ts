@@ -49,7 +49,7 @@ export function queryHealth(mesh: Mesh, last: Status | undefined, isRollingOut: 
         `Pod ${nameOf(pod)} has the new IP ${pod.status?.podIP ?? ''}, but other routers still dial ${dialled.get(nameOf(pod)) ?? ''}`,
     );
   return {
-    children: next ? [{ remove: RouterPod, name: nameOf(next) /*UID*/ }] : [],
+    children: next ? [{ remove: RouterPod, name: nameOf(next), uid: next.metadata.uid }] : [],
     problems: [
       ...splits.map((message) => waiting('MeshSplit', message)),
       ...withoutIp.flatMap((pod) => blockedStart(mesh, pod, isRollingOut)).slice(0, MAX_NAMED),

@@ -5,7 +5,9 @@ import { ours, plan, secret, theirs } from './fixtures.ts';
 const labels = { application: 'mesh', interconnect_cr: 'mesh' };
 const rolledOut = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
 const deployment = ({ replicas = 1, image = 'a', uid = 'first', status = undefined } = {}) =>
-  ours(Deployment.of({ metadata: { name: 'mesh', uid }, spec: { replicas, template: { image } }, status }));
+  ours(
+    Deployment.of({ metadata: { name: 'mesh', uid }, spec: { replicas, selector: {}, template: { image } }, status }),
+  );
 const history = ({ conditions }) =>
   conditions.filter(({ status }) => !status).map(({ type, reason }) => `${type}: ${reason}`);
 
@@ -28,7 +30,7 @@ it.each([
 
 it("records a DaemonSet, and not someone else's workload", async () => {
   const spec = { deploymentPlan: { placement: 'Every' } };
-  const daemonSet = DaemonSet.of({ metadata: { name: 'mesh' }, spec: { template: {} } });
+  const daemonSet = DaemonSet.of({ metadata: { name: 'mesh' }, spec: { selector: {}, template: {} } });
   expect(history((await plan(spec, { objects: [ours(daemonSet)] })).status)).toEqual([
     FIRST[0],
     'Deployed: daemonset created',
@@ -40,7 +42,12 @@ it('keeps the latest six entries behind the conditions, and the first revNumber'
   let status = { revNumber: '1' };
   for (const replicas of [1, 2, 3, 4, 5, 6, 7, 1])
     ({ status } = await plan({}, { objects: [deployment({ replicas })] }, status));
-  expect(status.conditions.map(({ type }) => type)).toEqual(['Ready', ...Array(5).fill('ScalingUp'), 'ScalingDown']);
+  expect(status.conditions.map(({ type }) => type)).toEqual([
+    'Ready',
+    'Reconciling',
+    ...Array(5).fill('ScalingUp'),
+    'ScalingDown',
+  ]);
   expect(status.revNumber).toBe('1');
 });
 

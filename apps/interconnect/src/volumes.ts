@@ -1,10 +1,11 @@
 // What the routers mount, and where.
-import { hash, secretText, waiting, type Context, type Problem } from '@flotilla/runtime';
+import { hash, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { Secret, type Volume, type VolumeMount } from '@flotilla/runtime/kinds';
 import { containerSecurityContext } from './pod-security.ts';
 import type { Mesh, Profile } from './mesh.ts';
 import { isDnsLabel } from './names.ts';
 import { saslConfigName, USERS_FOLDER } from './sasl.ts';
+import { summaryOf } from './secrets.ts';
 
 export interface Mounted {
   readonly volume: Volume;
@@ -46,10 +47,9 @@ export function mountedSecrets(volumes: readonly Mounted[]): string[] {
 
 /** These keep pods from starting, but not the workload from being made. */
 export function missingSecrets(mesh: Mesh, volumes: readonly Mounted[], context: Context): Problem[] {
-  const secrets = mountedSecrets(volumes).filter((name) => !context.get(Secret, name));
-  const keys = passwordsOf(mesh).filter(
-    ({ name, key }) => !secrets.includes(name) && secretText(context.get(Secret, name), key) === undefined,
-  );
+  // The users Secret is awaited or generated.
+  const secrets = mountedSecrets(volumes).filter((name) => name !== mesh.users && !context.peek(Secret, name));
+  const keys = passwordsOf(mesh).filter(({ name, key }) => summaryOf(name, context)?.keys?.includes(key) === false);
   return [
     ...secrets.map((name) => waiting('SecretMissing', `Secret ${name} does not exist`)),
     ...keys.map(({ name, key }) => waiting('SecretMissing', `Secret ${name} has no key ${key}`)),

@@ -99,7 +99,7 @@ export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[], balance
  * On a leaf's Secret or Certificate: `all`, or a digest of the spec under which it may lack its `newer` names. A new
  * certificate restarts the routers, which an upgrade of the operator must not do.
  */
-const NAMES = 'flotilla.io/certificate-names';
+export const NAMES = 'flotilla.io/certificate-names';
 
 /** The size is left out, as scaling restarts no router either. */
 const specDigest = ({ spec }: Mesh): string =>

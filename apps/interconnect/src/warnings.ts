@@ -1,16 +1,17 @@
 // Specs that the router starts on, but of which it drops a part, or cannot use it. Such a mesh keeps running as it is.
-import type { Notice } from '@flotilla/runtime';
+import type { Context, Notice } from '@flotilla/runtime';
 import { exposedListeners } from './exposure.ts';
 import { capped, when, type Finding } from './findings.ts';
 import { mechanismsOf, meshListener, profileOf, type Mesh } from './mesh.ts';
 import { scopeOfHost } from './names.ts';
+import { summaryOf } from './secrets.ts';
 
 const OPEN_EDGE_PORT = 45672;
 const TLS_VERSION = /^TLSv1(\.[123])?$/;
 
-export function warnings(mesh: Mesh, ipv6: boolean): Notice[] {
+export function warnings(mesh: Mesh, ipv6: boolean, context: Context): Notice[] {
   const dropped = [...addresses(mesh), ...links(mesh), ...alteredText(mesh), ...ignoredFields(mesh)];
-  const unusable = [...hosts(mesh, ipv6), ...tlsFaults(mesh), ...logins(mesh)];
+  const unusable = [...hosts(mesh, ipv6), ...tlsFaults(mesh), ...logins(mesh), ...userNames(mesh, context)];
   return Object.entries({
     OpenEdgePort: openEdgePort(mesh),
     UnreachableListener: plainAmqp(mesh),
@@ -243,4 +244,9 @@ function logins(mesh: Mesh): Finding[] {
       when(saslPasswordSecret && !saslUsername, `${field}.saslPasswordSecret`, 'is not used without saslUsername'),
     ),
   ];
+}
+
+function userNames({ users }: Mesh, context: Context): Finding[] {
+  const name = users && summaryOf(users, context)?.unusableLogin;
+  return when(name, 'spec.users', `the user ${name ?? ''} cannot log in, because the name starts with "." or "-"`);
 }

@@ -36,8 +36,7 @@ const nameOf = ({ name }: Mesh, kind: Kind): string =>
 
 /** The workload of that kind, by default the wanted one, if it exists and is ours. */
 export function storedWorkload(mesh: Mesh, context: Context, kind = kindOf(mesh)): Workload | undefined {
-  const stored = context.get(kind, nameOf(mesh, kind));
-  return stored && context.owns(stored) ? stored : undefined;
+  return context.getOwn(kind, nameOf(mesh, kind));
 }
 
 /** More than one while a change of discovery is under way. */

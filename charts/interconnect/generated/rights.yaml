@@ -95,6 +95,7 @@ operator:
           - get
           - list
           - watch
+          - patch
       - apiGroups:
           - interconnectedcloud.github.io
         resources:
@@ -255,6 +256,7 @@ admin:
       - get
       - list
       - watch
+      - patch
   - apiGroups:
       - interconnectedcloud.github.io
     resources:

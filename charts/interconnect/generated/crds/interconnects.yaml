@@ -377,8 +377,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                 users:
-                  description: "The Secret of passwords by user name, made with the user `guest` if missing. `none` or `false` turns
-                    logins off. Default: `<resource>-users`."
+                  description: "The Secret of passwords by user name, made with the user `guest` if missing (after 15 seconds, if named
+                    here). `none` or `false` turns logins off. Default: `<resource>-users`."
                   type: string
                   maxLength: 262144
                 secureDefaults:
@@ -1229,6 +1229,19 @@ spec:
                   type: array
                   items:
                     type: string
+                awaitedUsers:
+                  description: The Secret that `users` names, while it is missing.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
+                    since:
+                      type: string
+                      description: When it was first found missing.
+                  required:
+                    - name
+                    - since
                 exposedBy:
                   description: The `exposure.kind` in use, if a listener is exposed.
                   type: string

@@ -1,0 +1,116 @@
+import { secretData, secretText } from '@flotilla/runtime';
+import { Deployment, Secret } from '@flotilla/runtime/kinds';
+import { runPlan } from '@flotilla/runtime/testing';
+import { describe, expect, it } from 'vitest';
+import { controller, ours, plan, resource, secret, theirs } from './fixtures.ts';
+import { Certificate, Issuer } from './kinds.ts';
+
+const [CA, LEAF, USERS] = ['mesh-selfsigned', 'mesh-p-credentials', 'mesh-users'];
+const spec = { sslProfiles: [{ name: 'p' }] };
+const stored = (await plan(spec)).objects.filter(Secret.is).map(ours);
+const storedAs = (name) => stored.find(({ metadata }) => metadata.name === name);
+const childOf = ({ children }, name) =>
+  children.find(({ apply }) => apply?.kind === 'Secret' && apply.metadata.name === name);
+const reasons = ({ status }) => status.conditions[0].reason;
+const UNTOUCHED = { generated: true, initial: expect.arrayContaining(['data']) };
+
+describe('a users Secret that the spec names', () => {
+  const at = (seconds) => new Date(Date.UTC(2030, 0, 1, 0, 0, seconds));
+  const named = { users: 'vault' };
+
+  it('is awaited for 15 seconds, while the other children are made', async () => {
+    const first = await plan(named, { now: at(0) });
+    expect([first.find(Secret), reasons(first), first.wakeUps]).toEqual([undefined, 'AwaitingUsers', [at(15)]]);
+    expect(first.find(Deployment)).toBeDefined();
+    expect((await plan(named, { now: at(14) }, first.status)).find(Secret)).toBeUndefined();
+    expect(secretText((await plan(named, { now: at(15) }, first.status)).find(Secret, 'vault'), 'guest')).toHaveLength(
+      32,
+    );
+    expect((await plan({ users: 'other' }, { now: at(15) }, first.status)).find(Secret)).toBeUndefined();
+  });
+
+  it('gives a warning for a name that cannot log in', async () => {
+    const { status } = await plan(named, { objects: [secret('vault', { ann: 'a', '.bob': 'b' })] });
+    expect(status.warnings).toEqual([expect.stringContaining('.bob')]);
+  });
+});
+
+describe('a wrong edit', () => {
+  it('keeps every Secret that the spec stops naming, and undoing it generates nothing', async () => {
+    const slip = await plan({ users: 'none' }, { objects: stored });
+    for (const name of [CA, LEAF, USERS]) expect(childOf(slip, name)).toMatchObject(UNTOUCHED);
+    const undone = await plan(spec, { objects: stored });
+    for (const name of [CA, LEAF]) expect(undone.find(Secret, name).data).toEqual(storedAs(name).data);
+  });
+
+  it.each([CA, USERS])('does not issue credentials into %s', async (credentials) => {
+    const slip = {
+      users: 'none',
+      deploymentPlan: { issuer: 'company' },
+      sslProfiles: [{ name: 'p', credentials, generateCredentials: true }],
+    };
+    const outcome = await plan(slip, {
+      objects: [...stored, theirs(Secret.of({ metadata: { name: 'company' }, data: storedAs(CA).data }))],
+    });
+    expect(reasons(outcome)).toBe('SecretInUse');
+    expect(childOf(outcome, credentials)).toMatchObject(UNTOUCHED);
+  });
+
+  it('does not have cert-manager issue credentials into a CA', async () => {
+    const annotations = { 'cert-manager.io/certificate-name': 'old-ca' };
+    const objects = [theirs(Secret.of({ metadata: { name: 'old-ca', annotations }, data: storedAs(CA).data }))];
+    const sslProfiles = [{ name: 'p', credentials: 'old-ca', generateCredentials: true }];
+    const outcome = await plan({ sslProfiles }, { objects, serves: [Issuer, Certificate] });
+    expect([reasons(outcome), outcome.find(Certificate, 'old-ca')]).toEqual(['SecretInUse', undefined]);
+  });
+});
+
+describe('a damaged CA', () => {
+  const damaged = (key) =>
+    stored.map((one) =>
+      one === storedAs(CA) ? { ...one, data: { ...one.data, ...secretData({ [key]: 'junk' }) } } : one,
+    );
+
+  it.each(['tls.crt', 'ca.crt'])('is repaired with the same key if only %s is lost', async (key) => {
+    expect((await plan(spec, { objects: damaged(key) })).find(Secret, CA).data).toEqual(storedAs(CA).data);
+  });
+
+  it('is replaced only by approval if its key is unusable', async () => {
+    const objects = damaged('tls.key');
+    const held = await plan(spec, { objects });
+    expect(reasons(held)).toBe('ApprovalNeeded');
+    for (const name of [CA, LEAF]) expect(childOf(held, name)).toMatchObject(UNTOUCHED);
+
+    const [, token] = /flotilla\.io\/approve=([-\w]+)/.exec(held.status.conditions[0].message);
+    const metadata = { ...resource.metadata, annotations: { 'flotilla.io/approve': token } };
+    const approved = await runPlan(controller, { ...resource, metadata, spec }, { objects });
+    expect(secretText(approved.find(Secret, CA), 'tls.key')).toContain('PRIVATE KEY');
+  });
+});
+
+describe("another mesh's Secret", () => {
+  const hub = { apiVersion: resource.apiVersion, kind: 'Interconnect', name: 'hub', uid: 'hub-uid', controller: true };
+  const request = {
+    apiVersion: Certificate.apiVersion,
+    kind: 'Certificate',
+    name: 'shared',
+    uid: 'c',
+    controller: true,
+  };
+  const us = { apiVersion: resource.apiVersion, kind: 'Interconnect', name: 'mesh', uid: 'mesh-uid' };
+  const owned = (kind, ...ownerReferences) => theirs(kind.of({ metadata: { name: 'shared', ownerReferences } }));
+
+  it.each([
+    ['gains this mesh as an owner', [owned(Secret, hub)], [[hub, us]]],
+    ['once', [owned(Secret, hub, us)], []],
+    ['also if it hangs from a Certificate', [owned(Secret, request), owned(Certificate, hub)], [[request, us]]],
+    ["but not if that is someone else's", [owned(Secret, request), owned(Certificate)], []],
+    ['nor if nothing would delete it', [owned(Secret)], []],
+  ])('%s', async (_, objects, expected) => {
+    const { children } = await plan(
+      { sslProfiles: [{ name: 'p', caCert: 'shared' }] },
+      { objects, serves: [Certificate] },
+    );
+    expect(children.flatMap(({ merge }) => (merge ? [merge.metadata.ownerReferences] : []))).toEqual(expected);
+  });
+});
