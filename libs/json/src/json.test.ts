@@ -16,3 +16,9 @@ it('merges patches as RFC 7386 does', () => {
     list: [2],
   });
 });
+
+it('a Date, a Map and a Set are hashed by what they hold', () => {
+  const values = [{}, new Date(0), new Date(1), new Map([['a', 1]]), new Map([['a', 2]]), new Set([1]), new Set([2])];
+  expect(new Set(values.map(hash)).size).toBe(values.length);
+  expect(hash(new Set([1, 2]))).toBe(hash(new Set([2, 1])));
+});

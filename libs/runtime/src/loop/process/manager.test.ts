@@ -1,0 +1,87 @@
+// The wiring, over a server in memory.
+import { ManualClock } from '@flotilla/clock';
+import { ConfigMap } from '@flotilla/kube-client/kinds';
+import { defineApi, own, schemas } from '@flotilla/manifests';
+import { afterEach, expect, test } from 'vitest';
+import * as z from 'zod';
+import { defineController, defineShared } from '../../authoring/controller.ts';
+import { fixedBackend } from '../../preview/fixed-backend.ts';
+import { Overlay } from '../../preview/overlay.ts';
+import { Manager } from './manager.ts';
+
+const Toy = defineApi({
+  apiVersion: 'example.com/v1',
+  kind: 'Toy',
+  plural: 'toys',
+  namespaced: true,
+  description: 'A toy.',
+  spec: z.object({}),
+  status: z.object(schemas.statusFields),
+});
+const toy = (namespace) => ({ apiVersion: Toy.apiVersion, kind: 'Toy', metadata: { name: 'a', namespace }, spec: {} });
+const toys = defineController({
+  for: Toy,
+  uses: [own(ConfigMap)],
+  plan: () => ({ children: [{ apply: ConfigMap.of({ metadata: { name: 'a' } }) }] }),
+});
+let manager;
+afterEach(() => manager.stop());
+
+async function start(controllers, resources) {
+  const [client, loops, reports] = [new Overlay(fixedBackend([], []), 'us'), [], []];
+  for (const resource of resources) client.place(resource);
+  manager = new Manager({
+    client,
+    clock: new ManualClock(),
+    fieldManager: 'us',
+    controllers,
+    watchScope: { namespaces: [] },
+    decoration: { labels: {}, annotations: {}, pullSecrets: [] },
+    listener: {
+      watchFailed: () => undefined,
+      loop: (loop) => loops.push(loop) && { finished: (report) => reports.push(report) },
+    },
+  });
+  await manager.start();
+  return { loops, reports };
+}
+
+test("a standby's queue drops the key of a resource that is deleted", async () => {
+  const { loops } = await start([toys], [toy('one')]);
+  expect(loops[0].queue.isEmpty).toBe(false);
+  await manager.dependencies.cache.refresh({ kind: Toy, namespace: 'one', name: 'a' }, () =>
+    Promise.resolve(undefined),
+  );
+  expect(loops[0].queue.isEmpty).toBe(true);
+});
+
+test('a resync reconciles every resource, and writes nothing when all is well', async () => {
+  const { loops, reports } = await start([toys], [toy('one'), toy('two')]);
+  await manager.reconcileUntilIdle();
+  expect(reports.splice(0).map(({ changeSet }) => changeSet.summary)).toEqual([
+    'Created ConfigMap a',
+    'Created ConfigMap a',
+  ]);
+  loops[0].resync();
+  await manager.reconcileUntilIdle();
+  expect(reports.map(({ changeSet }) => changeSet.acted)).toEqual([false, false]);
+});
+
+test('a shared controller for each namespace plans those that have a resource, and one failing stops no other', async () => {
+  const shared = defineShared({
+    name: 'tally',
+    uses: [own(ConfigMap)],
+    eachNamespaceOf: Toy,
+    plan(context, namespace) {
+      if (namespace === 'one') throw new Error('broken');
+      const data = { toys: String(context.list(Toy, { namespace }).length) };
+      return { children: [{ apply: ConfigMap.of({ metadata: { name: 'tally' }, data }) }] };
+    },
+  });
+  const { reports } = await start([toys, shared], [toy('one'), toy('two')]);
+  await manager.reconcileUntilIdle();
+  const outcomes = reports
+    .filter(({ resource }) => !resource)
+    .map(({ key, result, changeSet }) => [key, result.error?.message ?? changeSet.summary]);
+  expect(Object.fromEntries(outcomes)).toEqual({ 'one/tally': 'broken', 'two/tally': 'Created ConfigMap two/tally' });
+});
