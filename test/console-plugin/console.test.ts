@@ -43,7 +43,10 @@ beforeAll(async () => {
   cluster = await startCluster();
   home = cluster.in(NAMESPACE);
   await Promise.all([home.createNamespace(), cluster.apply(SOURCE), cluster.installStandIns(PrometheusRule)]);
-  await cluster.installChart('console-plugin', { values: { certificateNamespaces: ['pki', NAMESPACE] } });
+  const configOverrides = { frontend: { columns: { SrcASN: { name: 'Source ASN' }, SrcMac: null } } };
+  await cluster.installChart('console-plugin', {
+    values: { certificateNamespaces: ['pki', NAMESPACE], configOverrides },
+  });
   operator = await cluster.startOperator('console-plugin');
 });
 afterAll(() => cluster?.stop());
@@ -55,6 +58,26 @@ test('a whole manifest passes strict validation, is stored intact, and gets its 
   await reaches({ state: 'InProgress' });
   expect((await cluster.get(FlowCollector, 'cluster')).spec).toEqual(manifest.spec);
   expect((await home.get(HorizontalPodAutoscaler, 'netobserv-plugin')).spec.metrics).toMatchObject([{ type: 'Pods' }]);
+});
+
+test("the chart's configOverrides add and remove entries of the file", async () => {
+  const ids = parse(await config()).frontend.columns.map(({ id }) => id);
+  expect(ids.filter((id) => /ASN|Mac/.test(id))).toEqual(['DstMac', 'SrcASN']);
+});
+
+test("the CRD accepts a newer NetObserv's names, and an event lists those that are not known", async () => {
+  const metrics = { includeList: ['namespace_tls_flows_total'], healthRules: [{ template: 'TLSInsecureVersion' }] };
+  await cluster.update(
+    collector({ agent: { ebpf: { features: ['SecondaryNetworks'] } }, processor: { metrics } }),
+    'test',
+  );
+  await reaches({ state: 'InProgress' });
+  expect(await config()).toContain('netobserv_namespace_tls_flows_total');
+  await eventually(async () =>
+    expect(await cluster.kubectl('get', 'events', '-n', 'default')).toMatch(
+      /UnknownNames.*SecondaryNetworks.*TLSInsecureVersion/,
+    ),
+  );
 });
 
 test('the namespace may come and go from the spec, but not change', async () => {

@@ -107,3 +107,21 @@ test('beside NetObserv, a ConsolePlugin that has gone back to it is left alone',
   expect(await backend()).toBe('netobserv-plugin');
   expect(await reread([...theirs, ...pipeline])).toEqual([...theirs, ...pipeline]);
 });
+
+test('in a hand-back, the console runs until its ConsolePlugin is gone', async () => {
+  await change({ consolePlugin: { enable: false } });
+  const plugin = () => cluster.get(ConsolePlugin, 'netobserv-plugin');
+  await eventually(async () => expect((await plugin()).spec.backend.service.name).toBe('netobserv-console'));
+  await eventually(() => home.get(Deployment, 'netobserv-console'));
+  await cluster.patch(ConsolePlugin, 'netobserv-plugin', { metadata: { finalizers: ['example.com/slow'] } });
+
+  await change({ consolePlugin: { enable: true } });
+  await eventually(async () => expect((await plugin()).metadata.deletionTimestamp).toBeDefined());
+  await operator.settled();
+  const ours = async () =>
+    (await Promise.all([Deployment, Service].map((kind) => home.find(kind, 'netobserv-console')))).filter(Boolean);
+  expect(await ours()).toHaveLength(2);
+
+  await cluster.patch(ConsolePlugin, 'netobserv-plugin', { metadata: { finalizers: null } });
+  await eventually(async () => expect(await ours()).toEqual([]));
+});

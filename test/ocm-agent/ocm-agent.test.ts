@@ -178,6 +178,23 @@ test('after a restore from backup every child is owned again, and the last good 
   await cluster.apply(pullSecretWith('first'));
 });
 
+test('an agent that is restored before the Secret that its user provided waits for it', async () => {
+  const token = Secret.of({ metadata: { name: 'relay-token' }, stringData: { access_token: 'mine' } });
+  await agents.apply([token, agent('relay')]);
+  await reports('relay', 'RollingOut');
+  const { annotations } = (await agents.get(OcmAgent, 'relay')).metadata;
+  await agents.delete(OcmAgent, 'relay');
+  await becomes(async () => Object.keys(await uids()), ['Secret relay-token']);
+  await agents.delete(Secret, 'relay-token');
+
+  await agents.apply(agent('relay', {}, { annotations }));
+  await reports('relay', 'CredentialsMissing', 'restore it');
+  expect(await agents.find(Secret, 'relay-token')).toBeUndefined();
+  await agents.apply(token);
+  await reports('relay', 'RollingOut');
+  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'mine' }));
+});
+
 test('classic agents pass the alerts on, and share one CA bundle to the last', async () => {
   await agents.apply([agent('a'), agent('b'), agent('c')]);
   await becomes(receiver, urlOf('a'));

@@ -27,24 +27,21 @@ export function children(site: Site, config: Config, certificates: Certificates,
   const { namespace, names } = site;
   const settings = site.spec.consolePlugin;
   const home = namespaceIfMissing(namespace, context);
-  const child = (kind: Kind, object: Obj, after: readonly Child[] = [], initial?: string[]): Applied =>
-    managed(kind, object, context, { after: [...home, ...after], initial });
+  const child = (kind: Kind, object: Obj, after: readonly Child[] = []): Applied =>
+    managed(kind, object, [...home, ...after], context);
 
   // Without its certificates a new pod could not start, so the one that runs stays, and traffic keeps to its port.
-  const held = certificates.problems.length > 0;
-  const port = (held ? portOf(context.get(Deployment, names.app, namespace)) : undefined) ?? settings.advanced.port;
+  const heldBy = certificates.problems;
+  const running = heldBy.length > 0 ? context.get(Deployment, names.app, namespace) : undefined;
+  const port = portOf(running) ?? settings.advanced.port;
   const autoscaled = settings.autoscaler.status === 'Enabled';
-  const leftToOthers = autoscaled || settings.unmanagedReplicas ? ['spec.replicas'] : undefined;
+  const initial = autoscaled || settings.unmanagedReplicas ? ['spec.replicas'] : undefined;
 
   const identity = child(ServiceAccount, account(site));
   const copies = certificates.copies.map(({ kind, object }) => child(kind, object));
   // A running pod cannot use the new file before it is replaced, and a new one cannot without the copies.
-  const file: Child = held
-    ? { keep: ConfigMap, name: names.config, namespace }
-    : child(ConfigMap, configMap(site, config), copies);
-  const pods: Child = held
-    ? { keep: Deployment, name: names.app, namespace }
-    : child(Deployment, deployment(site, config), [identity, file, ...copies], leftToOthers);
+  const file = { ...child(ConfigMap, configMap(site, config), copies), heldBy };
+  const pods = { ...child(Deployment, deployment(site, config), [identity, file, ...copies]), initial, heldBy };
   const front = child(Service, service(site, port));
   // The OpenShift console sends users' tokens to that Service, so it must be ours first.
   const plugin = site.standalone ? undefined : child(ConsolePlugin, consolePlugin(site, port), [front]);
@@ -55,7 +52,6 @@ export function children(site: Site, config: Config, certificates: Certificates,
     identity,
     child(ClusterRoleBinding, binding(site), [identity]),
     ...copies,
-    ...certificates.kept,
     file,
     pods,
     front,
@@ -65,7 +61,7 @@ export function children(site: Site, config: Config, certificates: Certificates,
     ...(plugin ? [plugin] : []),
     ...(registration?.wanted ?? []),
   ];
-  return { wanted, problems: registration?.problems ?? [] };
+  return { wanted, problems: [...heldBy, ...(registration?.problems ?? [])] };
 }
 
 /** Named only while it is missing, so that it is never relabelled. */

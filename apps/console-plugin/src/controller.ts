@@ -1,10 +1,10 @@
-import { defineController, own, read, type Controller, type Use } from '@flotilla/runtime';
+import { defineController, own, PodHealth, read, type Controller, type Use } from '@flotilla/runtime';
 import { ClusterVersion, ConfigMap, Namespace, Secret } from '@flotilla/runtime/kinds';
 import { claims } from './adoption.ts';
 import { FlowCollector } from './api.ts';
 import { RULE_LABELS } from './config/user-rules.ts';
 import type { Flags } from './flags.ts';
-import { Console, ConsolePlugin, LokiStack, PodHealth, PrometheusRule } from './kinds.ts';
+import { Console, ConsolePlugin, LokiStack, PrometheusRule } from './kinds.ts';
 import { PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
 import { fixedChildren, isReleased } from './ownership.ts';
 import { plan } from './plan.ts';

@@ -52,6 +52,8 @@ test('beside NetObserv, a copy has a prefix', async () => {
 
 test.each([
   ['CertificateMissing', 'Secret pki/am', { objects: [bundle] }],
+  ['CertificateMissing', 'nothing under ca.crt', { objects: [bundle, { ...secret, data: { 'ca.crt': '' } }] }],
+  ['CertificateMissing', 'nothing under ca.crt', { objects: [bundle, { ...secret, data: undefined }] }],
   ['CertificateConflict', 'Secret netobserv/am', { objects: [bundle, secret, object(Secret, 'am')] }],
   [
     'CertificateConflict',
@@ -75,16 +77,16 @@ test.each([
     reason,
     message: expect.stringContaining(text),
   });
-  expect(named(outcome, 'keep')).toEqual(expect.arrayContaining(HELD));
+  expect(named(outcome, 'held')).toEqual(HELD);
   expect(outcome.find(Secret)).toBeUndefined();
 });
 
 test.each([
-  ['pki/prom', 'apply'],
-  ['elsewhere/prom', 'keep'],
-])('while pods are held, the copy from %s that they mount: %s', async (origin, sort) => {
+  ['pki/prom', true],
+  ['elsewhere/prom', false],
+])('while pods are held, the copy from %s that they mount is written: %s', async (origin, written) => {
   const copy = object(ConfigMap, 'prom', {}, { ...ORIGINALS, annotations: { [COPIED_FROM]: origin } });
-  expect(named(await planFor(spec, { objects: [bundle, copy] }), sort)).toContain('ConfigMap prom');
+  expect(named(await planFor(spec, { objects: [bundle, copy] }), 'apply').includes('ConfigMap prom')).toBe(written);
 });
 
 test('while pods are held, the Service keeps to the port that they listen on', async () => {
@@ -100,4 +102,15 @@ test("of a LokiStack, only the gateway's CA is copied, and no private key is nee
   expect(outcome.find(Deployment).spec.template.spec.volumes.slice(2)).toEqual([
     { name: 'loki-certs-ca', configMap: { name: 'loki-gateway-ca-bundle' } },
   ]);
+});
+
+test('a copy that is no longer needed is removed, and nothing else with its labels', async () => {
+  const labels = { ...ORIGINALS.labels, app: 'netobserv-plugin' };
+  const copy = { ...ORIGINALS, labels, annotations: { [COPIED_FROM]: 'pki/x' } };
+  const objects = [
+    object(Secret, 'former', {}, copy),
+    object(Secret, 'released', {}, { ...copy, labels: { ...labels, 'netobserv-managed': 'false' } }),
+    object(ConfigMap, 'no-copy', {}, { ...ORIGINALS, labels }),
+  ];
+  expect(named(await planFor({}, { objects }), 'remove')).toEqual(['Secret former']);
 });

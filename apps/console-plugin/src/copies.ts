@@ -1,28 +1,32 @@
 // A pod mounts only from its own namespace, so certificates from elsewhere are copied there.
-import { invalid, waiting, type Child, type Context, type Kind, type Obj, type Problem } from '@flotilla/runtime';
+import { invalid, isProblem, waiting, type Context, type Kind, type Obj, type Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret } from '@flotilla/runtime/kinds';
 import type { Mount } from './config/tls.ts';
 import type { Flags } from './flags.ts';
+import { COPIED_FROM } from './names.ts';
 import { isReleasedChild, mayUseSecrets } from './ownership.ts';
 import type { Site } from './site.ts';
 
-const COPIED_FROM = 'flows.netobserv.io/copied-from';
 const MAX_NAME = 253;
+
+type Content = Pick<ConfigMap, 'data' | 'binaryData'> & Pick<Secret, 'type'>;
 
 interface Copy {
   readonly kind: Kind;
   readonly object: Obj;
+  /** What is stored under its name came from elsewhere. */
+  readonly swapsSource: boolean;
 }
 
 export interface Certificates {
   readonly copies: readonly Copy[];
-  readonly kept: readonly Child[];
-  /** With any of these, the pods must stay as they are. */
+  /** With any of these, the pods must stay as they are. The runtime then deletes no copy, also if it is not named. */
   readonly problems: readonly Problem[];
 }
 
 const kindOf = ({ type }: Mount): Kind => (type === 'secret' ? Secret : ConfigMap);
 const originOf = ({ namespace, name }: Mount): string => `${namespace}/${name}`;
+const isSameSource = (a: Mount, b: Mount): boolean => a.type === b.type && originOf(a) === originOf(b);
 
 /** The name of the object that the pod mounts: the original, or its copy. */
 export function localName(site: Site, mount: Mount): string {
@@ -48,40 +52,28 @@ export function collisions(site: Site, mounts: readonly Mount[]): Problem[] {
 }
 
 export function copyCertificates(site: Site, mounts: readonly Mount[], flags: Flags, context: Context): Certificates {
-  const attempts = fromElsewhere(site, mounts).map((mount) => ({ mount, result: copy(site, mount, flags, context) }));
-  const problems = attempts.flatMap(({ result }) => ('object' in result ? [] : [result]));
-  const copies: Copy[] = [];
-  const kept: Child[] = [];
-  for (const { mount, result } of attempts) {
-    if (!inReach(site, mount, flags)) continue;
-    const kind = kindOf(mount);
-    const name = localName(site, mount);
-    const stored = context.peek(kind, name, site.namespace);
-    // Pods that are held go on following their own sources, and get no other's certificate under the same name.
-    const swapsSource = stored !== undefined && stored.metadata.annotations?.[COPIED_FROM] !== originOf(mount);
-    if ('object' in result && !(problems.length > 0 && swapsSource)) copies.push(result);
-    else kept.push({ keep: kind, name, namespace: site.namespace });
-  }
-  return { copies, kept, problems };
+  const attempts = fromElsewhere(site, mounts).map((mount) => {
+    const keys = mounts.flatMap((other) => (isSameSource(other, mount) ? other.keys : []));
+    return copy(site, { ...mount, keys }, flags, context);
+  });
+  const problems = attempts.filter(isProblem);
+  const copies = attempts.flatMap((attempt) => (isProblem(attempt) ? [] : [attempt]));
+  // Pods that are held go on following their own sources, and get no other's certificate under the same name.
+  return { copies: copies.filter(({ swapsSource }) => problems.length === 0 || !swapsSource), problems };
 }
 
 /** One for each source, however many volumes mount it. */
 function fromElsewhere(site: Site, mounts: readonly Mount[]): Mount[] {
   return mounts.filter(
     (mount, index) =>
-      mount.namespace !== site.namespace &&
-      index === mounts.findIndex((other) => other.type === mount.type && originOf(other) === originOf(mount)),
+      mount.namespace !== site.namespace && index === mounts.findIndex((other) => isSameSource(other, mount)),
   );
-}
-
-function inReach(site: Site, mount: Mount, flags: Flags): boolean {
-  return mount.type === 'configmap' || [mount.namespace, site.namespace].every((home) => mayUseSecrets(flags, home));
 }
 
 function copy(site: Site, mount: Mount, flags: Flags, context: Context): Copy | Problem {
   const kind = kindOf(mount);
   const source = `${kind.kind} ${originOf(mount)}`;
-  if (!inReach(site, mount, flags)) {
+  if (kind === Secret && ![mount.namespace, site.namespace].every((home) => mayUseSecrets(flags, home))) {
     const needed = `certificateNamespaces must list both ${mount.namespace} and ${site.namespace}`;
     return waiting('CertificateNotAllowed', `${source} cannot be copied: ${needed}`);
   }
@@ -93,10 +85,15 @@ function copy(site: Site, mount: Mount, flags: Flags, context: Context): Copy | 
   }
   const content = mount.type === 'secret' ? secretContent(site, mount, context) : configMapContent(mount, context);
   if (!content) return waiting('CertificateMissing', `${source} does not exist, and ${mount.field} needs it`);
+  // A source is often created empty and filled in later, and must not empty a copy that works.
+  const lacking = mount.keys.find((key) => !content.data?.[key] && !content.binaryData?.[key]);
+  if (lacking)
+    return waiting('CertificateMissing', `${source} has nothing under ${lacking}, which ${mount.field} needs`);
 
   const annotations = { [COPIED_FROM]: originOf(mount) };
   const metadata = { name, namespace: site.namespace, labels: { app: site.names.app }, annotations };
-  return { kind, object: { apiVersion: kind.apiVersion, kind: kind.kind, metadata, ...content } };
+  const swapsSource = stored !== undefined && stored.metadata.annotations?.[COPIED_FROM] !== originOf(mount);
+  return { kind, swapsSource, object: { apiVersion: kind.apiVersion, kind: kind.kind, metadata, ...content } };
 }
 
 function mayHoldCopy(stored: Obj, context: Context): boolean {
@@ -106,12 +103,12 @@ function mayHoldCopy(stored: Obj, context: Context): boolean {
   return !isPipelines && (context.owns(stored) || isReleasedChild(stored, context));
 }
 
-function configMapContent({ name, namespace }: Mount, context: Context): object | undefined {
+function configMapContent({ name, namespace }: Mount, context: Context): Content | undefined {
   const source = context.get(ConfigMap, name, namespace);
   return source && { data: source.data, binaryData: source.binaryData };
 }
 
-function secretContent(site: Site, mount: Mount, context: Context): object | undefined {
+function secretContent(site: Site, mount: Mount, context: Context): Content | undefined {
   const source = context.get(Secret, mount.name, mount.namespace);
   if (!source) return undefined;
   // A Secret's type cannot change, and most types mean something to a controller that must not act on the copy.

@@ -50,17 +50,17 @@ export function object(
 export function deploymentWith(status: object, spec: object = {}): Obj {
   const counts = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
   const body = {
-    spec: { replicas: 1, template: {}, ...spec },
+    spec: { replicas: 1, selector: { matchLabels: { app: 'netobserv-plugin' } }, template: {}, ...spec },
     status: { ...counts, conditions: [{ type: 'Available', status: 'True' }], ...status },
   };
   return object(Deployment, 'netobserv-plugin', body, { ...ORIGINALS, generation: 1 });
 }
 
 /** The children of one sort, each as `Kind name`. */
-export function named({ children = [] }: TestOutcome, sort: 'apply' | 'keep' | 'remove'): string[] {
+export function named({ children = [] }: TestOutcome, sort: 'apply' | 'held' | 'remove'): string[] {
   return children.flatMap((child) => {
-    if ('apply' in child) return sort === 'apply' ? [`${child.apply.kind} ${child.apply.metadata.name}`] : [];
-    if ('keep' in child) return sort === 'keep' ? [`${child.keep.kind} ${child.name}`] : [];
-    return 'remove' in child && sort === 'remove' ? [`${child.remove.kind} ${child.name}`] : [];
+    if ('remove' in child) return sort === 'remove' ? [`${child.remove.kind} ${child.name}`] : [];
+    if (!('apply' in child) || sort !== (child.heldBy?.length ? 'held' : 'apply')) return [];
+    return [`${child.apply.kind} ${child.apply.metadata.name}`];
   });
 }

@@ -1,5 +1,4 @@
 import { defineKind, type ObjectOf } from '@flotilla/runtime';
-import { Pod } from '@flotilla/runtime/kinds';
 
 interface Backend {
   readonly type: 'Service';
@@ -50,11 +49,3 @@ export const PrometheusRule = defineKind<{ readonly spec?: { readonly groups?: r
   plural: 'prometheusrules',
   namespaced: true,
 });
-
-export type PodHealth = ObjectOf<typeof PodHealth>;
-export const PodHealth = Pod.pick(
-  'status.phase',
-  'status.conditions',
-  'status.containerStatuses',
-  'status.initContainerStatuses',
-);

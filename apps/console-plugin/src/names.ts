@@ -5,6 +5,8 @@ export const METRICS_PORT = 9002;
 
 export const MANAGED_LABEL = 'netobserv-managed';
 export const MANAGED = { [MANAGED_LABEL]: 'true' };
+/** On a copy of a certificate: the namespace and name of its source. */
+export const COPIED_FROM = 'flows.netobserv.io/copied-from';
 
 export const SERVING_CERT_DIRECTORY = '/var/serving-cert';
 export const TOKEN_DIRECTORY = '/var/run/secrets/tokens/';

@@ -12,9 +12,9 @@ import {
 } from '@flotilla/runtime/kinds';
 import type { Flags } from './flags.ts';
 import { ConsolePlugin } from './kinds.ts';
-import { BESIDE, IN_PLACE, MANAGED, MANAGED_LABEL, PLUGIN, type Names } from './names.ts';
+import { BESIDE, COPIED_FROM, IN_PLACE, MANAGED, MANAGED_LABEL, PLUGIN, type Names } from './names.ts';
 
-interface FixedChild {
+interface NamedChild {
   readonly kind: Kind;
   readonly name: string;
   readonly optional?: boolean;
@@ -24,7 +24,7 @@ interface FixedChild {
 const nameSets = (flags: Flags): Names[] => (flags.besideNetobserv ? [BESIDE] : [IN_PLACE, BESIDE]);
 
 /** Every child but the ConsolePlugin and the copies of certificates. */
-export function fixedChildren(flags: Flags): FixedChild[] {
+export function fixedChildren(flags: Flags): NamedChild[] {
   return nameSets(flags).flatMap(({ app, binding, config, metrics }) => [
     { kind: ServiceAccount, name: app },
     { kind: ClusterRoleBinding, name: binding },
@@ -49,12 +49,12 @@ export function isReleasedChild(object: Obj | undefined, context: Context): bool
 }
 
 /** Marks an object as NetObserv's, and as wanted. */
-export function managed(kind: Kind, object: Obj, context: Context, options: Omit<Applied, 'apply'> = {}): Applied {
+export function managed(kind: Kind, object: Obj, after: readonly Child[], context: Context): Applied {
   const { name, namespace: home, labels } = object.metadata;
   return {
     apply: { ...object, metadata: { ...object.metadata, labels: { ...labels, ...MANAGED } } },
     foreign: isReleasedChild(context.peek(kind, name, home), context) ? 'use' : 'stall',
-    ...options,
+    after,
   };
 }
 
@@ -64,30 +64,30 @@ export function mayUseSecrets({ certificateNamespaces }: Flags, home: string): b
 
 /** The wanted children, and the removal of every other object of the console's. */
 export function exactly(wanted: readonly Child[], home: string, flags: Flags, context: Context): Child[] {
-  // Pruning looks only where a plan has looked.
-  for (const { app } of nameSets(flags)) {
-    const copies = { namespace: home, labels: { ...MANAGED, app } };
-    context.list(ConfigMap, copies);
-    if (mayUseSecrets(flags, home)) context.list(Secret, copies);
-  }
-  const remove = ({ kind, name }: FixedChild, after?: readonly Child[]): Child[] => {
-    if (wanted.some((child) => isNamed(child, kind, name))) return [];
+  const remove = ({ kind, name }: NamedChild, after?: readonly Child[]): Child[] => {
+    if (wanted.some((child) => 'apply' in child && kind.is(child.apply) && child.apply.metadata.name === name))
+      return [];
     const place = kind.namespaced ? home : undefined;
     const found = context.peek(kind, name, place);
     return found && context.owns(found) ? [{ remove: kind, name, namespace: place, after }] : [];
   };
   // NetObserv compares only a ConsolePlugin's port, so it would never repair one that points at our deleted Service.
   const plugin = removablePlugin(flags, context).flatMap((child) => remove(child));
-  return [...wanted, ...plugin, ...fixedChildren(flags).flatMap((child) => remove(child, plugin))];
+  const others = [...fixedChildren(flags), ...storedCopies(home, flags, context)];
+  return [...wanted, ...plugin, ...others.flatMap((child) => remove(child, plugin))];
 }
 
-function removablePlugin(flags: Flags, context: Context): FixedChild[] {
+function storedCopies(namespace: string, flags: Flags, context: Context): NamedChild[] {
+  const kinds = mayUseSecrets(flags, namespace) ? [ConfigMap, Secret] : [ConfigMap];
+  return kinds.flatMap((kind) =>
+    nameSets(flags)
+      .flatMap(({ app }) => context.peekAll(kind, { namespace, labels: { ...MANAGED, app } }))
+      .flatMap(({ metadata: { name, annotations } }) => (annotations?.[COPIED_FROM] ? [{ kind, name }] : [])),
+  );
+}
+
+function removablePlugin(flags: Flags, context: Context): NamedChild[] {
   const theirs =
     flags.besideNetobserv && context.get(ConsolePlugin, PLUGIN)?.spec?.backend?.service?.name !== BESIDE.app;
   return theirs ? [] : [{ kind: ConsolePlugin, name: PLUGIN }];
-}
-
-function isNamed(child: Child, kind: Kind, name: string): boolean {
-  if ('apply' in child) return child.apply.kind === kind.kind && child.apply.metadata.name === name;
-  return 'keep' in child && child.keep === kind && child.name === name;
 }

@@ -41,7 +41,7 @@ function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, c
   }
 
   const config = configure(site, stack, flags.configOverrides, context);
-  const { plugin, problems: unready } = readiness(site, context);
+  const { plugin, problems: unready } = readiness(site, flags, context);
   const obstacles = [...config.refusals, ...collisions(site, config.mounts), ...namespaceEnding(spec, context)];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
 
@@ -49,7 +49,7 @@ function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, c
   const { wanted, problems: missing } = children(site, config, certificates, context);
   return {
     children: exactly(wanted, site.namespace, flags, context),
-    problems: [...certificates.problems, ...missing, ...(stack?.problems ?? []), ...unready],
+    problems: [...missing, ...(stack?.problems ?? []), ...unready],
     events: config.warnings,
     plugin,
   };

@@ -7,7 +7,9 @@ const conditionOf = (status, wanted) => status.conditions.find(({ type }) => typ
 const pod = (status, metadata = {}) =>
   object(Pod, 'web-1', { status }, { labels: { app: 'netobserv-plugin' }, ...metadata });
 const waitingFor = (reason) => ({
-  containerStatuses: [{ state: { waiting: { reason } }, lastState: { terminated: { reason: 'OOMKilled' } } }],
+  containerStatuses: [
+    { state: { waiting: { reason } }, lastState: { terminated: { reason: 'OOMKilled', exitCode: 137 } } },
+  ],
 });
 const unscheduled = {
   conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message: 'no nodes' }],
@@ -52,9 +54,22 @@ test('unhealthy pods are counted and explained', async () => {
     desiredReplicas: 1,
     readyReplicas: 0,
     unhealthyPodCount: 1,
-    podIssues: 'web-1: CrashLoopBackOff: OOMKilled',
+    podIssues: 'web-1: CrashLoopBackOff: OOMKilled, exit code 137',
   });
 });
+
+test.each([
+  [[], 'web-1: FailedMount: Secret loki-ca does not exist'],
+  [['pki'], undefined],
+])(
+  'with certificateNamespaces %j, a Secret that a pod waits for is reported as: %s',
+  async (certificateNamespaces, issues) => {
+    const volumes = [{ name: 'ca', secret: { secretName: 'loki-ca' } }];
+    const objects = [deploymentWith({}, { template: { spec: { volumes } } }), pod(waitingFor('ContainerCreating'))];
+    const { status } = await planFor({}, { objects, flags: { certificateNamespaces } });
+    expect(status.components.plugin.podIssues).toBe(issues);
+  },
+);
 
 test('an unused console is Ready, and other fields and conditions are left as found', async () => {
   const others = {

@@ -63,8 +63,8 @@ export function alertmanagerProblems(agent: OcmAgent, namespace: string, context
 
 /** Holds back an agent's deletion while alerts still go to it. */
 export function alertmanagerHandover(agent: Obj, context: Context): Problem[] {
-  const stored = context.get(ConfigMap, ROUTE.name, ROUTE.namespace);
-  if (!stored || stored.metadata.deletionTimestamp || !context.owns(stored) || !pointsAt(stored, agent)) return [];
+  const stored = context.getOwn(ConfigMap, ROUTE.name, ROUTE.namespace);
+  if (stored?.metadata.deletionTimestamp || !pointsAt(stored, agent)) return [];
   return [reconciling('HandingOver', `${TITLE} still points at this agent`)];
 }
 

@@ -30,15 +30,14 @@ export function proxyOf(context: Context): ProxySettings {
   return context.get(ClusterProxy, 'cluster')?.status ?? {};
 }
 
-/** A fleet agent has no ID, and no problem for it. */
-export function clusterIdOf({ spec }: OcmAgent, context: Context): { id?: string; problems: Problem[] } {
-  if (spec.fleetMode) return { problems: [] };
-  if (spec.agentConfig.clusterID) return { id: spec.agentConfig.clusterID, problems: [] };
+/** A fleet agent needs none. */
+export function clusterIdOf({ spec }: OcmAgent, context: Context): string | Problem | undefined {
+  if (spec.fleetMode) return undefined;
+  if (spec.agentConfig.clusterID) return spec.agentConfig.clusterID;
 
   const [id, source] = context.serves(ClusterVersion)
     ? [context.get(ClusterIdentity, 'version')?.spec?.clusterID, 'ClusterVersion version']
     : [context.peek(Namespace, SYSTEM_NAMESPACE)?.metadata.uid, `Namespace ${SYSTEM_NAMESPACE}`];
-  if (id) return { id, problems: [] };
-  const message = `${source} is missing or has no cluster ID: supply it, or set spec.agentConfig.clusterID`;
-  return { problems: [waiting('ClusterIDMissing', message)] };
+  if (id) return id;
+  return waiting('ClusterIDMissing', `${source} is missing or has no cluster ID: set spec.agentConfig.clusterID`);
 }

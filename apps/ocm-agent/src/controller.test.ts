@@ -1,10 +1,11 @@
-import { ConfigMap, Deployment, NetworkPolicy, PodDisruptionBudget, Service } from '@flotilla/runtime/kinds';
+import { ConfigMap, Deployment, NetworkPolicy, Pod, PodDisruptionBudget, Service } from '@flotilla/runtime/kinds';
 import { runPlan } from '@flotilla/runtime/testing';
 import { describe, expect, test } from 'vitest';
 import { absenceController } from './absence.ts';
 import {
   actions,
   agent,
+  clusterVersion,
   CONFIG,
   configMap,
   FLEET_LOGIN,
@@ -98,7 +99,8 @@ describe('the cluster ID', () => {
     ['is not overridden by an empty string', { agentConfig: { ...CONFIG, clusterID: '' } }, undefined, 'cluster-1'],
     ['is left out in fleet mode', { ...own, fleetMode: true }, undefined, undefined],
   ])('%s', async (_, spec, serves, clusterID) => {
-    const { find } = await planAgent(agent(spec), [...HEALTHY, namespace('kube-system')], serves);
+    const objects = HEALTHY.filter((object) => !serves || object !== clusterVersion);
+    const { find } = await planAgent(agent(spec), [...objects, namespace('kube-system')], serves);
     expect(find(ConfigMap)?.data).toEqual({ ocmBaseURL: CONFIG.ocmBaseUrl, services: 'service_logs', clusterID });
   });
 });
@@ -168,4 +170,18 @@ test.each([
 ])('the absence gauge with %s', async (_, objects, value) => {
   const { gauges } = await runPlan(absenceController(NS), undefined, { objects });
   expect(gauges).toEqual([{ name: 'ocm_agent_operator_ocm_agent_resource_absent', value }]);
+});
+
+test.each([
+  ['all its inputs', HEALTHY, ['UnhealthyPods']],
+  ['no cluster ID', HEALTHY.filter((object) => object !== clusterVersion), ['ClusterIDMissing', 'UnhealthyPods']],
+])("an agent with %s gives its pods' reason for not being ready", async (_, objects, expected) => {
+  const labels = { app: 'relay' };
+  const spec = { selector: { matchLabels: labels }, template: {} };
+  const deployment = Deployment.of({ metadata: { name: 'relay', namespace: NS, ...ownedBy() }, spec });
+  const status = { containerStatuses: [{ state: { waiting: { reason: 'ImagePullBackOff' } } }] };
+  const pod = Pod.of({ metadata: { name: 'relay-1', namespace: NS, labels }, status });
+  const outcome = await planAgent(agent(), [...objects, deployment, pod]);
+  expect(reasons(outcome).sort()).toEqual(expected);
+  expect(JSON.stringify(outcome.status)).toContain('relay-1: ImagePullBackOff');
 });

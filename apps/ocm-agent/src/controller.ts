@@ -3,6 +3,8 @@ import {
   invalid,
   isControlledBy,
   own,
+  PodHealth,
+  read,
   withConditions,
   type Context,
   type Controller,
@@ -28,7 +30,7 @@ import {
 } from './alertmanager.ts';
 import { OcmAgent, type AgentStatus } from './api.ts';
 import { clusterUses } from './cluster.ts';
-import { credentialsOf } from './credentials.ts';
+import { credentialsOf, noteProvidedSecret } from './credentials.ts';
 import { serviceUrl } from './names.ts';
 import { networkPolicies, services } from './network.ts';
 import { pullSecretUse } from './pull-secret.ts';
@@ -52,6 +54,7 @@ export function agentController(namespace: string): Controller {
         own(kind, { only }),
       ),
       own(ServiceMonitor, { only, optional: true }),
+      read(PodHealth, { only }),
       pullSecretUse,
       ...clusterUses,
       ...alertmanagerUses,
@@ -88,7 +91,13 @@ function planAgent(agent: OcmAgent, namespace: string, context: Context): Outcom
   const workload = workloadOf(agent, credentials, context);
   const lacksPullSecret = credentials.source === 'PullSecret' && credentials.problems.length > 0;
   return {
-    children: [...networkPolicies(agent), ...services(agent, context), ...workload.children, disruptionBudget(agent)],
+    children: [
+      ...noteProvidedSecret(agent, credentials),
+      ...networkPolicies(agent),
+      ...services(agent, context),
+      ...workload.children,
+      disruptionBudget(agent),
+    ],
     problems: [...workload.problems, ...alertmanagerProblems(agent, namespace, context)],
     status: {
       ...availability(workload.availableReplicas),

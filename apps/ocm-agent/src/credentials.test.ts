@@ -79,6 +79,33 @@ test.each([
   expect(outcome.gauges).toMatchObject([{ value: 0 }]);
 });
 
+describe('the note of a provided Secret', () => {
+  const NOTE = 'flotilla.io/provided-secret';
+  const noted = (spec = {}) => agent(spec, { annotations: { [NOTE]: 'login' } });
+
+  test.each([
+    ['is set once the user provides one', agent(), [secret(OLD)], ['login']],
+    ['is set only once', noted(), [secret(OLD)], []],
+    ['is not set for our own Secret', agent(), [], []],
+    ['is not set in fleet mode, which never makes one', agent(FLEET), [secret(FLEET_LOGIN)], []],
+    ['stays while a restored agent waits', noted(), [], []],
+    ['goes when the spec names another', noted({ tokenSecret: 'next' }), [], [null]],
+    ['goes when the user deletes the Secret', { ...noted(), status: { tokenSource: 'Provided' } }, [], [null]],
+  ])('%s', async (_, resource, objects, values) => {
+    const { children = [] } = await planAgent(resource, [...HEALTHY, ...objects]);
+    expect(children.flatMap((child) => ('patch' in child ? [child.merge.metadata.annotations[NOTE]] : []))).toEqual(
+      values,
+    );
+  });
+
+  test('makes a restored agent wait for that Secret, for as long as it takes', async () => {
+    const { status } = await planAgent(noted(), HEALTHY);
+    const outcome = await planAgent({ ...noted(), status }, HEALTHY);
+    expect(outcome.problems).toMatchObject([{ reason: 'CredentialsMissing', message: expect.stringContaining(NOTE) }]);
+    expect([outcome.find(Secret), outcome.find(Deployment)]).toEqual([undefined, undefined]);
+  });
+});
+
 describe.each([
   ['missing', []],
   ['without its key', [secret({ other: 'MARKER' }, { name: 'pull-secret', namespace: 'openshift-config' })]],
@@ -156,7 +183,7 @@ describe('a Deployment that is held back', () => {
     ],
   ])('%s', async (_, spec, objects, reason, expected) => {
     const outcome = await planAgent(agent(spec), objects);
-    expect(reasons(outcome)).toEqual([reason]);
+    expect(reasons(outcome).filter((one) => one !== 'RollingOut')).toEqual([reason]);
     expect(actions(outcome).filter((action) => /ConfigMap|Secret|Deployment/.test(action))).toEqual([
       ...expected,
       'keep Deployment relay',

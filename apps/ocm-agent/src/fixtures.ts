@@ -70,10 +70,11 @@ export function planAgent(
   return runPlan(agentController(NS), resource, world);
 }
 
-/** Each child as `verb Kind name`. */
+/** Each child as `verb Kind name`. One that is held counts as kept. */
 export function actions({ children = [] }: TestOutcome): string[] {
   return children.map((child) => {
-    if ('apply' in child) return `apply ${child.apply.kind} ${child.apply.metadata.name}`;
+    if ('apply' in child)
+      return `${child.heldBy?.length ? 'keep' : 'apply'} ${child.apply.kind} ${child.apply.metadata.name}`;
     if ('patch' in child) return `patch ${child.patch.kind} ${child.patch.metadata.name}`;
     return 'keep' in child ? `keep ${child.keep.kind} ${child.name}` : `remove ${child.remove.kind} ${child.name}`;
   });

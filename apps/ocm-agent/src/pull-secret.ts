@@ -1,4 +1,4 @@
-import { parseJson, read, secretText, type Context } from '@flotilla/runtime';
+import { parseJson, read, secretText, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 
@@ -12,9 +12,9 @@ const dockerConfig = z.object({ auths: z.object({ [REGISTRY]: z.object({ auth: z
 export const pullSecretUse = read(Secret, { only: PULL_SECRET });
 
 /** The cluster's token, or why there is none, in words that quote nothing from the Secret. */
-export function clusterToken(context: Context): { readonly token: string } | { readonly fault: string } {
+export function clusterToken(context: Context): string | Problem {
   const { namespace, name } = PULL_SECRET;
-  const unusable = (why: string): { fault: string } => ({ fault: `Secret ${namespace}/${name} ${why}` });
+  const unusable = (why: string): Problem => waiting('PullSecretUnusable', `Secret ${namespace}/${name} ${why}`);
 
   const secret = context.get(Secret, name, namespace);
   if (!secret) return unusable('does not exist');
@@ -24,5 +24,5 @@ export function clusterToken(context: Context): { readonly token: string } | { r
   if (json === undefined) return unusable(`does not hold JSON under ${KEY}`);
   const token = dockerConfig.safeParse(json).data?.auths[REGISTRY].auth;
   if (token === undefined) return unusable(`has no token at auths["${REGISTRY}"].auth`);
-  return token.length > MAX_TOKEN_LENGTH ? unusable(`has a token of over ${MAX_TOKEN_LENGTH} characters`) : { token };
+  return token.length > MAX_TOKEN_LENGTH ? unusable(`has a token of over ${MAX_TOKEN_LENGTH} characters`) : token;
 }

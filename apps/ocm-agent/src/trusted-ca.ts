@@ -47,15 +47,14 @@ export function trustedCaController(namespace: string): Controller {
 }
 
 /** The bundle that pods should mount, if any. A problem means that they need one which is not there yet. */
-export function caBundleOf(context: Context): { bundle?: ConfigMap; problems: Problem[] } {
-  const bundle = context.get(ConfigMap, CA_BUNDLE);
+export function caBundleOf(context: Context): Obj | Problem | undefined {
   if (context.serves(ClusterProxy)) {
     const pending = reconciling('CABundlePending', `ConfigMap ${CA_BUNDLE} has not been created yet`);
-    return { bundle, problems: bundle ? [] : [pending] };
+    return context.peek(ConfigMap, CA_BUNDLE) ?? pending;
   }
   // Nothing will fill it in here, and an empty mount would hide the image's own CAs.
-  const isUsable = bundle && !context.owns(bundle) && (bundle.data?.[CA_KEY] ?? bundle.binaryData?.[CA_KEY]);
-  return { bundle: isUsable ? bundle : undefined, problems: [] };
+  const bundle = context.get(ConfigMap, CA_BUNDLE);
+  return bundle && !context.owns(bundle) && (bundle.data?.[CA_KEY] ?? bundle.binaryData?.[CA_KEY]) ? bundle : undefined;
 }
 
 /** Holds back an agent's deletion while that would take the bundle from agents that do not own it yet. */

@@ -1,5 +1,5 @@
 // The Deployment and the files that its pods read at start, which change together or not at all.
-import { rollout, type Child, type Context, type Obj, type Problem } from '@flotilla/runtime';
+import { isProblem, workloadProblems, type Applied, type Child, type Context, type Problem } from '@flotilla/runtime';
 import { ConfigMap, Deployment, PodDisruptionBudget, Secret } from '@flotilla/runtime/kinds';
 import type { OcmAgent } from './api.ts';
 import { clusterIdOf, proxyOf } from './cluster.ts';
@@ -18,49 +18,41 @@ export interface Workload {
 
 export function workloadOf(agent: OcmAgent, credentials: Credentials, context: Context): Workload {
   const { name } = agent.metadata;
-  const stored = context.get(Deployment, name);
-  const running = stored && context.owns(stored) ? stored : undefined;
-  const availableReplicas = running?.status?.availableReplicas ?? 0;
+  const running = context.getOwn(Deployment, name);
+  const mounted = running?.spec?.template.spec?.volumes?.flatMap(({ secret }) => secret?.secretName ?? []) ?? [];
+  const [clusterId, ca] = [clusterIdOf(agent, context), caBundleOf(context)];
+  // While the Deployment is held, no Secret is pruned: not one that it mounts under a former name either.
+  const heldBy = [...(credentials.usable ? [] : credentials.problems), ...[clusterId, ca].filter(isProblem)];
 
-  const cluster = clusterIdOf(agent, context);
-  const ca = caBundleOf(context);
-  const missing = [...credentials.problems, ...cluster.problems, ...ca.problems];
+  // A held Deployment's next pod must find its files as the last one did, but one that was deleted is made again.
+  const storedConfig = context.peek(ConfigMap, configName(agent));
+  const storedToken = context.peek(Secret, agent.spec.tokenSecret);
+  const isTokenMounted = storedToken && mounted.includes(storedToken.metadata.name);
+  const config = { apply: configMap(agent, clusterId), heldBy: running && storedConfig ? heldBy : [] };
+  const token: Applied[] = credentials.secret
+    ? [{ apply: credentials.secret, foreign: 'use', heldBy: isTokenMounted ? heldBy : [] }]
+    : [];
+  const released = releaseFleetCredentials(agent, mounted, context);
 
-  const config = configMap(agent, cluster.id);
-  const released = releaseFleetCredentials(agent, mountedSecrets(running), context);
-  const token: Child[] = credentials.secret ? [{ apply: credentials.secret, foreign: 'use' }] : [];
-
-  if (!credentials.usable || cluster.problems.length > 0 || ca.problems.length > 0) {
-    const files = [config, ...(credentials.secret ? [credentials.secret] : [])];
-    const held = files.map((file) => unlessMounted(file, running, context));
-    // While the Deployment is kept, no Secret is pruned: not one that it mounts under a former name either.
-    return {
-      children: [...held, ...released, { keep: Deployment, name }],
-      problems: missing,
-      availableReplicas,
-    };
-  }
-
-  const configChild = { apply: config };
-  const storedConfig = context.get(ConfigMap, configName(agent));
-  // Someone else's ConfigMap in that place is reported, and holds up no other child.
-  const after = [...(storedConfig && !context.owns(storedConfig) ? [] : [configChild]), ...token, ...released];
-  const digest = context.digest([storedConfig, context.get(Secret, agent.spec.tokenSecret), ca.bundle]);
+  const bundle = isProblem(ca) ? undefined : ca;
+  const annotations = { [DIGEST]: context.digest([storedConfig, storedToken, bundle]) };
   const deployment = Deployment.of({
     metadata: { name, labels: appLabel(agent) },
     spec: {
       replicas: agent.spec.replicas,
       selector: { matchLabels: appLabel(agent) },
       template: {
-        metadata: { labels: appLabel(agent), annotations: { [DIGEST]: digest } },
-        spec: podSpec(agent, proxyOf(context), ca.bundle !== undefined),
+        metadata: { labels: appLabel(agent), annotations },
+        spec: podSpec(agent, proxyOf(context), bundle !== undefined),
       },
     },
   });
+  // Someone else's ConfigMap in that place is reported, and holds up no other child.
+  const after = [...(storedConfig && !context.owns(storedConfig) ? [] : [config]), ...token, ...released];
   return {
-    children: [configChild, ...token, ...released, { apply: deployment, after }],
-    problems: [...missing, ...rollout(running)],
-    availableReplicas,
+    children: [config, ...token, ...released, { apply: deployment, after, heldBy }],
+    problems: [...credentials.problems, ...(running || heldBy.length === 0 ? workloadProblems(running, context) : [])],
+    availableReplicas: running?.status?.availableReplicas ?? 0,
   };
 }
 
@@ -77,24 +69,10 @@ export function disruptionBudget(agent: OcmAgent): Child {
   return { apply: PodDisruptionBudget.of({ metadata: { name }, spec }) };
 }
 
-function configMap(agent: OcmAgent, clusterID: string | undefined): ConfigMap {
+function configMap(agent: OcmAgent, clusterID: string | Problem | undefined): ConfigMap {
   const { ocmBaseUrl, services } = agent.spec.agentConfig;
   return ConfigMap.of({
     metadata: { name: configName(agent) },
-    data: { ocmBaseURL: ocmBaseUrl, services: services.join(','), ...(clusterID && { clusterID }) },
+    data: { ocmBaseURL: ocmBaseUrl, services: services.join(','), ...(typeof clusterID === 'string' && { clusterID }) },
   });
-}
-
-/** A held Deployment's next pod must find its files as the last one did. */
-function unlessMounted(file: Obj, running: Deployment | undefined, context: Context): Child {
-  const { name } = file.metadata;
-  const [kind, isMounted] = Secret.is(file)
-    ? [Secret, mountedSecrets(running).includes(name)]
-    : [ConfigMap, running !== undefined];
-  const stored = context.peek(kind, name);
-  return isMounted && stored && context.owns(stored) ? { keep: kind, name } : { apply: file };
-}
-
-function mountedSecrets(deployment: Deployment | undefined): string[] {
-  return deployment?.spec?.template.spec?.volumes?.flatMap(({ secret }) => secret?.secretName ?? []) ?? [];
 }

@@ -103,6 +103,14 @@ operator:
           - patch
           - delete
       - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
           - apps
         resources:
           - deployments
