@@ -9,7 +9,7 @@ import type { Dependencies, WorkItem } from '../reconcile/dependencies.ts';
 import { Reconcile, type Result } from '../reconcile/reconcile.ts';
 import { StaleView } from '../reconcile/stale-view.ts';
 import { KeyState } from '../resource/key-state.ts';
-import { Priority } from './fair-queue.ts';
+import { Priority } from './priority-queue.ts';
 import { WorkQueue } from './work-queue.ts';
 
 /** A shared plan reads every resource, and each change wakes it. Resting keeps it to a tenth of a busy process. */

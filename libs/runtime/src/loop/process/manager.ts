@@ -10,7 +10,7 @@ import { revisionOf } from '../../staging/update-record.ts';
 import { isWorkload, type Decoration } from '../../workloads/decoration.ts';
 import type { Dependencies } from '../reconcile/dependencies.ts';
 import { ControllerLoop, type LoopListener } from './controller-loop.ts';
-import { Priority } from './fair-queue.ts';
+import { Priority } from './priority-queue.ts';
 import { resourceScopes, retention, unshardedScopes, usedScopes, type WatchScope } from './watch-scopes.ts';
 
 export interface ManagerListener {

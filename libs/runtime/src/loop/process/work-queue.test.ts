@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ManualClock } from '@flotilla/clock';
-import { Priority } from './fair-queue.ts';
+import { Priority } from './priority-queue.ts';
 import { WorkQueue } from './work-queue.ts';
 
 const settle = () => new Promise((resolve) => setImmediate(resolve));

@@ -1,7 +1,7 @@
 import type { Clock } from '@flotilla/clock';
 import { parseKey } from '@flotilla/informers';
 import type { WorkItem } from '../reconcile/dependencies.ts';
-import { FairQueue, Priority } from './fair-queue.ts';
+import { PriorityQueue, Priority } from './priority-queue.ts';
 
 /** When every worker has been on its key for this long, they are taken to hang. */
 const HUNG_MS = 500;
@@ -26,7 +26,7 @@ interface Active {
  */
 export class WorkQueue {
   readonly #options: QueueOptions;
-  readonly #waiting = new FairQueue();
+  readonly #waiting = new PriorityQueue();
   readonly #active = new Map<string, Active>();
   readonly #timers = new Map<string, () => void>();
   /** Work that has released its worker and wants one back. */

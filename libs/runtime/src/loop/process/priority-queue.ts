@@ -12,7 +12,7 @@ const UNRANKED_EVERY = 8;
 type Level = Map<string, Map<string, number>>;
 
 /** The keys that wait: by priority, then each namespace in turn, then in order of arrival. It holds a key once. */
-export class FairQueue {
+export class PriorityQueue {
   readonly #levels = new Map<Priority, Level>(PRIORITIES.map((priority) => [priority, new Map()]));
   readonly #priorities = new Map<string, Priority>();
   #taken = 0;
