@@ -3,7 +3,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { secretText } from '@flotilla/runtime';
-import { Pod, Secret, Service } from '@flotilla/runtime/kinds';
 import rhea from 'rhea';
 import { expect, onTestFinished, test } from 'vitest';
 import { attempt, Daemon, eventually, root, run, scratchFolder } from '../harness/index.ts';
@@ -14,7 +13,7 @@ const NAMESPACE = 'routers';
 const CRD = 'crd/interconnects.interconnectedcloud.github.io';
 
 const kubectl = (line: string, input?: string) => run('kubectl', [...line.split(' '), '-n', NAMESPACE], { input });
-const get = async ({ kind }, name = '') => JSON.parse(await kubectl(`get ${kind} ${name} -o json`.replace('  ', ' ')));
+const get = async (what: string) => JSON.parse(await kubectl(`get ${what} -o json`));
 const untilReady = () => kubectl('wait interconnect/mesh --for condition=Ready --timeout 4m');
 
 async function startMesh(archive: string) {
@@ -65,19 +64,19 @@ function isAdmitted(options): Promise<boolean> {
 }
 
 /** Sends 20 numbered messages a second from one client to another. Both reconnect. */
-function startTraffic(from, to) {
+function startTraffic(options) {
   const [accepted, received] = [new Set(), new Set()];
-  const connect = (options) => {
+  const connect = () => {
     const container = rhea.create_container();
     for (const event of ['disconnected', 'connection_error', 'error']) container.on(event, () => undefined);
     const connection = container.connect({ ...options, reconnect: 500 });
     onTestFinished(() => connection.close());
     return connection;
   };
-  connect(to)
+  connect()
     .open_receiver('orders')
     .on('message', ({ message }) => received.add(message.body));
-  const sender = connect(from).open_sender('orders');
+  const sender = connect().open_sender('orders');
   const numbers = new WeakMap();
   sender.on('accepted', ({ delivery }) => accepted.add(numbers.get(delivery)));
   let next = 0;
@@ -95,10 +94,10 @@ test(
       return skip();
     }
     await startMesh(ROUTER_IMAGE);
-    const host = (await get(Service, 'mesh')).spec.clusterIP;
-    const ca = secretText(await get(Secret, 'mesh-default-credentials'), 'ca.crt');
+    const host = (await get('service/mesh')).spec.clusterIP;
+    const ca = secretText(await get('secret/mesh-default-credentials'), 'ca.crt');
     const tls = { host, port: 5671, transport: 'tls', servername: `mesh.${NAMESPACE}.svc`, ca };
-    const login = { username: 'guest@mesh', password: secretText(await get(Secret, 'mesh-users'), 'guest') };
+    const login = { username: 'guest@mesh', password: secretText(await get('secret/mesh-users'), 'guest') };
     const client = { ...tls, ...login };
 
     expect(await isAdmitted(client)).toBe(true);
@@ -108,7 +107,7 @@ test(
     expect(await isAdmitted({ host, port: 5671, ...login }), 'plain text').toBe(false);
     expect(await isAdmitted({ host, port: 45671 }), 'the edge port').toBe(false);
 
-    const before = (await get(Pod)).items;
+    const before = (await get('pods')).items;
     const atPod = (index: number) => ({ ...client, host: before[index].status.podIP });
     const across = rhea.create_container().on('disconnected', () => undefined);
     const arrived = new Promise((resolve) => across.once('message', ({ message }) => resolve(message.body)));
@@ -117,11 +116,11 @@ test(
     expect(await arrived).toBe('across');
     for (const { connection } of ends) connection.close();
 
-    const { accepted, received } = startTraffic(client, client);
+    const { accepted, received } = startTraffic(client);
     await expect.poll(() => accepted.size).toBeGreaterThan(20);
     await kubectl('patch secret mesh-users -p {"stringData":{"alice":"her-password"}}');
     const uids = before.map(({ metadata }) => metadata.uid);
-    await eventually(async () => (await get(Pod)).items.every(({ metadata }) => !uids.includes(metadata.uid)), {
+    await eventually(async () => (await get('pods')).items.every(({ metadata }) => !uids.includes(metadata.uid)), {
       timeoutMs: 300_000,
       intervalMs: 1000,
     });

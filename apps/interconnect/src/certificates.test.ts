@@ -60,11 +60,16 @@ describe('with cert-manager', () => {
       ],
       certificates: { duration: '24h' },
     };
-    const objects = [ours(Route.of({ metadata: { name: 'mesh-1' }, spec: { host: 'assigned.example' } }))];
+    const status = { ingress: [{ host: 'assigned.example' }, { host: 'shard.example' }] };
+    const objects = [ours(Route.of({ metadata: { name: 'mesh-1' }, spec: { host: 'assigned.example' }, status }))];
     const { children } = await plan(spec, { serves: [...serves, Route], objects });
     const leaves = children.filter(({ apply }) => apply.metadata.name === 'shared');
     expect(leaves).toMatchObject([
-      { apply: { spec: { duration: '24h', dnsNames: [...INSIDE, 'assigned.example', 'chosen.example'] } } },
+      {
+        apply: {
+          spec: { duration: '24h', dnsNames: [...INSIDE, 'assigned.example', 'chosen.example', 'shard.example'] },
+        },
+      },
     ]);
     expect(namesOf(leaves[0].after.map(({ apply }) => apply))).toEqual(['Route/mesh-1', 'Route/mesh-2']);
   });

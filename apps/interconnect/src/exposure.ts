@@ -14,6 +14,8 @@ export interface Entrance {
   readonly child: Child;
   /** Undefined until the cluster has assigned one. */
   readonly host: string | undefined;
+  /** The hosts under which OpenShift's routers say that they serve it. */
+  readonly aliases?: readonly string[];
   readonly problems: readonly Problem[];
 }
 
@@ -114,7 +116,8 @@ function route(mesh: Mesh, listener: Listener, context: Context): Entrance {
   const problems = admission(Route, name, 'Admitted', stored?.status?.ingress, context);
   if (host) return { listener, child: { apply }, host, problems };
   // Adoption and restore can make the assigned host a field of ours, which leaving it out would delete.
-  return { listener, child: { apply, initial: ['spec.host'] }, host: stored?.spec.host, problems };
+  const aliases = stored?.status?.ingress?.flatMap((entry) => entry.host ?? []).sort();
+  return { listener, child: { apply, initial: ['spec.host'] }, host: stored?.spec.host, aliases, problems };
 }
 
 function ingress(mesh: Mesh, listener: Listener, host: string): Entrance {

@@ -30,7 +30,7 @@ export const Route = defineKind<{
     readonly port: { readonly targetPort: number };
     readonly tls: { readonly termination: string; readonly insecureEdgeTerminationPolicy: string };
   };
-  readonly status?: { readonly ingress?: readonly Verdict[] };
+  readonly status?: { readonly ingress?: readonly (Verdict & { readonly host?: string })[] };
 }>({ apiVersion: 'route.openshift.io/v1', kind: 'Route', plural: 'routes', namespaced: true });
 export type Route = ObjectOf<typeof Route>;
 

@@ -73,6 +73,7 @@ export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[], balance
     const older = new Set([...inside, ...served.flatMap(({ host }) => host ?? [])]);
     const names = new Set([
       ...older,
+      ...served.flatMap(({ aliases = [] }) => aliases),
       ...listeners.flatMap(({ exposeHost }) => exposeHost ?? []),
       ...(isBalanced ? balancer : []),
       ...(mesh.discovery === 'Names' && presents(meshListener(mesh))
