@@ -50,7 +50,7 @@ export async function buildLibrary(folder: string, destination: string, version:
     }
     return (source ? `./${relative(dirname(from), source)}` : specifier)
       .replace(/\.ts$/, '.js')
-      .replace('./../', '../');
+      .replace(/^\.\/(?=\.\.\/)/, '');
   };
 
   await rm(destination, { recursive: true, force: true });

@@ -86,7 +86,7 @@ describe('writing-an-operator.md', () => {
 
   test('its render command prints the four children', async () => {
     const command = blocksOf(page, 'sh').find((block) => block.includes(' render '));
-    const { code, stdout } = await attempt('sh', ['-c', command.replace('npm run with-tools --', '')], { cwd: root });
+    const { code, stdout } = await attempt('sh', ['-c', command], { cwd: `${root}/test/website` });
     const rendered = Array.from(stdout.matchAll(/^kind: (\w+)/gm), ([, kind]) => kind);
     expect([code, rendered.sort()]).toEqual([0, ['ConfigMap', 'Deployment', 'Secret', 'Service']]);
   });

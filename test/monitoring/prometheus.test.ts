@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Service } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as z from 'zod';
-import { OPERATORS } from '../../tools/generate/project.ts';
+import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
 import { EVERYTHING, ofKind, render } from '../charts/helm.ts';
 import * as sdn from '../contrail-provisioner/sdn.ts';
 import {
@@ -117,7 +117,8 @@ function shippedFor(operator: string, kind: string) {
 
 /** A quantile of no observations is NaN, so each operator gets something to reconcile. */
 async function stir() {
-  await cluster.kubectl('annotate', 'flotilla', '--all', '--all-namespaces', '--overwrite', `stirred=${Date.now()}`);
+  const kinds = (await Promise.all(OPERATORS.map(loadOperator))).map(({ apis }) => apis[0].plural).join();
+  await cluster.kubectl('annotate', kinds, '--all', '--all-namespaces', '--overwrite', `stirred=${Date.now()}`);
 }
 
 test.each(OPERATORS)("every query of %s's dashboard returns data", async (operator) => {
