@@ -57,7 +57,6 @@ test('with every watch held back, each child is still written once, and a restar
   proxy.holdEvents({});
   const { operator } = await settledSite('lagging');
   expect(brief(operator.writes())).toEqual([
-    'create events',
     'patch configmaps',
     'patch deployments',
     'patch secrets',

@@ -18,15 +18,18 @@ export interface Claims {
   disowns?(object: Obj): boolean;
 }
 
+/** The one owner reference that has `controller: true`. That owner may no longer exist. */
 export function controllerOf(object: Obj): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find(({ controller }) => controller === true);
 }
 
+/** Goes by uid, so it is false for a child that was restored from a backup. `context.owns` counts those too. */
 export function isControlledBy(object: Obj, resource: Obj | undefined): boolean {
   const uid = controllerOf(object)?.uid;
   return uid !== undefined && uid === resource?.metadata.uid;
 }
 
+/** Whether this field manager owns a field. The cache keeps that only for kinds that the operator writes. */
 export function isManagedBy(object: Obj, manager: string): boolean {
   return object.metadata.managedFields?.some((entry) => entry.manager === manager) ?? false;
 }

@@ -3,6 +3,7 @@ import type { Registry } from 'prom-client';
 import type * as z from 'zod';
 import type { Controller } from './controller.ts';
 
+/** One program: its CRDs, flags and controllers. Its `name` is stored in clusters, so never change it. */
 export interface Operator<Flags = unknown> {
   /** Its field manager and Lease are `flotilla-<name>`. */
   readonly name: string;
@@ -21,6 +22,7 @@ export interface Operator<Flags = unknown> {
   controllers(flags: Flags, services: { readonly registry: Registry }): readonly Controller[];
 }
 
+/** Returns its argument, with the type of the flags inferred. Nothing runs until `runOperator`. */
 export function defineOperator<Flags>(operator: Operator<Flags>): Operator<Flags> {
   return operator;
 }

@@ -85,3 +85,13 @@ test('a shared controller for each namespace plans those that have a resource, a
     .map(({ key, result, changeSet }) => [key, result.error?.message ?? changeSet.summary]);
   expect(Object.fromEntries(outcomes)).toEqual({ 'one/tally': 'broken', 'two/tally': 'Created ConfigMap two/tally' });
 });
+
+test('a child that is different on every run of the plan ends the reconcile, with a problem that names it', async () => {
+  let runs = 0;
+  const plan = () => ({ children: [{ apply: ConfigMap.of({ metadata: { name: 'a' }, data: { run: `${++runs}` } }) }] });
+  const { reports } = await start([defineController({ for: Toy, uses: [own(ConfigMap)], plan })], [toy('one')]);
+  await manager.reconcileUntilIdle();
+  expect(reports.map(({ result }) => result.problems)).toMatchObject([
+    [{ message: expect.stringContaining('ConfigMap a keeps changing') }],
+  ]);
+});

@@ -4,7 +4,7 @@ import type { Notice } from '../../authoring/plan.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
 import { templateChanges } from '../../workloads/template-changes.ts';
 import { titleOf } from './refs.ts';
-import type { Sent, Write } from './writes.ts';
+import { isOfResource, type Sent, type Write } from './writes.ts';
 
 const PAST = { create: 'created', update: 'updated', patch: 'patched', delete: 'deleted' } as const;
 const PATHS_NAMED = 5;
@@ -21,6 +21,7 @@ export class ChangeSet {
   readonly changes: Change[] = [];
   /** How many writes and calls there have been, status included. */
   actions = 0;
+  isOfNewResource = false;
   readonly #fieldManager: string;
   readonly #notices = new Map<string, Notice>();
 
@@ -34,7 +35,7 @@ export class ChangeSet {
 
   wrote(write: Write, { stored, removed = [] }: Sent, repair: boolean, resource: Obj | undefined): void {
     this.actions += 1;
-    if (write.verb === 'patch' && write.live.metadata.uid === resource?.metadata.uid) return;
+    if (isOfResource(write, resource)) return;
     const title = titleOf(write.ref, resource);
     const adopted = write.verb === 'update' && !appliedFields(write.live, this.#fieldManager);
     const verb = repair ? 'repaired' : adopted ? 'adopted' : PAST[write.verb];
@@ -72,7 +73,9 @@ export class ChangeSet {
   }
 
   get events(): Notice[] {
-    const message = this.summary;
+    // That a new resource got its children is only logged: in a bulk import, the Event is a tenth of the requests.
+    const isPlainCreation = this.isOfNewResource && this.changes.every(({ verb }) => verb === 'created');
+    const message = isPlainCreation ? undefined : this.summary;
     const applied: Notice[] = message === undefined ? [] : [{ type: 'Normal', reason: 'Applied', message }];
     return [...applied, ...this.#notices.values()];
   }

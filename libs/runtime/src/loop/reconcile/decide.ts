@@ -5,19 +5,19 @@ import { asError, type Obj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import type { Remark } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
-import type { Problem } from '../../authoring/plan.ts';
+import type { Child, Problem } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
 import { rolloutRemarks } from '../../staging/rollout-remarks.ts';
 import type { KeyState } from '../resource/key-state.ts';
 import type { Hold } from '../resource/write-back-off.ts';
 import type { Dependencies } from './dependencies.ts';
 import { diffChildren, type Diff, type DiffInput } from './diff-children.ts';
-import { isIrreplaceable, nextNote } from './generated-secrets.ts';
+import { isIrreplaceable, notePatch } from './generated-secrets.ts';
 import type { OnceValues } from './once-values.ts';
 import { PlanRun, type PlanResult } from './plan-run.ts';
 import { titleOf } from './refs.ts';
 import type { WantedChildren } from './wanted-children.ts';
-import { attemptOf, subjectOf, type Write } from './writes.ts';
+import { attemptOf, isOfResource, subjectOf, type Write } from './writes.ts';
 
 /** What stays the same for every run of the plan in one reconcile. */
 export interface Subject {
@@ -27,8 +27,8 @@ export interface Subject {
   readonly state: KeyState;
   readonly once: OnceValues;
   readonly wanted: WantedChildren;
-  /** When the reconcile began. A write that has failed since is not tried again in it, however long it takes. */
-  readonly began: number;
+  /** The writes that have failed in this reconcile. None is tried again in it, even with other content. */
+  readonly failed: Set<string>;
 }
 
 export interface Decision {
@@ -39,8 +39,6 @@ export interface Decision {
   /** All that keeps the resource from being Ready. */
   readonly problems: readonly Problem[];
   readonly remarks: readonly Remark[];
-  /** The next value of the note of generated Secrets, if it must change. */
-  readonly note?: string | null;
   /** When a wait of the runtime's own ends. */
   readonly retryAt: number;
   /** Set if the plan did not run to its end. The decision then asks for nothing but the status that says so. */
@@ -88,7 +86,7 @@ function startRun(
 
 function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resource: Stored | undefined): Decision {
   const { children, problems = [], call } = planned;
-  const diff = diffChildren(children, diffInput(subject, run, resource));
+  const diff = diffChildren(children, diffInput(subject, run, resource, children ?? []));
   const rollout = rolloutRemarks(diff.workloads, problems, run.now);
   const isExplained = (name: string): boolean =>
     problems.some(({ state, message }) => state !== 'reconciling' || message.includes(name));
@@ -104,7 +102,6 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
       hasFailed ? waiting('CallFailed', `Could not ${call.name}`) : reconciling('Progressing', `About to ${call.name}`),
     );
   }
-  const keepsNote = subject.controller.generatesSecrets && resource && !resource.metadata.deletionTimestamp;
   return {
     resource,
     run,
@@ -112,15 +109,16 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
     diff,
     problems: all,
     remarks: [...planned.remarks, ...rollout.remarks],
-    note:
-      keepsNote && children && diff.writes.length === 0
-        ? nextNote(resource, children, run.owner, run.context)
-        : undefined,
     retryAt: diff.held.reduce((earliest, { until }) => Math.min(earliest, until), rollout.wakeAt),
   };
 }
 
-function diffInput(subject: Subject, { owner, digests, now }: PlanRun, resource: Stored | undefined): DiffInput {
+function diffInput(
+  subject: Subject,
+  { owner, digests, now, context }: PlanRun,
+  resource: Stored | undefined,
+  children: readonly Child[],
+): DiffInput {
   const { dependencies, controller, state, wanted, namespace } = subject;
   const { cache, fieldManager, revision, rollouts } = dependencies;
   const { reader, upToDate } = state;
@@ -153,17 +151,25 @@ function diffInput(subject: Subject, { owner, digests, now }: PlanRun, resource:
       rollout: rollouts && { isUnderWay: () => rollouts.isUnderWay, claim: (live) => rollouts.claim(reader, live) },
     },
     holdOn: (write) => holdOn(write, subject, resource, now),
+    annotation(writes) {
+      if (!controller.generatesSecrets || !resource || resource.metadata.deletionTimestamp) return undefined;
+      // One patch notes all the Secrets, and a second patch of the resource in one go would be refused.
+      const isEarly = writes.some((write) => write.ref.kind.kind === 'Secret' || isOfResource(write, resource));
+      return isEarly ? undefined : notePatch(resource, children, owner, context);
+    },
   };
 }
 
 function holdOn(
   write: Write,
-  { state, began, dependencies }: Subject,
+  { state, failed, dependencies }: Subject,
   resource: Obj | undefined,
   now: number,
 ): Hold | undefined {
   const attempt = attemptOf(write);
-  const failure = state.writes.holdOn(attempt.id, subjectOf(write), began);
+  const failure = failed.has(attempt.id)
+    ? state.writes.lastFailure(attempt.id)
+    : state.writes.holdOn(attempt.id, subjectOf(write), now);
   if (failure) return failure;
   const until = state.repairs.heldUntil(attempt) ?? 0;
   if (until <= now) return undefined;

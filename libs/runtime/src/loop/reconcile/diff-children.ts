@@ -35,6 +35,8 @@ export interface DiffInput {
   readonly staging: Staging;
   /** Why this write must not be sent now, if it must not. */
   holdOn(write: Write): Hold | undefined;
+  /** A patch of the resource itself, to go with the writes that are due. */
+  annotation?(writes: readonly Write[]): Patched | undefined;
 }
 
 export interface Diff {
@@ -68,6 +70,8 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
   const all = children.map(standingOf);
   if (all.includes('blocked')) isHolding = true;
   if (diff.writes.length === 0) prune();
+  const annotation = input.annotation?.(diff.writes);
+  if (annotation) decidePatch(annotation, refOf(annotation));
   return diff;
 
   function refOf(child: Child): Ref {

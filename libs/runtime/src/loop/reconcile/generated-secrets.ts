@@ -8,7 +8,7 @@ import type { Owner } from '@flotilla/owner-refs';
 import * as z from 'zod';
 import { GENERATED_SECRETS } from '../../authoring/annotations.ts';
 import { entriesOf, storedRemark } from '../../authoring/conditions.ts';
-import type { Child, Context, Loss } from '../../authoring/plan.ts';
+import type { Child, Context, Loss, Patched } from '../../authoring/plan.ts';
 
 /** A Secret in another namespace than the resource's is `namespace/name`. */
 const schema = z.object({ name: z.string(), uid: z.string(), secrets: z.array(z.string().max(317)).max(1000) });
@@ -49,13 +49,13 @@ export function unrestored(resource: Stored, owner: Owner, context: Context): Lo
   };
 }
 
-/** The annotation's next value, `null` to remove it, or undefined if it is right. */
-export function nextNote(
+/** Brings the note up to date. Undefined if it is. */
+export function notePatch(
   resource: Stored,
   children: readonly Child[],
   owner: Owner,
   context: Context,
-): string | null | undefined {
+): Patched | undefined {
   const planned = children.flatMap((child) =>
     'apply' in child && child.generated ? entryFor(child.apply, resource) : [],
   );
@@ -64,7 +64,8 @@ export function nextNote(
   const secrets = [...new Set([...noted, ...planned])].filter((entry) => find(entry, owner, context)).sort();
   const { name, uid = '', annotations } = resource.metadata;
   const next = secrets.length > 0 ? JSON.stringify({ name, uid, secrets } satisfies Note) : undefined;
-  return next === annotations?.[GENERATED_SECRETS] ? undefined : (next ?? null);
+  if (next === annotations?.[GENERATED_SECRETS]) return undefined;
+  return { patch: resource, merge: { metadata: { annotations: { [GENERATED_SECRETS]: next ?? null } } } };
 }
 
 /** Whether this is a Secret that was generated, or that someone else may have added to. */

@@ -2,12 +2,12 @@ import { addFinalizer, hasFinalizer, removeFinalizer } from '@flotilla/finalizer
 import { CacheMiss, parseKey } from '@flotilla/informers';
 import { asError, hasCode, refOf, type Obj, type Ref } from '@flotilla/kube-client';
 import type { Api, Stored } from '@flotilla/manifests';
-import { GENERATED_SECRETS } from '../../authoring/annotations.ts';
 import { entriesOf, type Remark } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
 import type { Call, Notice, Problem, Sample } from '../../authoring/plan.ts';
 import { waiting } from '../../authoring/problems.ts';
 import type { KeyState } from '../resource/key-state.ts';
+import type { Attempt } from '../resource/repair-throttle.ts';
 import { ChangeSet } from './change-set.ts';
 import { decide, withoutPlan, type Decision, type Subject } from './decide.ts';
 import type { Dependencies, WorkItem } from './dependencies.ts';
@@ -16,7 +16,7 @@ import { titleOf } from './refs.ts';
 import { confirmResource, revalidate, StaleView } from './stale-view.ts';
 import { isUnreported, newRequest, newWarnings, nextStatus, reportOf, statusAttempt } from './status.ts';
 import { WantedChildren } from './wanted-children.ts';
-import { attemptOf, explainFailure, send, subjectOf, versionOf, type Write } from './writes.ts';
+import { attemptOf, explainFailure, isOfResource, send, subjectOf, versionOf, type Write } from './writes.ts';
 
 /** How often one reconcile may write the same thing before it is taken to be going round in circles. */
 const MAX_REPEATS = 10;
@@ -61,14 +61,14 @@ export class Reconcile {
   #confirmed = false;
   /** Whether the server drops part of the status, so that writing it again would change nothing. */
   #statusIsInert = false;
-  #statusHeldUntil = Infinity;
+  #contestedUntil = Infinity;
   #writeError: Error | undefined;
 
   constructor(dependencies: Dependencies, controller: Controller, key: string, state: KeyState, item: WorkItem) {
-    const { fieldManager, decoration, clock, poller } = dependencies;
+    const { fieldManager, decoration, poller } = dependencies;
     const wanted = new WantedChildren(fieldManager, decoration);
     const { namespace } = parseKey(key);
-    this.#subject = { dependencies, controller, namespace, state, wanted, once: new OnceValues(), began: clock.now() };
+    this.#subject = { dependencies, controller, namespace, state, wanted, once: new OnceValues(), failed: new Set() };
     this.changeSet = new ChangeSet(fieldManager);
     this.#key = key;
     this.#item = item;
@@ -88,7 +88,7 @@ export class Reconcile {
 
   /** Takes the first step that is due. False if none is. */
   async #step(decision: Decision): Promise<boolean> {
-    const { resource, planned, diff, problems, note } = decision;
+    const { resource, planned, diff, problems } = decision;
     const { api, finalizer } = this.#subject.controller;
     const { client } = this.#subject.dependencies;
     const call = this.#dueCall(decision);
@@ -98,21 +98,13 @@ export class Reconcile {
     if (await this.#refreshObservations(decision, willAct === true)) return true;
     if (!api || !resource) return diff.writes.length > 0 && this.#writeChildren(decision);
 
-    const ref = refOf(api, resource);
     if (finalizer && planned.needsFinalizer && !hasFinalizer(resource, finalizer))
-      return this.#writeResource('The finalizer', ref, () => addFinalizer(client, api, resource, finalizer));
+      return this.#addFinalizer(api, resource, finalizer);
     if (diff.writes.length > 0) return this.#writeChildren(decision);
     if (finalizer && isReleasing)
-      return this.#writeResource('The finalizer', ref, () => removeFinalizer(client, api, resource, finalizer));
-    if (note !== undefined) {
-      const metadata = {
-        annotations: { [GENERATED_SECRETS]: note },
-        resourceVersion: resource.metadata.resourceVersion,
-      };
-      return this.#writeResource('The note of generated Secrets', ref, () =>
-        client.patch(ref, { merge: { metadata } }, { lenient: true }),
+      return this.#writeResource('The finalizer', refOf(api, resource), () =>
+        removeFinalizer(client, api, resource, finalizer),
       );
-    }
     if (await this.#writeStatus(api, resource, decision)) return true;
     return call !== undefined && this.#call(call, decision);
   }
@@ -194,11 +186,13 @@ export class Reconcile {
   async #writeChildren(decision: Decision): Promise<true> {
     const { state } = this.#subject;
     const isNew = decision.resource !== undefined && entriesOf(decision.resource.status).length === 0;
+    this.changeSet.isOfNewResource ||= isNew;
     for (const write of decision.diff.writes) {
       const isRepair = (write.verb === 'update' && write.drifted) || state.repairs.isRepair(attemptOf(write));
-      // Only the first children of a new resource are made on the cache's word alone.
+      // Only the first children of a new resource are made on the cache's word alone. A patch of the resource itself
+      // fails if the cache is behind.
       const isFirst = isNew && write.verb === 'create' && !isRepair;
-      if (!isFirst && !(await this.#confirm(decision))) break;
+      if (!isFirst && !isOfResource(write, decision.resource) && !(await this.#confirm(decision))) break;
       await this.#writeChild(write, isRepair, decision);
     }
     return true;
@@ -225,8 +219,30 @@ export class Reconcile {
       if (hasCode(error, 409) || (write.verb === 'patch' && hasCode(error, 404))) return this.#reread(write.ref);
       const failure = explainFailure(write, error, resource);
       state.writes.failed(attempt.id, subjectOf(write), failure, dependencies.clock.now());
+      this.#subject.failed.add(attempt.id);
       if (failure.state !== 'stalled') this.#writeError ??= new Error(failure.message);
     }
+  }
+
+  async #addFinalizer(api: Api, resource: Stored, finalizer: string): Promise<boolean> {
+    const { dependencies, state } = this.#subject;
+    const attempt = { id: 'finalizer', fingerprint: finalizer, version: '' };
+    if (this.#isContested(attempt)) return false;
+    const creation = entriesOf(resource.status).length === 0;
+    state.repairs.wrote(attempt, '', { repair: false, creation }, dependencies.clock.now());
+    return this.#writeResource('The finalizer', refOf(api, resource), () =>
+      addFinalizer(dependencies.client, api, resource, finalizer),
+    );
+  }
+
+  /** Whether a write of the resource itself must wait, because another writer keeps undoing it. */
+  #isContested(attempt: Attempt): boolean {
+    const until = this.#subject.state.repairs.heldUntil(attempt) ?? 0;
+    if (until <= this.#subject.dependencies.clock.now()) return false;
+    this.#contestedUntil = until;
+    const message = `Another writer keeps changing the ${attempt.id} of this resource, so repairs have slowed down`;
+    this.changeSet.warn({ reason: 'Contested', message });
+    return true;
   }
 
   async #writeStatus(api: Api, resource: Stored, decision: Decision): Promise<boolean> {
@@ -237,15 +253,7 @@ export class Reconcile {
     if (!status) return false;
 
     const attempt = statusAttempt(status);
-    const heldUntil = state.repairs.heldUntil(attempt) ?? 0;
-    if (heldUntil > now) {
-      this.#statusHeldUntil = heldUntil;
-      this.changeSet.warn({
-        reason: 'Contested',
-        message: 'Another writer keeps changing the status, so updates of it have slowed down',
-      });
-      return false;
-    }
+    if (this.#isContested(attempt)) return false;
     const ref = refOf(api, resource);
     const { resourceVersion } = resource.metadata;
     const json = [
@@ -353,7 +361,7 @@ export class Reconcile {
       writeError: this.#writeError,
       callError: state.calls.failure?.error,
       wakeAt: run.wakeAt,
-      retryAt: Math.min(decision.retryAt, callAt, this.#statusHeldUntil),
+      retryAt: Math.min(decision.retryAt, callAt, this.#contestedUntil),
     };
   }
 }

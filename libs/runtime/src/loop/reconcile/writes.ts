@@ -26,8 +26,17 @@ export type Write = { readonly ref: Ref } & (
 
 /** The write as the back-off and the throttle know it. It is never stored, so it may stand for a Secret's data. */
 export function attemptOf(write: Write): Attempt {
-  const id = write.verb === 'patch' ? `${idOf(write.ref)} patch` : idOf(write.ref);
+  const id = write.verb === 'patch' ? `${idOf(write.ref)} ${pathsIn(write.merge).join()}` : idOf(write.ref);
   return { id, fingerprint: fingerprintOf(write), version: versionOf(write, write.live) };
+}
+
+function pathsIn(merge: unknown): string[] {
+  return Object.entries(isRecord(merge) ? merge : {}).flatMap(([key, inner]) => [key, ...pathsIn(inner)]);
+}
+
+/** Whether this is a patch of the resource itself, which is no child. */
+export function isOfResource(write: Write, resource: Obj | undefined): boolean {
+  return write.verb === 'patch' && resource !== undefined && write.live.metadata.uid === resource.metadata.uid;
 }
 
 function fingerprintOf(write: Write): string {
@@ -68,14 +77,11 @@ export async function send(write: Write, owner: Owner, reader: Reader, dependenc
     return {};
   }
   const target = { client, kind: ref.kind, manager, owner };
-  const sent =
-    write.verb === 'update'
-      ? await updateChild(target, write.wanted, write.live)
-      : {
-          stored: await (write.verb === 'create'
-            ? createChild(target, write.wanted)
-            : client.patch(ref, guarded(write))),
-        };
+  let sent: Sent & { readonly stored: Obj };
+  if (write.verb === 'update') sent = await updateChild(target, write.wanted, write.live);
+  else if (write.verb === 'create') sent = { stored: await createChild(target, write.wanted) };
+  // The resource may have been stored with fields that our CRD lacks.
+  else sent = { stored: await client.patch(ref, guarded(write), { lenient: isOfResource(write, owner.resource) }) };
   cache.stored(reader, sent.stored);
   return sent;
 }

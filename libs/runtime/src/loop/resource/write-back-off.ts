@@ -29,6 +29,12 @@ export class WriteBackOff {
     return entry?.subject === subject && entry.until > now ? entry : undefined;
   }
 
+  /** The hold after the last failure, whatever the write was about. */
+  lastFailure(id: string): Hold | undefined {
+    const entry = this.#entries?.get(id);
+    return entry?.problem && entry;
+  }
+
   failed(id: string, subject: string, problem: WriteFailure, now: number): void {
     const failures = (this.#entries?.get(id)?.failures ?? 0) + 1;
     const [first, longest] = WAITS_MS[problem.reason];
