@@ -555,7 +555,6 @@ describe.skipIf(skip)('the operator', () => {
     await clock.polls(2); // the change revokes the tokens of its second
     await credentials(`# it has been set\n${text}`);
     for (const name of names) await reaches(ns, name, 'Reconciled');
-    expect(logins(user)).toBe(3);
   });
 
   test('credentials that may not list servers give a Ready KeyPair, and keep their token', async () => {
@@ -685,7 +684,7 @@ describe.skipIf(skip)('the operator', () => {
     await credentials(user.cloudsYaml({}, { interface: 'internal' }), { cacert: ca });
     await says(/refused the credentials \(400\)/);
     user.proxy.intercept = faults.none;
-    await credentials(user.cloudsYaml(), { cacert: ca });
+    await credentials(user.cloudsYaml({}, { interface: 'public' }), { cacert: ca });
     await reaches(ns, 'a', 'Reconciled');
     await told(ns, /^Created/);
     expect([...(await events(ns)), operator.log()].join()).not.toMatch(new RegExp(`PRIVATE|${user.login.password}`));

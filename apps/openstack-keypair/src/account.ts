@@ -3,7 +3,7 @@ import { hash, isProblem, waiting, type Context, type Obj, type Problem, type So
 import { Secret } from '@flotilla/runtime/kinds';
 import { OpenStackError, type Compute, type Identity, type Keypair, type Server } from 'openstack-client-ts';
 import type { Spec } from './api.ts';
-import type { Clouds, TenantCredentials } from './clouds.ts';
+import { keyOf, type Clouds, type TenantCredentials } from './clouds.ts';
 
 /** The part of a listing that says whose it is. No keypair has this name. */
 const IDENTITY = '';
@@ -80,7 +80,7 @@ function accountOf({ metadata, spec }: Referrer, context: Context, clouds: Cloud
 }
 
 function account(title: string, tenant: TenantCredentials | undefined, clouds: Clouds): Account {
-  const id = tenant ? `${tenant.digest} ${tenant.cloudName}` : 'default';
+  const id = keyOf(tenant);
   const everyMs = clouds.settings.pollSeconds * 1000;
   return {
     title,

@@ -1,12 +1,15 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
 import { Clouds } from './clouds.ts';
 
 const MiB = 2 ** 20;
 const text = 'clouds: {a: {auth: {auth_url: "http://id.test", username: u, password: p}}}';
 
+const settings = { pollSeconds: 60, defaultCredentialsNamespaces: [], allowedHosts: [] };
+
 function setUp() {
   const clock = { now: 0 };
-  const settings = { pollSeconds: 60, defaultCredentialsNamespaces: [], allowedHosts: [] };
   const clouds = new Clouds(settings, undefined, () => clock.now);
   const files = { 'clouds.yaml': btoa(text) };
   /** Keeps a list that counts as this many bytes. */
@@ -44,4 +47,25 @@ test('a list replaces the last, and a cloud that is no longer used gives its byt
   await keep('a', 'one', 11 * MiB);
   clock.now += 12 * 60_000;
   await keep('a', 'two', 11 * MiB);
+});
+
+test('Secrets that share a refused password share its back-off, and only a change or a request ends it', async () => {
+  let logins = 0;
+  const server = createServer((_, response) => response.writeHead(401).end(String(++logins)));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const files = { 'clouds.yaml': btoa(text.replace('id.test', `127.0.0.1:${server.address().port}`)) };
+  const clouds = new Clouds(settings, undefined, () => 0);
+  const secret = (namespace, digest) => ({ namespace, secretName: 'cloud', cloudName: 'a', files, digest });
+  const after = async (...tenants) => {
+    for (const tenant of tenants)
+      await expect((await clouds.connect(tenant)).compute.identity()).rejects.toThrow('401');
+    return logins;
+  };
+  const [first, edited] = [secret('a', 'one'), secret('a', 'two')];
+  expect(await after(first, secret('b', 'one'), secret('c', 'other'))).toBe(1);
+  // The poll that b's Secret still needs goes on with a's former credentials.
+  expect(await after(edited, first, edited, first, secret('a', 'two'))).toBe(2);
+  clouds.retry(secret('b', 'one'), 'now');
+  expect(await after(first, edited, first)).toBe(3);
 });

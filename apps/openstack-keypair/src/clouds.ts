@@ -48,8 +48,12 @@ export class Clouds {
   readonly #kept = new Budget('settings, keypairs and servers', { namespaceMiB: 12, totalMiB: 36 });
   readonly #connections: Recent<Entry>;
   readonly #backOffs: Recent<LoginBackOff>;
-  /** For each cloud of each Secret: the content when it was last used, and a request to retry that is still open. */
-  readonly #origins: Recent<{ digest?: string; retry?: string }>;
+  /** For each cloud of each Secret, the digest of its newest content. */
+  readonly #contents: Recent<string>;
+  /** Credentials that have been used. A poll that two Secrets shared may go on with those of one that has changed since. */
+  readonly #used = new WeakSet<TenantCredentials>();
+  /** Requests to retry that the next connection takes up. */
+  readonly #retries = new Map<string, string>();
 
   constructor(settings: Settings, onRequest?: ConnectionOptions['onRequest'], now = (): number => performance.now()) {
     this.settings = settings;
@@ -58,28 +62,32 @@ export class Clouds {
     const idleMs = settings.pollSeconds * 1000 + IDLE_MS;
     this.#connections = new Recent(idleMs, now, ({ share }) => share?.close());
     this.#backOffs = new Recent(idleMs, now);
-    this.#origins = new Recent(idleMs, now);
+    this.#contents = new Recent(idleMs, now);
   }
 
   /** Without a tenant's credentials, by the default ones as they are on disk at this moment. */
   async connect(tenant: TenantCredentials | undefined): Promise<Connection> {
+    const cause = this.#retries.get(keyOf(tenant));
+    this.#retries.delete(keyOf(tenant));
     const { digest, entry } = tenant ? await this.#ofTenant(tenant) : await this.#ofDefault();
-    const origin = this.#origin(tenant);
-    const changed = origin.digest !== undefined && origin.digest !== digest;
-    const cause = origin.retry ?? (changed ? digest : undefined);
+    if (this.#hasChanged(tenant, digest)) entry.backOff.retry(digest);
     if (cause !== undefined) entry.backOff.retry(cause);
-    Object.assign(origin, { digest, retry: undefined });
-    this.#backOffs.use(entry.login, () => entry.backOff);
+    this.#backOffs.set(entry.login, entry.backOff);
     return entry;
   }
 
   /** Lets the next login with these credentials through, although Keystone refused the last. */
   retry(tenant: TenantCredentials | undefined, cause: string): void {
-    this.#origin(tenant).retry = cause;
+    this.#retries.set(keyOf(tenant), cause);
   }
 
-  #origin(tenant: TenantCredentials | undefined): { digest?: string; retry?: string } {
-    return this.#origins.use(tenant ? `${tenant.namespace}/${tenant.secretName}/${tenant.cloudName}` : '', () => ({}));
+  #hasChanged(tenant: TenantCredentials | undefined, digest: string): boolean {
+    const place = tenant ? `${tenant.namespace}/${tenant.secretName}/${tenant.cloudName}` : '';
+    const before = this.#contents.get(place);
+    if (tenant && this.#used.has(tenant)) return false;
+    if (tenant) this.#used.add(tenant);
+    this.#contents.set(place, digest);
+    return before !== undefined && before !== digest;
   }
 
   async #ofDefault(): Promise<{ digest: string; entry: Entry }> {
@@ -89,8 +97,8 @@ export class Clouds {
   }
 
   async #ofTenant(tenant: TenantCredentials): Promise<{ digest: string; entry: Entry }> {
-    const { digest, cloudName, namespace } = tenant;
-    const key = `${digest} ${cloudName}`;
+    const { digest, namespace } = tenant;
+    const key = keyOf(tenant);
     const known = this.#connections.get(key);
     if (known) return { digest, entry: known };
     const cloud = await tenantCloud(tenant);
@@ -121,6 +129,11 @@ export class Clouds {
     };
     return { compute, keep, login, backOff, share };
   }
+}
+
+/** Equal for Secrets of equal content, so that they share a token and a poll. */
+export function keyOf(tenant: TenantCredentials | undefined): string {
+  return tenant ? `${tenant.digest} ${tenant.cloudName}` : 'default';
 }
 
 async function tenantCloud({ files, cloudName }: TenantCredentials): Promise<Cloud> {

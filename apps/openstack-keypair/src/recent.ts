@@ -14,15 +14,20 @@ export class Recent<T> {
 
   get(key: string): T | undefined {
     const entry = this.#entries.get(key);
-    if (entry && this.#entries.delete(key)) this.#entries.set(key, { value: entry.value, usedAt: this.#now() });
+    if (entry) this.set(key, entry.value);
     this.#forgetIdle();
     return entry?.value;
+  }
+
+  set(key: string, value: T): void {
+    this.#entries.delete(key);
+    this.#entries.set(key, { value, usedAt: this.#now() });
   }
 
   /** The value under the key, which is made if there is none. */
   use(key: string, make: () => T): T {
     const value = this.get(key) ?? make();
-    this.#entries.set(key, { value, usedAt: this.#now() });
+    this.set(key, value);
     return value;
   }
 
