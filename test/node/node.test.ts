@@ -4,7 +4,7 @@ import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { Deployment, Pod } from '@flotilla/kube-client/kinds';
 import { issueCa } from '@flotilla/pki';
-import { afterEach, beforeAll, expect, test } from 'vitest';
+import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { chooseOperators, version } from '../../tools/workspace.ts';
 import { Api, Daemon, attempt, eventually, parseManifests, root, run, scratchFolder } from '../harness/index.ts';
@@ -13,6 +13,8 @@ import { REGISTRY, buildBaseImage, pushPauseImage, pushWorkloadImages } from './
 
 const [OPERATORS, MIRROR] = [`${REGISTRY}/team`, `${REGISTRY}/mirror`];
 const NEXT = '99.0.0';
+/** The mirror has the router image under the first of these tags, and not under the second. */
+const [GOOD_TAG, BAD_TAG] = ['next', 'mistyped'];
 const OCM = 'openshift-ocm-agent-operator';
 const operators = chooseOperators();
 const packages = scratchFolder();
@@ -49,13 +51,17 @@ async function workloadPods() {
     }));
 }
 
+async function leaderMetrics(operator: string) {
+  const { status } = await cluster.get(Pod, (await leaderOf(operator)) ?? '');
+  return (await fetch(`http://${status?.podIP}:8080/metrics`)).text();
+}
+
 /** Waits until each operator's leader is of this version, and has reconciled what there is. */
 async function untilLedBy(wanted: string) {
   for (const operator of operators) {
     await eventually(
       async () => {
-        const { status } = await cluster.get(Pod, (await leaderOf(operator)) ?? '');
-        const metrics = await (await fetch(`http://${status?.podIP}:8080/metrics`)).text();
+        const metrics = await leaderMetrics(operator);
         expect(metrics).toMatch(new RegExp(`^flotilla_build_info{.*\\bversion="${wanted}"`, 'm'));
         if (operator !== 'openstack-keypair') expect(metrics).toMatch(/^flotilla_resources{.*state="ready".*} 1$/m);
       },
@@ -72,7 +78,8 @@ beforeAll(async () => {
   const mirrored = listed
     .filter((name) => !name.startsWith('flotilla-'))
     .map((name) => name.replace(/^([^/]+\/)?/, `${MIRROR}/`));
-  await pushWorkloadImages([`${REGISTRY}/stand-in:1`, ...mirrored]);
+  const nextRouter = mirrored.find((name) => name.includes('qdrouterd')).replace(/[^:]+$/, GOOD_TAG);
+  await pushWorkloadImages([`${REGISTRY}/stand-in:1`, nextRouter, ...mirrored]);
   for (const FLOTILLA_VERSION of [NEXT, version()]) {
     await npm(`images -- --registry=${OPERATORS} --push --base-image=${base}`, { FLOTILLA_VERSION });
   }
@@ -143,6 +150,12 @@ test("the provisioner's init container waits until the handshake is done", async
   await cluster
     .in('work')
     .apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'contrail-ca-certificate' }, stringData });
+
+  // There are no peers, so every list is empty, and a first pod needs approval to act on that.
+  const sdn = resources.find(({ kind }) => kind === 'ProvisionManager');
+  const approval = await eventually(async () => /flotilla\.io\/approve=[\w-]+/.exec((await readyOf(sdn)).message)[0]);
+  expect((await provisioner()).metadata.labels).not.toHaveProperty('status');
+  await kubectl(`annotate provisionmanager sdn -n work ${approval}`);
   await expect.poll(provisioner).toMatchObject({
     metadata: { labels: { status: 'ready' } },
     status: { initContainerStatuses: [{ state: { terminated: { exitCode: 0 } } }] },
@@ -221,6 +234,57 @@ test('an upgrade to another version, and a rollback, restart no workload', async
   await helm('rollback flotilla --wait');
   await untilLedBy(version());
   expect(await workloadPods()).toEqual(before);
+});
+
+describe('a new default image for four meshes', () => {
+  const [mesh] = manifests;
+  const names = [mesh.metadata.name, 'east', 'north', 'west'];
+  const work = cluster.in('work');
+  const upgradeTo = (tag: string) =>
+    helm(`upgrade flotilla charts/flotilla --wait ${umbrellaValues},interconnect.routerImage.tag=${tag}`);
+  const hasTag = (tag: string, podSpec) => podSpec.containers[0].image.endsWith(`:${tag}`);
+  const meshesOn = async (tag: string) =>
+    (await work.list(Deployment))
+      .filter(({ spec }) => hasTag(tag, spec.template.spec))
+      .map(({ metadata }) => metadata.name);
+  const readyCondition = (name: string) => work.condition(mesh, name);
+  const untilAllReady = async () => {
+    for (const name of names) await expect.poll(() => readyCondition(name)).toMatchObject({ status: 'True' });
+  };
+
+  test('that cannot be pulled halts at the first, and a rollback leaves every pod as it was', async () => {
+    await work.apply(names.slice(1).map((name) => ({ ...mesh, metadata: { name }, spec: {} })));
+    await untilAllReady();
+    const before = await workloadPods();
+
+    await upgradeTo(BAD_TAG);
+    await expect.poll(() => meshesOn(BAD_TAG)).toHaveLength(1);
+    const [first] = await meshesOn(BAD_TAG);
+    await expect.poll(async () => (await readyCondition(first)).message).toMatch(/ErrImagePull|ImagePullBackOff/);
+    await expect.poll(() => leaderMetrics('interconnect')).toMatch(/^flotilla_rollout_halted{.*} 1$/m);
+    expect(await meshesOn(BAD_TAG)).toEqual([first]);
+    for (const name of names.filter((other) => other !== first))
+      expect(await readyCondition(name)).toMatchObject({ status: 'True' });
+
+    await helm('rollback flotilla --wait');
+    await expect.poll(() => meshesOn(BAD_TAG)).toEqual([]);
+    await untilAllReady();
+    await expect.poll(workloadPods).toEqual(before);
+  });
+
+  test('that works reaches the others only after the first pod is ready', async () => {
+    await upgradeTo(GOOD_TAG);
+    await expect.poll(() => meshesOn(GOOD_TAG)).toHaveLength(names.length);
+    await untilAllReady();
+
+    const [first, ...others] = (await work.list(Pod))
+      .filter(({ spec }) => hasTag(GOOD_TAG, spec))
+      .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp));
+    const readyAt = Date.parse(first.status.conditions.find(({ type }) => type === 'Ready').lastTransitionTime);
+    expect(others).toHaveLength(names.length - 1);
+    for (const { metadata } of others) expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThanOrEqual(readyAt);
+    await expect.poll(async () => (await workloadPods()).some(({ deletionTimestamp }) => deletionTimestamp)).toBe(false);
+  });
 });
 
 test("when the leader's pod is deleted, another takes over and repairs drift", async () => {
