@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { vandalism } from '../edits.ts';
 import type { TestEnvironment } from '../environment.ts';
 import { conditionOf } from '../history.ts';
 import { upTo, type FaultClass } from '../reference.ts';
 import { finishRollouts, templateOf, workloadsIn } from '../rollouts.ts';
+import { differences } from '../state.ts';
 
 const FLEET = 8;
 /** The charts' default, once the first workload is healthy. */
@@ -85,15 +87,18 @@ async function readyResources(env: TestEnvironment): Promise<number> {
   return (await env.home.list(env.api)).filter((one) => conditionOf(one, 'Ready')?.status === 'True').length;
 }
 
-/** A workload that waits its turn gets back the template that it had, not the new one. */
+/** A workload that waits its turn gets back the spec that it had, not the new one. */
 async function assertDriftIsRepaired(env: TestEnvironment): Promise<void> {
   const waiting = (await env.children()).find((child) => child.apiVersion === 'apps/v1' && !isUpdated(child));
   assert.ok(waiting, 'the rollout went on after a failure');
-  await env.home.patch(waiting, waiting.metadata.name, vandalism(waiting));
-  await env.until(async () => {
-    const repaired = await env.home.get(waiting, waiting.metadata.name);
-    assert.deepEqual(templateOf(repaired), templateOf(waiting), 'a workload that waits its turn was not repaired');
-  });
-  await finishRollouts(env.cluster, (workload) => !isUpdated(workload));
-  await env.quiet();
+  // A repair that restarts the pods must keep their image, but may bring other new settings with it.
+  for (const edit of [{ spec: { replicas: 7 } }, ...(env.subject.imageFlag ? [vandalism(waiting)] : [])]) {
+    await env.home.patch(waiting, waiting.metadata.name, edit);
+    await env.until(async () => {
+      const repaired = await env.home.get(waiting, waiting.metadata.name);
+      assert.deepEqual(differences(waiting.spec, valueAt(repaired, ['spec'])), [], 'a workload that waits its turn was not repaired');
+    });
+    await finishRollouts(env.cluster, (workload) => !isUpdated(workload));
+    await env.quiet();
+  }
 }
