@@ -283,7 +283,9 @@ describe('a new default image for four meshes', () => {
     const readyAt = Date.parse(first.status.conditions.find(({ type }) => type === 'Ready').lastTransitionTime);
     expect(others).toHaveLength(names.length - 1);
     for (const { metadata } of others) expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThanOrEqual(readyAt);
-    await expect.poll(async () => (await workloadPods()).some(({ deletionTimestamp }) => deletionTimestamp)).toBe(false);
+    await expect
+      .poll(async () => (await workloadPods()).some(({ deletionTimestamp }) => deletionTimestamp))
+      .toBe(false);
   });
 });
 

@@ -96,7 +96,11 @@ async function assertDriftIsRepaired(env: TestEnvironment): Promise<void> {
     await env.home.patch(waiting, waiting.metadata.name, edit);
     await env.until(async () => {
       const repaired = await env.home.get(waiting, waiting.metadata.name);
-      assert.deepEqual(differences(waiting.spec, valueAt(repaired, ['spec'])), [], 'a workload that waits its turn was not repaired');
+      assert.deepEqual(
+        differences(waiting.spec, valueAt(repaired, ['spec'])),
+        [],
+        'a workload that waits its turn was not repaired',
+      );
     });
     await finishRollouts(env.cluster, (workload) => !isUpdated(workload));
     await env.quiet();
