@@ -249,7 +249,7 @@ describe('routers', () => {
     expect(metadata.labels).toMatchObject(rule.from[1].podSelector.matchLabels);
 
     const filesOf = async (name) => {
-      const secret = await ns.get(Secret, `${name}-inter-router-credentials`);
+      const secret = await eventually(() => ns.get(Secret, `${name}-inter-router-credentials`));
       return {
         cert: secretText(secret, 'tls.crt'),
         key: secretText(secret, 'tls.key'),
