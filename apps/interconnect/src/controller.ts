@@ -7,6 +7,7 @@ import {
   type Context,
   type Controller,
   type Outcome,
+  type Problem,
 } from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { qdrOperator } from './adoption.ts';
@@ -16,6 +17,7 @@ import { headlessService, identity, READ_PODS } from './discovery.ts';
 import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
 import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route, RouterPod, TLSRoute } from './kinds.ts';
+import { memoize } from './memoize.ts';
 import { DEFAULT_IMAGES, withDefaults, type Mesh } from './mesh.ts';
 import { taken } from './ownership.ts';
 import { podMonitor } from './pod-monitor.ts';
@@ -36,6 +38,7 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
     'qpid-dispatch': dispatchImage || DEFAULT_IMAGES['qpid-dispatch'],
     'skupper-router': skupperImage || DEFAULT_IMAGES['skupper-router'],
   };
+  const meshOf = memoize((resource: Interconnect) => withDefaults(resource, images));
   return defineController({
     for: Interconnect,
     uses: [
@@ -70,17 +73,23 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
     gauges: certificateExpiry.gauges,
     generatesSecrets: true,
     inherit: qdrOperator,
-    plan: (resource, context) => plan(resource, withDefaults(resource, images), context),
+    plan: (resource, context) => plan(resource, meshOf(resource), context),
     report,
   });
 }
+
+const checkedConfig = (ipv6: boolean): ((mesh: Mesh) => { config: string; refused: Problem[] }) =>
+  memoize((mesh) => {
+    const config = routerConfig(mesh, ipv6);
+    return { config, refused: refusals(mesh, config) };
+  });
+const [ipv4Config, ipv6Config] = [checkedConfig(false), checkedConfig(true)];
 
 function plan(resource: Interconnect, mesh: Mesh, context: Context): Outcome<Status> {
   const last = resource.status;
   const observed = observedStatus(mesh, last, context);
   const assigned = assignedTo(mesh, context);
-  const config = routerConfig(mesh, assigned.ipv6);
-  const refused = refusals(mesh, config);
+  const { config, refused } = assigned.ipv6 ? ipv6Config(mesh) : ipv4Config(mesh);
   // Without `children`, whatever runs stays as it is.
   if (refused.length > 0) return { problems: refused, status: observed, gauges: expiries(mesh, context) };
 
