@@ -46,12 +46,14 @@ export interface ApiDefinition<Spec, Status> {
   readonly scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
 }
 
+/** A custom resource's kind, with its schema. A stored object may not fit the schema: `parse` it before use. */
 export interface Api<Spec = unknown, Status = unknown> extends Kind<Stored> {
   readonly definition: ApiDefinition<Spec, Status>;
   parse(stored: Stored): { readonly resource: Resource<Spec, Status> } | { readonly refusals: readonly Refusal[] };
   statusOf(stored: Stored): Status | undefined;
 }
 
+/** What a plan gets for this API: a resource whose spec is valid, with its defaults filled in. */
 export type ResourceOf<A> = A extends Api<infer Spec, infer Status> ? Resource<Spec, Status> : never;
 
 /** One source for a custom resource's types, defaults, refusals, CRD and reference page. */

@@ -20,5 +20,7 @@ export interface Rule extends PolicyRule {
 
 type Narrowing = Omit<Use, 'kind' | 'access'>;
 
+/** A kind of children. Those that the plan names are applied, and those that it stops naming are deleted. */
 export const own = (kind: Kind, narrowing?: Narrowing): Use => ({ kind, access: 'own', ...narrowing });
+/** A kind that the plan may read, and never writes. */
 export const read = (kind: Kind, narrowing?: Narrowing): Use => ({ kind, ...narrowing });
