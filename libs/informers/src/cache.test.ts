@@ -144,6 +144,23 @@ describe('memory', () => {
     },
   );
 
+  test('a scan goes through more than one reconcile may read, and fetches nothing', async () => {
+    const { cache, server } = await rig([{ kind: Pod }], [...many(100, (index) => pod(`a/p${index}`, 25)), pod('a/other', 1, {})]);
+    expect(cache.scan(readerIn(undefined), Pod, { labels: OURS }).toArray()).toHaveLength(100);
+    expect(server.gets).toEqual([]);
+  });
+
+  test('memory that is granted after its reconcile has ended goes back', async () => {
+    const { cache } = await rig([{ kind: Pod, served: true }], [pod('a/one', 500)]);
+    const [first, second] = [readerIn('a'), readerIn('a')];
+    const read = (reader) => cache.resource(reader, Pod, 'a/one');
+    read(first);
+    const miss = await Promise.try(read, second).catch((error) => error);
+    for (const reader of [second, first]) reader.settle();
+    await miss.resolve();
+    expect(read(first)).toBeDefined();
+  });
+
   test('a list finds the objects that did not fit, and is woken when one goes', async () => {
     const objects = many(9, (index) => pod(`a/p${index}`, 100));
     const { cache, storeOf } = await rig([{ kind: Pod }], objects);

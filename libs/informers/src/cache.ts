@@ -52,11 +52,6 @@ export class Cache {
     this.watches.start();
   }
 
-  /** The keys of the served resources of a kind. */
-  resourceKeys(kind: KindInfo): string[] {
-    return this.#servedStores(this.watches.declaredFor(kind)).flatMap((store) => store.keys());
-  }
-
   /** Whether this process serves the resource. False also before it has been listed. */
   hasResource(kind: KindInfo, key: string): boolean {
     return this.#storeServing(kind, key) !== undefined;
@@ -127,6 +122,20 @@ export class Cache {
   /** Like `list`, with the metadata alone. It never fetches the body of a `metadataOnly` kind. */
   peekAll(reader: Reader, kind: KindInfo, where: Where): Obj[] {
     return this.#list(reader, kind, where, false).map(metadataOf);
+  }
+
+  /**
+   * The matches one at a time and in no order, for a caller that keeps none and is no reconcile. It fetches nothing and
+   * counts against no limit, so it passes over an object whose text did not fit. It misses only until the first list.
+   */
+  scan(reader: Reader, kind: KindInfo, where: Where): IteratorObject<Obj> {
+    const stores = this.isAvailable(reader, kind) ? storesForList(this.watches, kind, where) : [];
+    return syncedStores(this.watches, stores, reader)
+      .flatMap((store) => store.select(reader, where).map((key) => store.entry(key)))
+      .filter((entry) => entry?.form === 'cached')
+      .values()
+      .map(parse)
+      .filter((object) => hasLabels(object, where.labels ?? {}));
   }
 
   /**

@@ -4,6 +4,7 @@ export { Cache } from './cache.ts';
 export { CacheMiss } from './cache-miss.ts';
 export type { Digests } from './digest.ts';
 export { limitsFor, type Limits } from './limits.ts';
+export { Pager } from './pages.ts';
 export { reflect } from './reflector.ts';
 export { keyOf, kindId, parseKey, scopeId, type Scope } from './scope.ts';
 export type { Sink } from './sink.ts';

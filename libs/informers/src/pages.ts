@@ -1,6 +1,7 @@
 // A list in pages that are bounded by bytes, whatever the size of the objects.
 import { FairQueue } from '@flotilla/fairness';
 import { ReplyTooLarge, type Client, type Page, type Query } from '@flotilla/kube-client';
+import { limitsFor } from './limits.ts';
 
 const LARGEST_PAGE = 100;
 const SHRINK_BY = 8;
@@ -14,7 +15,7 @@ export class Pager {
   readonly #pageBytes: number;
   readonly #queue = new FairQueue({ limit: 8, limitPerKey: 4 });
 
-  constructor(client: Client, pageBytes: number) {
+  constructor(client: Client, pageBytes: number = limitsFor().page) {
     this.#client = client;
     this.#pageBytes = pageBytes;
   }

@@ -1,6 +1,5 @@
 import { pause } from '@flotilla/clock';
 import { asError, ApiError, hasCode, type Client, type Obj, type Query } from '@flotilla/kube-client';
-import { limitsFor } from './limits.ts';
 import { Pager } from './pages.ts';
 import type { Sink } from './sink.ts';
 
@@ -31,7 +30,7 @@ export function reflect(
   query: Query,
   sink: Sink,
   signal: AbortSignal,
-  pager: Pager = new Pager(client, limitsFor().page),
+  pager: Pager = new Pager(client),
 ): Promise<void> {
   return new Reflector(client, query, sink, signal, pager).run();
 }

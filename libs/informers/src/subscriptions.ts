@@ -103,7 +103,7 @@ export class Reader {
     this.#publishers = kept.map(({ publisher }) => publisher);
     this.#topics = kept.map(({ topic }) => topic);
     this.#earlierMemos = this.#memos;
-    this.workingSet?.clear();
+    this.workingSet?.close();
     this.#reads = this.#memos = this.workingSet = undefined;
     for (const { publisher, topic, current } of reads) if (!current) publisher.remove(topic, this);
   }

@@ -45,7 +45,7 @@ type Parsed = Pick<Cached, 'version' | 'hasBody' | 'weight'> & { readonly object
 
 /**
  * Parses each version of an object once for all passes of a reconcile, which therefore share it and must not change it.
- * It holds part of a budget that other reconciles wait for, until it is cleared.
+ * It holds part of a budget that other reconciles wait for, until it is closed.
  */
 export class WorkingSet {
   readonly #budget: Budget;
@@ -56,6 +56,7 @@ export class WorkingSet {
   #fetched: (Read & { readonly entry: Cached }) | undefined;
   #weight = 0;
   #reserved = 0;
+  #closed = false;
 
   constructor(budget: Budget, limits: Limits, namespace: string) {
     this.#budget = budget;
@@ -88,7 +89,12 @@ export class WorkingSet {
     this.#fetched = { ...read, entry };
   }
 
-  clear(): void {
+  close(): void {
+    this.#closed = true;
+    this.#clear();
+  }
+
+  #clear(): void {
     if (this.#reserved > 0) this.#budget.release(this.#namespace, this.#reserved);
     this.#parsed.clear();
     this.#fetched = undefined;
@@ -104,7 +110,7 @@ export class WorkingSet {
       const wanted = Math.min(Math.ceil(1.5 * weight), oneReconcile);
       if (!this.#budget.tryTake(this.#namespace, wanted - this.#reserved)) {
         // It waits with empty hands: two that each kept a part could wait for each other.
-        this.clear();
+        this.#clear();
         throw new CacheMiss(titleOf(read), () => this.#reserve(wanted), true);
       }
       this.#reserved = wanted;
@@ -113,8 +119,9 @@ export class WorkingSet {
   }
 
   async #reserve(bytes: number): Promise<void> {
-    this.clear();
+    this.#clear();
     await this.#budget.take(this.#namespace, bytes);
     this.#reserved = bytes;
+    if (this.#closed) this.#clear();
   }
 }
