@@ -1,6 +1,6 @@
 import { chmod, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { build, type Plugin } from 'esbuild';
+import { build } from 'esbuild';
 import { root, version } from './workspace.ts';
 
 export interface BundleOptions {
@@ -14,41 +14,29 @@ const MAIN = 'main.mjs';
 // pino and prom-client call `require`, which an ES module lacks.
 const REQUIRE = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`;
 
-/** An `import` of a built-in module runs all its lazy getters. Those of `node:http` load a whole fetch client. */
-const requireBuiltins: Plugin = {
-  name: 'require-builtins',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = require('${path}');`,
-    }));
-  },
-};
-
 /**
- * The V8 flags halve resident memory (docs/performance.md), but only if they are set before the rest is compiled:
- * hence the dynamic import.
+ * What an operator runs under. V8's defaults suit a program that has memory to spare, and would double the peak. They
+ * work only if they are set before the rest is compiled: hence the launcher's dynamic import.
  */
-function launcher(entry: string): string {
+const OPERATOR_FLAGS = ['--no-turbofan', '--optimize-for-size', '--heap-growing-percent=15'];
+
+function launcher(entry: string, flags: readonly string[]): string {
   return `#!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 if (Number.parseInt(process.versions.node) < 24) {
   console.error('This program needs Node 24 or newer, and was started with Node ' + process.versions.node + '.');
   process.exit(1);
 }
-setFlagsFromString('--optimize-for-size');
-setFlagsFromString('--no-turbofan');
-setFlagsFromString('--semi-space-growth-factor=1');
-setFlagsFromString('--heap-growing-percent=15');
+for (const flag of ${JSON.stringify(flags)}) setFlagsFromString(flag);
 await import(${JSON.stringify(entry)});`;
 }
 
 /** Bundles `entry` into `folder`, and returns the path of its `main.mjs`, which needs no `node_modules`. */
 export async function bundle(entry: string, folder: string, options: BundleOptions = {}): Promise<string> {
+  // The command is short-lived, and bound by CPU.
+  const flags = entry.startsWith('apps/cli/') ? [] : OPERATOR_FLAGS;
   const { outputFiles } = await build({
-    stdin: { contents: launcher(resolve(root, entry)), resolveDir: root },
+    stdin: { contents: launcher(resolve(root, entry), flags), resolveDir: root },
     absWorkingDir: root,
     outdir: folder,
     entryNames: 'main',
@@ -64,7 +52,6 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
     alias: { yaml: './node_modules/yaml/browser/index.js' },
     banner: { js: REQUIRE },
     define: { FLOTILLA_VERSION: JSON.stringify(options.version ?? version()) },
-    plugins: [requireBuiltins],
     write: false,
     logLevel: 'warning',
   });

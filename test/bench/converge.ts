@@ -204,7 +204,11 @@ export function convergeRows(runs: readonly Run[]): Row[] {
         limit: size <= 2000 ? 140 : undefined,
       },
       { measure: 'writes on a restart', value: worst('restartWrites'), limit: 0 },
-      { measure: 'GETs for each mounted Secret on a restart', value: worst('restartGets') / size, limit: 1 },
+      {
+        measure: 'GETs for each on a restart (its Secret and its Service)',
+        value: worst('restartGets') / size,
+        limit: 2,
+      },
       ...(size >= EDITED_FROM
         ? [{ measure: 'slowest edit behind them, seconds', value: worst('editSeconds'), limit: 0.5 }]
         : []),
