@@ -10,7 +10,7 @@ import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { Route } from '../../apps/interconnect/src/kinds.ts';
 import { KeyPair } from '../../apps/openstack-keypair/src/api.ts';
 import { refusalsOf } from '../../libs/runtime/src/preview/admission.ts';
-import { diffReport } from '../../libs/runtime/src/preview/diff-report.ts';
+import { comparisonOf, diffLines } from '../../libs/runtime/src/preview/diff-report.ts';
 import { nameOf } from '../../libs/runtime/src/preview/display.ts';
 import { bundleOperator } from '../../tools/bundle.ts';
 import * as sdn from '../contrail-provisioner/sdn.ts';
@@ -120,8 +120,8 @@ async function tellsTheTruth(name, { meanwhile = () => undefined, afterwards = (
   }));
   const manager = `flotilla-${name}`;
   expect.soft(headings(announced.stdout).sort()).toEqual(happened(changes, manager).sort());
-  const real = diffReport({ changes, results: [], digests: new Map(), manager, colour: false });
-  expect.soft(hunks(announced.stdout)).toBe(hunks(real.text));
+  const real = diffLines(comparisonOf({ changes, results: [], digests: new Map(), manager }));
+  expect.soft(hunks(announced.stdout)).toBe(hunks(real.map((line) => `${line}\n`).join('')));
   await afterwards();
   return announced.stdout;
 }

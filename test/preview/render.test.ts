@@ -175,7 +175,7 @@ describe('in a heap of 128 MiB', () => {
     ['more than 500 resources', () => sites(501)],
     ['more than 5000 objects', () => configMaps(5001, '')],
     ['more than 1000 faults', () => '--- a\n'.repeat(100_000)],
-    ['not valid YAML', () => `a: "${'\\q'.repeat(700_000)}"`],
+    ['more than 100000 tokens', () => `a: "${'\\q'.repeat(700_000)}"`],
   ])('it refuses input that is, or has, %s', async (message, input) => {
     expect(await piped('website', input())).toMatchObject({
       code: 1,

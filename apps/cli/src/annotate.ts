@@ -3,9 +3,8 @@ import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf } from '@flotilla/kube-client';
 import { isPaused, type Obj } from '@flotilla/runtime';
-import { nameOf, PAUSED, UsageError } from '@flotilla/runtime/internal';
-import { Cluster, HIDDEN, type Found } from './cluster/cluster.ts';
-import { eventsOf } from './cluster/events.ts';
+import { APPROVE, nameOf, newRequest, PAUSED, RECONCILE, UsageError } from '@flotilla/runtime/internal';
+import { Cluster, type Found } from './cluster/cluster.ts';
 import { serviceOf } from './cluster/installations.ts';
 import { approvalOf, currentReady } from './cluster/state.ts';
 import { argumentsFor, parseTargets } from './operators.ts';
@@ -18,8 +17,8 @@ const POLL_MS = 300;
 interface Request {
   /** Null removes one. */
   readonly annotations: Record<string, string | null>;
-  /** Whether the operator has acted. `HIDDEN` if the user may not see that. */
-  isDone(resource: Obj, cluster: Cluster): boolean | Promise<boolean | typeof HIDDEN>;
+  /** Whether the operator has acted. Absent if the status will not show that. */
+  readonly isDone?: (resource: Obj) => boolean;
 }
 
 interface Action {
@@ -34,6 +33,7 @@ const showsPause = (resource: Obj): boolean | undefined => {
   const ready = currentReady(resource);
   return ready && ready.reason === 'Paused';
 };
+const isHandled = (resource: Obj): boolean => newRequest(resource) === undefined;
 const whilePaused = (resource: Obj): string => `is paused; first run flotilla resume ${argumentsFor(resource)}`;
 
 export const pause = commandFor({
@@ -53,14 +53,9 @@ export const reconcile = commandFor({
   done: 'reconciled',
   request(resource) {
     if (isPaused(resource)) return whilePaused(resource);
-    const value = new Date().toISOString();
-    return {
-      annotations: { 'flotilla.io/reconcile': value },
-      async isDone(_, cluster) {
-        const events = await eventsOf(cluster, resource);
-        return events === HIDDEN ? HIDDEN : events.some(({ message }) => message.includes(value));
-      },
-    };
+    // In a status that another product keeps, the operator writes its one condition and no acknowledgement.
+    const isShared = (currentReady(resource)?.type ?? 'Ready') !== 'Ready';
+    return { annotations: { [RECONCILE]: new Date().toISOString() }, isDone: isShared ? undefined : isHandled };
   },
 });
 
@@ -76,7 +71,7 @@ export const approve = commandFor({
     if (!yes && process.stdin.isTTY && !(await confirm('Approve it? [y/N] '))) return 'was not approved';
     // The token stands for just what was shown, so a change that came since stays held.
     const { token } = approval;
-    return { annotations: { 'flotilla.io/approve': token }, isDone: (later) => approvalOf(later)?.token !== token };
+    return { annotations: { [APPROVE]: token }, isDone: (later) => approvalOf(later)?.token !== token };
   },
 });
 
@@ -114,7 +109,7 @@ function commandFor(action: Action): Command {
       }
       const isWhole = requests.size > 0 && requests.size === resources.length;
       const acted = timeoutMs === 0 || (await awaitEffects(cluster, requests, action.done, timeoutMs));
-      warn(cluster.unseenNotes);
+      if (!isNamed) warn(cluster.unseenNotes);
       return isWhole && acted ? 0 : 1;
     },
   };
@@ -134,8 +129,7 @@ async function awaitEffects(
     await sleep(POLL_MS);
     for (const [found, request] of waiting) {
       const resource = await cluster.client.get(refOf(found.api, found.resource));
-      const isDone = resource ? await request.isDone(resource, cluster) : true;
-      if (isDone === false) continue;
+      if (resource && request.isDone?.(resource) === false) continue;
       waiting.delete(found);
       const ready = resource && currentReady(resource);
       const state = !resource
@@ -143,7 +137,7 @@ async function awaitEffects(
         : ready
           ? ` Ready=${ready.status} ${ready.reason}: ${ready.message}`
           : '';
-      print([`${nameOf(found.resource)} ${isDone === HIDDEN ? 'annotated' : done}.${state}`]);
+      print([`${nameOf(found.resource)} ${request.isDone ? done : 'annotated'}.${state}`]);
     }
   }
   const service = await serviceOf(cluster, [...waiting.keys()]);

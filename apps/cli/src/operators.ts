@@ -56,6 +56,6 @@ function kindNamed(text: string): FleetKind {
 }
 
 /** The arguments that name an object to this command, or to kubectl. */
-export function argumentsFor({ kind, metadata: { name, namespace } }: Obj): string {
+export function argumentsFor({ kind, metadata: { name, namespace } }: Omit<Obj, 'apiVersion'>): string {
   return `${kind.toLowerCase()}/${name}${namespace === undefined ? '' : ` -n ${namespace}`}`;
 }

@@ -2,10 +2,15 @@ import { UsageError, VERSION } from '@flotilla/runtime/internal';
 import { approve, pause, reconcile, resume } from './annotate.ts';
 import { candidates, completion } from './completion.ts';
 import { status } from './status/command.ts';
+import { check } from './check/command.ts';
+import { diff } from './diff/command.ts';
+import { why } from './why/command.ts';
 import { OPTIONS, parseOptions, type Command, type OptionName } from './options.ts';
 import { print, table, type Line } from './output/terminal.ts';
 
-const COMMANDS = new Map<string, Command>(Object.entries({ status, approve, pause, resume, reconcile, completion }));
+const COMMANDS = new Map<string, Command>(
+  Object.entries({ status, why, check, diff, approve, pause, resume, reconcile, completion }),
+);
 
 /** Resolves to the exit code. */
 export async function run(argv: readonly string[]): Promise<number> {
@@ -22,7 +27,9 @@ export async function run(argv: readonly string[]): Promise<number> {
   }
   if (wantsHelp) return show(helpOf(name, command));
 
-  const stray = Object.keys(options).find((given) => !command.options.some((option) => option === given));
+  // An alias may pass these two to every command.
+  const allowed: string[] = [...command.options, 'context', 'kubeconfig'];
+  const stray = Object.keys(options).find((given) => !allowed.includes(given));
   if (stray) throw new UsageError(`${name} takes no --${stray}`);
   const formats = ['text' as const, ...(command.formats ?? [])];
   const format = formats.find((one) => one === (options.output ?? 'text'));

@@ -1,9 +1,17 @@
 // The flags that an operator runs with, from its Deployment and from `--set`.
 import { asError, hasLabels } from '@flotilla/kube-client';
-import type { Controller, Obj, Operator } from '@flotilla/runtime';
+import type { Obj, Operator } from '@flotilla/runtime';
 import { Deployment } from '@flotilla/runtime/kinds';
-import { checkFlags, childFlags, clusterFlags, readFlags, serveFlags, UsageError } from '@flotilla/runtime/internal';
-import { Registry } from 'prom-client';
+import {
+  checkFlags,
+  childFlags,
+  clusterFlags,
+  readFlags,
+  serveFlags,
+  setUp,
+  UsageError,
+  type Setup,
+} from '@flotilla/runtime/internal';
 import type * as z from 'zod';
 import { OPERATORS } from './operators.ts';
 
@@ -81,6 +89,6 @@ function flagOf(override: string, operator: Operator): string[] {
   return name === operator.name ? [`--${String(flag)}`] : [];
 }
 
-export function controllersOf({ operator, given }: Settings): readonly Controller[] {
-  return operator.controllers(checkFlags(operator.flags, given), { registry: new Registry() });
+export function setupOf({ operator, given }: Settings): Setup {
+  return setUp(operator, given);
 }

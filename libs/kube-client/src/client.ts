@@ -62,7 +62,11 @@ export interface Client {
   apply(kind: KindInfo, object: Obj, options?: WriteOptions): Promise<Obj>;
   patch(ref: Ref, patch: Patch, options?: WriteOptions): Promise<Obj>;
   /** Deletes in the background. Returns the object if finalizers hold it, else undefined, also if it was gone. */
-  delete(ref: Ref, preconditions?: { uid?: string; resourceVersion?: string }): Promise<Obj | undefined>;
+  delete(
+    ref: Ref,
+    preconditions?: { uid?: string; resourceVersion?: string },
+    options?: Pick<WriteOptions, 'dryRun'>,
+  ): Promise<Obj | undefined>;
   /** The kinds served in a group and version; none on a 404. Throws if the API is down, which is not the same. */
   servedKinds(apiVersion: string): Promise<readonly string[]>;
 }

@@ -84,7 +84,7 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
     patch: (ref, patch, how) =>
       'merge' in patch ? write('merge', ref, patch.merge, how) : write('json', ref, patch.json, how),
 
-    async delete(ref, preconditions) {
+    async delete(ref, preconditions, { dryRun } = {}) {
       const body = await sendUnlessMissing({
         method: 'DELETE',
         path: objectPath(ref),
@@ -94,6 +94,7 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
           kind: 'DeleteOptions',
           propagationPolicy: 'Background',
           preconditions,
+          dryRun: dryRun ? ['All'] : undefined,
         }),
       });
       return body === undefined ? undefined : readLingering(ref.kind, body);

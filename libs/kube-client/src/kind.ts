@@ -34,6 +34,7 @@ export interface FullKind<Body> extends Kind<Obj & Body> {
   pick<const Path extends string>(...fields: Path[]): Kind<Picked<Obj & Body, Path>>;
 }
 
+/** The type of a kind's objects. Of a kind made by `pick`, it has only the picked fields. */
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
 /** `Body` is the object's type without `apiVersion`, `kind` and `metadata`. */

@@ -1,5 +1,6 @@
 import { isRecord } from '@flotilla/json';
 
+/** Labels or annotations. */
 export type Labels = Readonly<Record<string, string>>;
 
 export interface OwnerReference {
@@ -48,6 +49,7 @@ export interface Obj {
   readonly metadata: Metadata;
 }
 
+/** An entry of `status.conditions`, as Kubernetes' `metav1.Condition`. Its time changes only with its `status`. */
 export interface Condition {
   readonly type: string;
   readonly status: 'True' | 'False' | 'Unknown';

@@ -1,7 +1,22 @@
 // For apps/cli alone. Nothing here is public, and any of it may change.
-export { PAUSED } from './authoring/controller.ts';
+export { APPROVE, PAUSED, RECONCILE } from './authoring/annotations.ts';
+export { podIssue } from './authoring/pod-health.ts';
+export type { Workload } from './authoring/rollout.ts';
 export { VERSION } from './authoring/version.ts';
 export { exit } from './cli/exit.ts';
 export { checkFlags, readFlags, UsageError } from './cli/flags.ts';
 export { childFlags, clusterFlags, serveFlags } from './cli/settings.ts';
-export { nameOf } from './preview/display.ts';
+export { newRequest } from './loop/reconcile/status.ts';
+export { admit, isNear, outOfReach, type Admitted } from './preview/admission.ts';
+export { asApplied, compareWithCluster, unpaused } from './preview/compare.ts';
+export { differencesOf, diffLines, diffStyle, LOCAL_NOTE, titleOf } from './preview/diff-report.ts';
+export type { Comparison, Difference } from './preview/diff-report.ts';
+export { nameOf, type Digests } from './preview/display.ts';
+export { renderFlags } from './preview/flags.ts';
+export { manifestsIn } from './preview/input.ts';
+export { asGiven, simulateOffline } from './preview/offline.ts';
+export { Overlay, type Backend } from './preview/overlay.ts';
+export { kindsOf, setUp, type Setup } from './preview/setup.ts';
+export { simulate, type PreviewResult } from './preview/simulate.ts';
+export { findFiles } from './preview/text.ts';
+export { recordOf } from './staging/update-record.ts';

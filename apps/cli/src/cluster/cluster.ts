@@ -1,5 +1,5 @@
 import { connect, hasCode, loadConfig } from '@flotilla/kube-client';
-import type { ConnectedClient, KindInfo, Obj, Query, Ref } from '@flotilla/kube-client';
+import type { ClusterConfig, ConnectedClient, KindInfo, Obj, Query, Ref } from '@flotilla/kube-client';
 import { schemas } from '@flotilla/runtime';
 import { UsageError, VERSION } from '@flotilla/runtime/internal';
 import { KINDS, type FleetKind, type Target } from '../operators.ts';
@@ -22,21 +22,23 @@ export function namespaceOf({ namespace }: Options): string | undefined {
 
 /** Reads the cluster as far as the user may, and keeps a list of what was forbidden. */
 export class Cluster {
+  readonly config: ClusterConfig;
   readonly client: ConnectedClient;
   /** Of `-n`, or else of the context. Undefined with `-A`. */
   readonly namespace: string | undefined;
   readonly selector: string | undefined;
   readonly #unseen = new Set<string>();
+  readonly #served = new Map<string, Promise<readonly string[]>>();
 
   static async open(options: Options): Promise<Cluster> {
     const config = await loadConfig(options);
-    const client = connect(config, { fieldManager: 'flotilla', userAgent: `flotilla/${VERSION}` });
     const namespace = options['all-namespaces'] ? undefined : (namespaceOf(options) ?? config.namespace);
-    return new Cluster(client, namespace, options.selector);
+    return new Cluster(config, namespace, options.selector);
   }
 
-  constructor(client: ConnectedClient, namespace: string | undefined, selector: string | undefined) {
-    this.client = client;
+  constructor(config: ClusterConfig, namespace: string | undefined, selector: string | undefined) {
+    this.config = config;
+    this.client = connect(config, { fieldManager: 'flotilla', userAgent: `flotilla/${VERSION}` });
     this.namespace = namespace;
     this.selector = selector;
   }
@@ -47,7 +49,17 @@ export class Cluster {
   }
 
   get unseenNotes(): string[] {
-    return this.#unseen.size === 0 ? [] : [`Could not see, for lack of rights: ${this.unseen.join(', ')}.`];
+    const places = Map.groupBy(this.unseen, (what) => what.replace(/^\S+/, ''));
+    return Array.from(places, ([place, all]) => {
+      const kinds = all.map((what) => what.replace(place, ''));
+      return `Could not see, as you may not read them: ${kinds.join(', ')}${place}.`;
+    });
+  }
+
+  async serves({ apiVersion, kind }: KindInfo): Promise<boolean> {
+    const kinds = this.#served.get(apiVersion) ?? this.client.servedKinds(apiVersion);
+    this.#served.set(apiVersion, kinds);
+    return (await kinds).includes(kind);
   }
 
   get(ref: Ref, options?: { metadataOnly: boolean }): Promise<Obj | undefined | Hidden> {

@@ -1,8 +1,7 @@
 // Which operator serves a resource, and whether it is running.
 import { Deployment, Lease } from '@flotilla/kube-client/kinds';
 import type { Obj, Operator } from '@flotilla/runtime';
-import { ago } from '../output/words.ts';
-import { controllersOf, isDeploymentOf, OPERATOR_LABELS, settingsOf, type Settings } from '../settings.ts';
+import { isDeploymentOf, OPERATOR_LABELS, settingsOf, setupOf, type Settings } from '../settings.ts';
 import { HIDDEN, visible, type Cluster, type Found, type Hidden } from './cluster.ts';
 
 /** For a clock that differs from the operator's. */
@@ -11,7 +10,7 @@ const SKEW_MS = 5000;
 export interface Service {
   /** Undefined if the user may not see enough to tell. */
   readonly served: boolean | undefined;
-  /** Why it is not served. */
+  /** Why it is not served, or may not be. */
   readonly cause?: string;
   /** Of the installation whose namespaces and selector cover the resource. */
   readonly settings?: Settings;
@@ -51,7 +50,7 @@ async function judgeFor(
   const installations = await Promise.all(
     own.map(async (deployment) => {
       const settings = settingsOf(operator, deployment);
-      const only = controllersOf(settings).find((controller) => controller.api === api)?.namespace;
+      const only = setupOf(settings).controllers.find((controller) => controller.api === api)?.namespace;
       const namespaces = only === undefined ? settings.namespaces : [only];
       const { selector: labelSelector } = settings;
       const matching =
@@ -80,12 +79,11 @@ async function liveness(cluster: Cluster, deployment: Deployment, name: string |
   const lease = name === undefined ? HIDDEN : await cluster.get({ kind: Lease, name, namespace: metadata.namespace });
   if (lease && lease !== HIDDEN && isHeld(lease)) return { served: true };
   if (spec?.replicas === 0) return down('is scaled to 0');
-  if (lease !== HIDDEN) {
-    const renewed = lease && Lease.is(lease) ? lease.spec?.renewTime : undefined;
-    return down(renewed ? `has no leader: its Lease was last renewed ${ago(renewed)} ago` : 'has no leader');
-  }
+  if (lease && lease !== HIDDEN) return down('has no leader: nobody holds its Lease');
   if (status?.availableReplicas) return { served: true };
-  return status?.observedGeneration === undefined ? { served: undefined } : down('has no available pod');
+  if (status?.observedGeneration !== undefined) return down('has no available pod');
+  // With no Lease at all, it may be running outside the cluster, as under `npm start`.
+  return lease ? { served: undefined } : { ...down('has never had a leader'), served: undefined };
 }
 
 function isHeld(lease: Obj): boolean {

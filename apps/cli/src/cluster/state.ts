@@ -36,9 +36,18 @@ export function conditionsOf(object: Obj): Condition[] {
   return (isList(entries) ? entries : []).flatMap((entry) => Condition.safeParse(entry).data ?? []);
 }
 
-/** The Ready condition, if it speaks of the present spec. */
+export function holds(resource: Obj, type: string): boolean {
+  return conditionsOf(resource).some((one) => one.type === type && one.status === 'True');
+}
+
+/**
+ * The Ready condition, if it speaks of the present spec. Where another product keeps `Ready`, ours is called
+ * `<Something>Ready`, and is told by its `observedGeneration`.
+ */
 export function currentReady(resource: Obj): Condition | undefined {
-  const ready = conditionsOf(resource).find(({ type }) => type === 'Ready');
+  const all = conditionsOf(resource).filter(({ type }) => type.endsWith('Ready'));
+  const [plain, stamped] = [all.find(({ type }) => type === 'Ready'), all.filter((one) => one.observedGeneration)];
+  const ready = plain?.observedGeneration ? plain : (stamped[0] ?? plain);
   const observed = ready?.observedGeneration ?? valueAt(resource, ['status', 'observedGeneration']);
   return observed === resource.metadata.generation ? ready : undefined;
 }
@@ -46,20 +55,18 @@ export function currentReady(resource: Obj): Condition | undefined {
 /** The change that waits for a person: what it loses, and the token that lets it go ahead. */
 export function approvalOf(resource: Obj): { token: string; message: string } | undefined {
   for (const { message } of conditionsOf(resource)) {
-    // A message may quote the spec before it, so the last token counts.
-    const token = [...message.matchAll(/flotilla\.io\/approve=([A-Za-z0-9-]+)/g)].at(-1)?.[1];
-    if (token) return { token, message };
+    const [, shown, token] = /^(.*?flotilla\.io\/approve=([A-Za-z0-9-]+))/s.exec(message) ?? [];
+    if (shown && token) return { token, message: shown };
   }
   return undefined;
 }
 
 export function stateOf(resource: Obj, { served, cause }: Service): State {
-  const holds = (type: string): boolean =>
-    conditionsOf(resource).some((one) => one.type === type && one.status === 'True');
   const current = currentReady(resource);
-  const silentMs = current ? 0 : Date.now() - lastChange(resource);
-  const overdue = served === undefined && silentMs > OVERDUE_MS;
-  const noOperator = overdue ? `nothing has reported on its spec for ${duration(silentMs)}` : cause;
+  // If the operator cannot be seen, only its silence tells.
+  const silentMs = current || served ? 0 : Date.now() - lastChange(resource);
+  const silence = silentMs > OVERDUE_MS ? `nothing has reported on its spec for ${duration(silentMs)}` : undefined;
+  const noOperator = served === false || !current ? (cause ?? silence) : undefined;
   const { status, reason, message } = current ?? {
     status: 'Unknown' as const,
     reason: noOperator ? 'NoOperator' : 'NotObserved',
@@ -67,11 +74,11 @@ export function stateOf(resource: Obj, { served, cause }: Service): State {
   };
 
   function health(): State['health'] {
-    if (current && holds('Stalled')) return 'stalled';
+    if (current && holds(resource, 'Stalled')) return 'stalled';
     if (noOperator) return 'unserved';
     if (status !== 'False') return status === 'True' ? 'ready' : 'unknown';
     if (isPaused(resource)) return 'paused';
-    return holds('Reconciling') ? 'reconciling' : 'waiting';
+    return holds(resource, 'Reconciling') ? 'reconciling' : 'waiting';
   }
   const approvalNeeded = approvalOf(resource) !== undefined;
   return {
@@ -79,7 +86,7 @@ export function stateOf(resource: Obj, { served, cause }: Service): State {
     ready: status,
     reason,
     message,
-    updatePending: holds('UpdatePending'),
+    updatePending: holds(resource, 'UpdatePending'),
     approvalNeeded,
     noOperator,
   };

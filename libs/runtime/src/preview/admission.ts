@@ -1,11 +1,14 @@
 // What the API server would make of an object in a file: what it refuses, and what it stores.
+import { kindId } from '@flotilla/informers';
 import { isList, isRecord, valueAt } from '@flotilla/json';
-import { groupOf, isObj, type Obj } from '@flotilla/kube-client';
+import { groupOf, isObj, type KindInfo, type Obj } from '@flotilla/kube-client';
 import { schemas, type Api, type Refusal } from '@flotilla/manifests';
 import { crdOf } from '@flotilla/manifests/generate';
 import { diffChars } from 'diff';
 import * as z from 'zod';
 import { secretData } from '../authoring/secret-data.ts';
+import { nameOf } from './display.ts';
+import { kindsOf, type Setup } from './setup.ts';
 
 // prettier-ignore
 const METADATA: readonly string[] = [
@@ -50,12 +53,64 @@ const BUILT_IN = new Map<string, z.ZodType>([
   ['ConfigMap', strictlyNamed.extend({ data: mapOf(text, text), binaryData: mapOf(text, base64) })],
 ]);
 
+export interface Admitted {
+  readonly kind: KindInfo;
+  readonly object: Obj;
+}
+
+export interface Fault {
+  /** Undefined for the whole object. */
+  readonly field?: string;
+  readonly message: string;
+}
+
+/** The object as it would be stored, or its faults. One of a kind that no controller knows has neither. */
+export function admit(
+  known: Pick<Setup, 'apis' | 'controllers'>,
+  value: unknown,
+  fallback: string,
+): Admitted | Fault[] {
+  const fault = (field: string, reason: string, subject = ''): Fault => ({
+    field,
+    message: `${subject}${field}: ${reason}`,
+  });
+  if (!isRecord(value)) return [{ message: 'not a Kubernetes object, which is a map with apiVersion and kind' }];
+  const { apiVersion, kind: kindName } = value;
+  if (typeof apiVersion !== 'string' || typeof kindName !== 'string')
+    return [fault(typeof apiVersion === 'string' ? 'kind' : 'apiVersion', 'is required')];
+  const type = { apiVersion, kind: kindName };
+  const api = apiMeantBy(type, known.apis);
+  const kind = api ?? kindsOf(known).find((other) => kindId(other).toLowerCase() === kindId(type).toLowerCase());
+  if (!kind) return /^[A-Za-z][A-Za-z0-9-]*$/.test(kindName) ? [] : [fault('kind', 'must be ASCII letters and digits')];
+  if (!api && kind.kind !== kindName) return [fault('kind', `must be ${kind.kind}`)];
+  if (!isObj(value)) return [fault('metadata.name', 'is required, and must be text', `${kindName}: `)];
+
+  const given = valueAt(value, ['metadata', 'namespace']) ?? '';
+  const namespace = kind.namespaced ? (given === '' ? fallback : value.metadata.namespace) : undefined;
+  const object = { ...value, metadata: { ...value.metadata, namespace } };
+  const refusals = refusalsOf(api, object);
+  if (refusals.length === 0) return { kind, object: asStored(object) };
+  return refusals.map(({ field, reason }) => fault(field, reason, `${nameOf(object)}: `));
+}
+
+/** A resource in a namespace that its controller does not serve. */
+export function outOfReach({ controllers }: Pick<Setup, 'controllers'>, object: Obj): Fault[] {
+  const only = controllers.find(({ api }) => api?.is(object))?.namespace;
+  if (only === undefined || only === object.metadata.namespace) return [];
+  const field = 'metadata.namespace';
+  return [{ field, message: `${nameOf(object)}: ${field}: must be ${only}, as the operator serves no other` }];
+}
+
+/** Whether `typed` is `word`, but for a slip. */
+export function isNear(word: string, typed: string): boolean {
+  return diffChars(word, typed.slice(0, 100), { ignoreCase: true, maxEditLength: 2 }) !== undefined;
+}
+
 /** The API that an object is meant for, even if its version or its group is wrong, or its kind is misspelt. */
-export function apiMeantBy(type: Pick<Obj, 'apiVersion' | 'kind'>, apis: readonly Api[]): Api | undefined {
-  const isNear = ({ kind, apiVersion }: Api): boolean =>
-    groupOf(apiVersion) === groupOf(type.apiVersion) &&
-    diffChars(kind, type.kind.slice(0, 100), { ignoreCase: true, maxEditLength: 2 }) !== undefined;
-  return apis.find(({ kind }) => kind === type.kind) ?? apis.find(isNear);
+function apiMeantBy(type: Pick<Obj, 'apiVersion' | 'kind'>, apis: readonly Api[]): Api | undefined {
+  const isMeant = ({ kind, apiVersion }: Api): boolean =>
+    groupOf(apiVersion) === groupOf(type.apiVersion) && isNear(kind, type.kind);
+  return apis.find(({ kind }) => kind === type.kind) ?? apis.find(isMeant);
 }
 
 /** Without `api`, the object is someone else's, and only what every plan relies on is checked. */

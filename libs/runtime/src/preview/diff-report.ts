@@ -1,20 +1,52 @@
-import { styleText } from 'node:util';
 import { APPLIED_HASH, appliedFields } from '@flotilla/apply';
 import { OWNER } from '@flotilla/owner-refs';
+import { toYaml } from '@flotilla/yaml';
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
+import type { Problem } from '../authoring/plan.ts';
 import { displayed, inOrder, nameOf, type Digests } from './display.ts';
 import type { Change } from './overlay.ts';
 import { restartCauses } from './restarts.ts';
 import type { PreviewResult } from './simulate.ts';
-import { toYaml } from './yaml.ts';
+
+/** What would happen to one object. It holds nothing secret. */
+export interface Difference {
+  readonly verb: 'create' | 'adopt' | 'change' | 'delete';
+  readonly kind: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
+  /** The resource that it is a child of. */
+  readonly owner: string | undefined;
+  /** The lines of a unified diff. None if only the record of what was applied changes. */
+  readonly hunks: readonly string[];
+  /** Why its pods are replaced, if they are. */
+  readonly restarts: readonly string[];
+}
+
+export interface Comparison {
+  readonly differences: readonly Difference[];
+  /** Writes to outside systems. */
+  readonly calls: readonly string[];
+  /** Changes that wait for approval. */
+  readonly held: readonly string[];
+  /** Of resources that are held up, which is no change. */
+  readonly notes: readonly string[];
+  /** A read or a dry run failed. */
+  readonly incomplete: boolean;
+  /** A resource would be stalled. */
+  readonly refused: boolean;
+  /** The user had no right to some dry run. */
+  readonly local: boolean;
+}
 
 interface Findings {
   readonly changes: readonly Change[];
   readonly results: readonly PreviewResult[];
   readonly digests: Digests;
   readonly manager: string;
-  readonly colour: boolean;
 }
+
+export const LOCAL_NOTE =
+  "You may not write, so changes were compared locally, with no dry run. The server's defaults and refusals are not shown.";
 
 const STYLES = [
   [/^#/, 'bold'],
@@ -23,71 +55,94 @@ const STYLES = [
   [/^-/, 'red'],
 ] as const;
 
-/** `text` is empty if nothing would change. `notes` tells of resources that are held up, which is no change. */
-export function diffReport({ changes, results, digests, manager, colour }: Findings): {
-  text: string;
-  notes: string;
-} {
+export const diffStyle = (line: string): (typeof STYLES)[number][1] | undefined =>
+  STYLES.find(([start]) => start.test(line))?.[1];
+
+export const isHeld = ({ reason }: Problem): boolean => reason === 'ApprovalNeeded';
+
+export function comparisonOf({ changes, results, digests, manager }: Findings): Comparison {
   const subject = ({ resource, name }: PreviewResult): string => (resource ? nameOf(resource) : name);
-  const calls = results.flatMap((result) =>
-    result.call === undefined ? [] : [`# call for ${subject(result)}: ${result.call}`],
-  );
-  const ordered = inOrder(changes);
-  const sections = [...ordered.flatMap((change) => section(change, digests, manager)), ...calls];
-  const restarts = restartLines(ordered, digests);
-  const ending = results.some(({ failure }) => failure !== undefined)
-    ? ['# This is incomplete: more may change, and more may restart.']
-    : restarts.length === 0
-      ? ['# No workload would restart.']
-      : [];
-  const lines = sections.length === 0 ? [] : [...sections, '#', ...restarts, ...ending];
-  const paint = (line: string): string => {
-    const style = colour ? STYLES.find(([start]) => start.test(line))?.[1] : undefined;
-    return style ? styleText(style, line, { validateStream: false }) : line;
-  };
   const notes = results.flatMap((result) => {
     const { problems, failure } = result;
-    const held = problems.filter(({ state, message }) => state !== 'reconciling' && message !== failure);
+    const blocking = problems.filter(
+      (problem) => problem.state !== 'reconciling' && problem.message !== failure && !isHeld(problem),
+    );
     return [
-      ...held.map(({ state, message }) => `${state}: ${message}`),
+      ...blocking.map(({ state, message }) => `${state}: ${message}`),
       ...(failure === undefined ? [] : [`error: ${failure}`]),
-    ].map((note) => `${subject(result)}: ${note}\n`);
+    ].map((note) => `${subject(result)}: ${note}`);
   });
-  return { text: lines.map((line) => `${paint(line)}\n`).join(''), notes: [...new Set(notes)].join('') };
+  return {
+    differences: differencesOf(changes, digests, manager),
+    calls: results.flatMap((result) => (result.call === undefined ? [] : [`${subject(result)}: ${result.call}`])),
+    held: results.flatMap((result) =>
+      result.problems.filter(isHeld).map(({ message }) => `${subject(result)}: ApprovalNeeded: ${message}`),
+    ),
+    notes: [...new Set(notes)],
+    incomplete: results.some(({ failure }) => failure !== undefined),
+    refused: results.some(({ problems }) => problems.some(({ state }) => state === 'stalled')),
+    local: false,
+  };
 }
 
-function section(change: Change, digests: Digests, manager: string): string[] {
-  const { before, after } = change;
-  const object = after ?? before;
-  if (!object) return [];
-  const [old = '', next = ''] = displayed(change, digests).map((side) => (side === undefined ? '' : toYaml(side)));
-  const isReapplied = before?.metadata.annotations?.[APPLIED_HASH] !== after?.metadata.annotations?.[APPLIED_HASH];
-  if (old === next && !isReapplied) return [];
-
-  const owner = object.metadata.annotations?.[OWNER];
-  const heading = `# ${verbFor(change, manager)} ${nameOf(object)}${owner === undefined ? '' : ` (for ${owner})`}`;
-  if (old === next) return [heading, '#   Only the record of what was applied changes.'];
-  const path = nameOf(object).replace(' ', '/');
-  const hunks = formatPatch(structuredPatch(path, path, old, next, undefined, undefined, { context: 3 }), OMIT_HEADERS);
-  return [
-    heading,
-    `--- ${before ? `live/${path}` : '/dev/null'}`,
-    `+++ ${after ? `planned/${path}` : '/dev/null'}`,
-    ...hunks.trimEnd().split('\n'),
-  ];
+export function differencesOf(changes: readonly Change[], digests: Digests, manager: string): Difference[] {
+  return inOrder(changes).flatMap((change) => {
+    const { before, after } = change;
+    const object = after ?? before;
+    if (!object) return [];
+    const [old = '', next = ''] = displayed(change, digests).map((side) => (side === undefined ? '' : toYaml(side)));
+    const isReapplied = before?.metadata.annotations?.[APPLIED_HASH] !== after?.metadata.annotations?.[APPLIED_HASH];
+    if (old === next && !isReapplied) return [];
+    const patch = structuredPatch('', '', old, next, undefined, undefined, { context: 3 });
+    const { namespace, name, annotations } = object.metadata;
+    return {
+      verb: verbFor(change, manager),
+      kind: object.kind,
+      namespace,
+      name,
+      owner: annotations?.[OWNER],
+      hunks: old === next ? [] : formatPatch(patch, OMIT_HEADERS).trimEnd().split('\n'),
+      restarts: restartCauses(change, digests),
+    };
+  });
 }
 
-function verbFor({ before, after }: Change, manager: string): string {
+function verbFor({ before, after }: Change, manager: string): Difference['verb'] {
   if (!before) return 'create';
   if (!after) return 'delete';
   return !appliedFields(before, manager) && appliedFields(after, manager) ? 'adopt' : 'change';
 }
 
-function restartLines(changes: readonly Change[], digests: Digests): string[] {
-  return changes.flatMap((change) => {
-    const causes = restartCauses(change, digests);
-    return change.before && causes.length > 0
-      ? [`# restart ${nameOf(change.before)}, because`, ...causes.map((cause) => `#   ${cause}`)]
-      : [];
-  });
+export const titleOf = ({ kind, namespace, name }: Difference): string =>
+  nameOf({ kind, metadata: { namespace, name } });
+
+/** The text form. It is empty if nothing would change. */
+export function diffLines({ differences, calls, held, incomplete }: Comparison): string[] {
+  const sections = [
+    ...differences.flatMap(section),
+    ...calls.map((call) => `# call for ${call}`),
+    ...held.map((change) => `# held for ${change}`),
+  ];
+  if (sections.length === 0) return [];
+  const restarted = differences.filter(({ restarts }) => restarts.length > 0);
+  const causes = restarted.flatMap((one) => [
+    `# restart ${titleOf(one)}, because`,
+    ...one.restarts.map((cause) => `#   ${cause}`),
+  ]);
+  const count = restarted.length > 1 ? `${restarted.length} workloads` : `${restarted.length || 'No'} workload`;
+  const ending = incomplete ? 'This is incomplete: more may change, and more may restart.' : `${count} would restart.`;
+  return [...sections, '#', ...causes, `# ${ending}`];
+}
+
+function section(difference: Difference): string[] {
+  const { verb, owner, hunks } = difference;
+  const heading = `# ${verb} ${titleOf(difference)}${owner === undefined ? '' : ` (for ${owner})`}`;
+  if (hunks.length === 0) return [heading, '#   Only the record of what was applied changes.'];
+  const path = titleOf(difference).replace(' ', '/');
+  return [
+    heading,
+    `--- ${verb === 'create' ? '/dev/null' : `live/${path}`}`,
+    `+++ ${verb === 'delete' ? '/dev/null' : `planned/${path}`}`,
+    ...hunks,
+  ];
 }

@@ -18,7 +18,7 @@ const BOOKKEEPING = [
   ['metadata', 'labels', STAGED_UPDATE],
 ];
 
-export function nameOf({ kind, metadata: { namespace, name } }: Obj): string {
+export function nameOf({ kind, metadata: { namespace, name } }: Omit<Obj, 'apiVersion'>): string {
   return namespace === undefined ? `${kind} ${name}` : `${kind} ${namespace}/${name}`;
 }
 

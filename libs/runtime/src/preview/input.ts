@@ -7,11 +7,11 @@ const MAX_DOCUMENT_TOKENS = 100_000;
 /** Of the whole input, keys included. */
 const MAX_VALUES = 150_000;
 
-export interface Manifest {
+export interface Manifest<Place = string> {
   /** As written: it has not been checked. */
   readonly value: unknown;
-  /** `file:line` of a field, such as `spec.listeners[0].port`, or of the object. */
-  readonly placeOf: (field?: string) => string;
+  /** Where a field such as `spec.listeners[0].port` is written, or the object: by default as `file:line`. */
+  readonly placeOf: (field?: string) => Place;
 }
 
 /** `total` is the size of the input so far, and grows by this file's. */
@@ -32,7 +32,8 @@ export function* parseManifests({ file, bytes }: Text, total: YamlDocument['size
   }
 }
 
-function* manifestsIn(value: unknown, placeOf: Manifest['placeOf']): Generator<Manifest> {
+/** A document itself, or the items of a list. */
+export function* manifestsIn<Place>(value: unknown, placeOf: Manifest<Place>['placeOf']): Generator<Manifest<Place>> {
   if (value === null) return;
   if (isRecord(value) && typeof value.kind === 'string' && value.kind.endsWith('List') && isList(value.items)) {
     // The items of a typed list, as the API returns it, do not repeat their kind.

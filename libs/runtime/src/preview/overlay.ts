@@ -22,8 +22,8 @@ import {
 
 /** What lies under the overlay. It is only read, and asked for dry runs. */
 export type Backend = Pick<Client, 'get' | 'list' | 'servedKinds'> & {
-  /** The object as the server would store it after this apply or patch. */
-  dryRun(ref: Ref, write: { readonly apply: Obj } | Patch): Promise<Obj | undefined>;
+  /** The object as the server would store it after this write. It throws the server's refusal. */
+  dryRun(ref: Ref, write: { readonly apply: Obj } | { readonly delete: true } | Patch): Promise<Obj | undefined>;
 };
 
 export interface Change {
@@ -78,6 +78,11 @@ export class Overlay implements Client {
     return [...this.#layers.values()].filter(({ written }) => written);
   }
 
+  /** What has been placed or written, and not deleted. */
+  objects(): Obj[] {
+    return [...this.#layers.values()].flatMap(({ after }) => after ?? []);
+  }
+
   async get(ref: Ref): Promise<Obj | undefined> {
     return (await this.#layerOf(ref)).after;
   }
@@ -124,6 +129,12 @@ export class Overlay implements Client {
     const layer = await this.#layerOf(ref);
     if (!layer.after) throw new ApiError(404, 'NotFound', `${ref.kind.kind} ${ref.name} not found`);
     if (options?.dryRun) return (await this.#backend.dryRun(ref, patch)) ?? layer.after;
+    // A JSON patch tests the version, and the server knows none that we have made up.
+    if (!options?.subresource && ('merge' in patch || !layer.written)) {
+      const unguarded =
+        'merge' in patch ? { merge: withValueAt(patch.merge, ['metadata', 'resourceVersion'], undefined) } : patch;
+      await this.#askServer(ref, layer, unguarded);
+    }
     const origin = layer.origin && patched(layer.origin, patch);
     const basis = origin && layer.basis === 'same' ? 'patched' : layer.basis;
     return this.#write({ ...layer, origin, basis }, patched(layer.after, patch));
@@ -131,6 +142,7 @@ export class Overlay implements Client {
 
   async delete(ref: Ref): Promise<undefined> {
     const layer = await this.#layerOf(ref);
+    await this.#askServer(ref, layer, { delete: true });
     if (layer.after)
       this.#layers.set(idOf(layer.after), {
         ...layer,
@@ -148,6 +160,11 @@ export class Overlay implements Client {
 
   update(): Promise<Obj> {
     return Promise.reject(new Error('the loop updates by apply'));
+  }
+
+  /** Throws if the server would refuse this write to an object that it holds. */
+  async #askServer(ref: Ref, { before, basis }: Layer, write: Parameters<Backend['dryRun']>[1]): Promise<void> {
+    if (before && basis !== 'apart') await this.#backend.dryRun(ref, write).catch(unlessNotFound);
   }
 
   async #layerOf(ref: Ref): Promise<Layer> {

@@ -5,6 +5,8 @@ import { asError } from '@flotilla/kube-client';
 
 export const MAX_INPUT_BYTES = 8 * 2 ** 20;
 const MAX_LINES = 250_000;
+/** A kustomization is not for the cluster, and need not say what kind it is. */
+const NEVER_MANIFESTS = /^(kustomization\.ya?ml|\.git|node_modules)$/;
 
 /** A fault in the user's files. Its message starts with the place. */
 export class InputError extends Error {}
@@ -17,8 +19,13 @@ export interface Text {
   readonly bytes: Uint8Array;
 }
 
-/** Reads files, folders (as kubectl does: YAML and JSON files, not subfolders), and `-` for standard input. */
-export async function readTexts(paths: readonly string[]): Promise<Text[]> {
+/** Reads files, folders (as kubectl does: their YAML and JSON files), and `-` for standard input. */
+export async function readTexts(paths: readonly string[], recursive: boolean): Promise<Text[]> {
+  const filesAt = async (path: string): Promise<string[]> => {
+    const files = await findFiles(path, recursive);
+    if (files.length === 0) throw new InputError(`${path}: the folder has no .yaml, .yml or .json file`);
+    return files;
+  };
   const texts: Text[] = [];
   let room = MAX_INPUT_BYTES;
   for (const path of new Set((await Promise.all(paths.map(filesAt))).flat())) {
@@ -38,19 +45,31 @@ export async function readTexts(paths: readonly string[]): Promise<Text[]> {
   return texts;
 }
 
-async function filesAt(path: string): Promise<string[]> {
+/** The YAML and JSON files at a path, in the order of their names. Throws if there is no such path. */
+export async function findFiles(path: string, recursive: boolean): Promise<string[]> {
   if (path === '-') return [path];
   const found = await stat(path).catch((error: unknown) => {
     const { message } = asError(error);
     throw new InputError(`${path}: ${message.startsWith('ENOENT') ? 'no such file or folder' : message}`);
   });
-  if (!found.isDirectory()) return [path];
-  const entries = await readdir(path, { withFileTypes: true });
-  const names = entries
-    .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
-    // Not for the cluster, and it need not say what kind it is.
-    .filter(({ name }) => !/^kustomization\.ya?ml$/.test(name))
-    .map(({ name }) => name);
-  if (names.length === 0) throw new InputError(`${path}: the folder has no .yaml, .yml or .json file`);
-  return names.sort().map((name) => join(path, name));
+  return found.isDirectory() ? filesIn(path, recursive) : [path];
 }
+
+/** Like kubectl, it follows a link to a file, and none to a folder. */
+async function filesIn(folder: string, recursive: boolean): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const files: string[][] = [];
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const path = join(folder, entry.name);
+    if (NEVER_MANIFESTS.test(entry.name)) continue;
+    if (entry.isDirectory()) files.push(recursive ? await filesIn(path, true) : []);
+    else if (/\.(ya?ml|json)$/i.test(entry.name) && (entry.isFile() || (await isFile(path)))) files.push([path]);
+  }
+  return files.flat();
+}
+
+const isFile = (path: string): Promise<boolean> =>
+  stat(path).then(
+    (found) => found.isFile(),
+    () => false,
+  );

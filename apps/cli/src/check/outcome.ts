@@ -1,0 +1,134 @@
+// What one operator would make of a repository's objects, on top of what it made of the base.
+import { canonicalJson } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
+import { OWNER } from '@flotilla/owner-refs';
+import type { Child, Context, Controller } from '@flotilla/runtime';
+import { asApplied, asGiven, differencesOf, kindsOf, nameOf, simulateOffline } from '@flotilla/runtime/internal';
+import type { Difference, Digests, PreviewResult, Setup } from '@flotilla/runtime/internal';
+import { progress } from '../output/terminal.ts';
+
+export interface Outcome {
+  /** The files' objects, by `nameOf`. */
+  readonly given: ReadonlyMap<string, Obj>;
+  /** All that the cluster would then hold. */
+  readonly stored: ReadonlyMap<string, Obj>;
+  readonly results: readonly PreviewResult[];
+  readonly digests: Digests;
+}
+
+const byName = (objects: Iterable<Obj>): Map<string, Obj> =>
+  new Map(Array.from(objects, (object) => [nameOf(object), object]));
+const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
+
+export async function outcomeOf(
+  setup: Setup,
+  objects: readonly Obj[],
+  apiVersions: readonly string[],
+  base?: Outcome,
+): Promise<Outcome> {
+  const kinds = new Set(kindsOf(setup).map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
+  const given = byName(
+    asGiven(
+      objects.filter(({ apiVersion, kind }) => kinds.has(`${apiVersion} ${kind}`)),
+      setup.manager,
+    ),
+  );
+  const total = [...given.values()].filter((object) => isResource(setup, object)).length;
+  const planned = new Set<string>();
+  const generated = new Map<string, Promise<unknown>>();
+  const controllers = setup.controllers.map((controller): Controller => ({
+    ...controller,
+    plan(resource, context, namespace) {
+      if (resource) progress(`Planning ${resource.kind} ${planned.add(nameOf(resource)).size} of ${total}`);
+      const outcome = controller.plan(resource, { ...context, once: sharing(context, generated) }, namespace);
+      const holds = (outcome.children ?? []).flatMap((child) => ('apply' in child ? (child.heldBy ?? []) : []));
+      return {
+        ...outcome,
+        children: outcome.children?.map(released),
+        problems: [...(outcome.problems ?? []), ...holds],
+      };
+    },
+  }));
+  const start = base ? applied(setup, base, given) : given;
+  const { overlay, results, digests } = await simulateOffline({ ...setup, controllers }, [...start.values()], {
+    apiVersions,
+    healthy: true,
+  });
+  return { given, stored: collected(setup, base, given, byName(overlay.objects())), results, digests };
+}
+
+/** A workload that waits for a Secret which only the cluster has is running there, so a change to it counts. */
+function released(child: Child): Child {
+  return 'apply' in child && child.heldBy?.every(({ state }) => state === 'waiting')
+    ? { ...child, heldBy: undefined }
+    : child;
+}
+
+/** Nothing is stored, so one RSA key will do for every resource that asks for the same. */
+function sharing(context: Context, values: Map<string, Promise<unknown>>): Context['once'] {
+  return <T>(key: string, make: () => Promise<T>): T =>
+    context.once(key, () => {
+      const value = values.get(key) ?? make();
+      values.set(key, value);
+      // A key names every input of one `make`, so what is stored under it has that function's type.
+      const isMade = (stored: Promise<unknown>): stored is Promise<T> => values.get(key) === stored;
+      return isMade(value) ? value : make();
+    });
+}
+
+/** The base's cluster, after the files have been applied to it with pruning. */
+function applied(setup: Setup, base: Outcome, given: ReadonlyMap<string, Obj>): Map<string, Obj> {
+  const objects = new Map(base.stored);
+  for (const [name, { metadata }] of base.stored) {
+    if (!base.given.has(name) || given.has(name)) continue;
+    const object = objects.get(name);
+    if (object && isResource(setup, object) && metadata.finalizers?.length)
+      objects.set(name, { ...object, metadata: { ...metadata, deletionTimestamp: new Date().toISOString() } });
+    else objects.delete(name);
+  }
+  for (const [name, object] of given) {
+    const live = objects.get(name);
+    if (live && canonicalJson(base.given.get(name)) === canonicalJson(object)) continue;
+    objects.set(name, live && isResource(setup, object) ? asApplied(object, live) : object);
+  }
+  return objects;
+}
+
+/** Does the garbage collector's part: a deleted resource goes, and so does whatever has no owner left. */
+function collected(
+  setup: Setup,
+  base: Outcome | undefined,
+  given: ReadonlyMap<string, Obj>,
+  stored: Map<string, Obj>,
+): Map<string, Obj> {
+  const gone = new Set<string | undefined>();
+  for (const [name, object] of base?.stored ?? []) {
+    if (!isResource(setup, object) || given.has(name) || !base?.given.has(name)) continue;
+    gone.add(object.metadata.uid);
+    stored.delete(name);
+  }
+  for (const [name, { metadata }] of stored) {
+    const { ownerReferences = [] } = metadata;
+    if (ownerReferences.length > 0 && ownerReferences.every(({ uid }) => gone.has(uid))) stored.delete(name);
+  }
+  return stored;
+}
+
+/** Of the resources and their children. What else the files change, a diff of the files shows. */
+export function differencesBetween(setup: Setup, base: Outcome, head: Outcome): Difference[] {
+  const changes = [...new Set([...base.stored.keys(), ...head.stored.keys()])].flatMap((name) => {
+    const [before, after] = [base.stored.get(name), head.stored.get(name)];
+    const object = after ?? before;
+    if (object && isResource(setup, object)) return [{ before: base.given.get(name), after: head.given.get(name) }];
+    return object?.metadata.annotations?.[OWNER] === undefined ? [] : [{ before, after }];
+  });
+  return differencesOf(changes.filter(isChange), head.digests, setup.manager).filter(({ hunks }) => hunks.length > 0);
+}
+
+function isChange({ before, after }: { before: Obj | undefined; after: Obj | undefined }): boolean {
+  const content = (object: Obj | undefined): string =>
+    JSON.stringify(
+      object && { ...object, status: undefined, metadata: { ...object.metadata, resourceVersion: undefined } },
+    );
+  return content(before) !== content(after);
+}

@@ -1,0 +1,34 @@
+import { diffLines, diffStyle, LOCAL_NOTE, titleOf, type Comparison } from '@flotilla/runtime/internal';
+import type { Format } from '../options.ts';
+import { bulletOf, jsonOf, summaryOf, worstFirst } from '../output/effects.ts';
+import { code, codeBlock, comment } from '../output/markdown.ts';
+import { print, printJson, styled, warn } from '../output/terminal.ts';
+
+export function report(comparison: Comparison, format: Format): void {
+  const { differences, calls, held, incomplete, local } = comparison;
+  const notes = [...comparison.notes, ...(local ? [LOCAL_NOTE] : [])];
+  if (format === 'json') {
+    const changes = worstFirst(differences).map((one) => ({ ...jsonOf(one), diff: one.hunks.join('\n') }));
+    printJson({ changes, calls, held, notes, incomplete, comparedLocally: local });
+  } else if (format === 'markdown') {
+    const sorted = worstFirst(differences);
+    print(
+      comment([
+        [
+          '### flotilla diff',
+          '',
+          `${summaryOf(differences)}${incomplete ? ' **This is incomplete: more may change.**' : ''}`,
+          '',
+        ],
+        ...sorted.map((one) => [bulletOf(one)]),
+        ...calls.map((call) => [`- **call** ${code(call)}`]),
+        ...held.map((change) => [`- **held** ${code(change)}`]),
+        ...(notes.length > 0 ? [['', '#### Notes', '', ...notes.map((note) => `- ${code(note)}`)]] : []),
+        ...sorted
+          .filter(({ hunks }) => hunks.length > 0)
+          .map((one) => ['', `#### ${code(titleOf(one))}`, '', ...codeBlock('diff', one.hunks)]),
+      ]),
+    );
+  } else print(diffLines(comparison).map((line) => styled(diffStyle(line), line)));
+  warn(notes);
+}

@@ -1,0 +1,40 @@
+// What a change does to one object, as `check` and `diff` report it.
+import { titleOf, type Difference } from '@flotilla/runtime/internal';
+import { code } from './markdown.ts';
+import { counted } from './words.ts';
+
+/** Worst first. */
+export const EFFECTS = ['delete', 'restart', 'create', 'change'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export function effectOf({ verb, restarts }: Difference): Effect {
+  if (verb === 'create' || verb === 'delete') return verb;
+  return restarts.length > 0 ? 'restart' : 'change';
+}
+
+export const worstFirst = <T extends Difference>(differences: readonly T[]): T[] =>
+  differences.toSorted((a, b) => EFFECTS.indexOf(effectOf(a)) - EFFECTS.indexOf(effectOf(b)));
+
+/** Why it restarts, or what is lost with it. */
+export function remarkOn(difference: Difference): string | undefined {
+  const effect = effectOf(difference);
+  if (effect === 'restart') return difference.restarts.join('; ');
+  return effect === 'delete' && difference.kind === 'Secret' ? 'its data is lost' : undefined;
+}
+
+export function summaryOf(differences: readonly Difference[]): string {
+  if (differences.length === 0) return 'No object would change.';
+  const count = (effect: Effect): number => differences.filter((one) => effectOf(one) === effect).length;
+  return `It would delete ${counted(count('delete'), 'object')}, restart ${counted(count('restart'), 'workload')}, create ${count('create')} and change ${count('change')}.`;
+}
+
+export function bulletOf(difference: Difference): string {
+  const remark = remarkOn(difference);
+  return `- **${effectOf(difference)}** ${code(titleOf(difference))}${remark ? `: ${code(remark)}` : ''}`;
+}
+
+export function jsonOf(difference: Difference): object {
+  const { kind, namespace, name, owner, restarts } = difference;
+  const effect = effectOf(difference);
+  return { effect, kind, namespace, name, owner, causes: effect === 'restart' ? restarts : undefined };
+}

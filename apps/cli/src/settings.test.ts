@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { KINDS, parseTargets } from './operators.ts';
+import { isDeploymentOf, OPERATOR_LABELS, settingsOf } from './settings.ts';
+
+const [{ operator }] = parseTargets(['interconnect']);
+const deployment = (args, env = []) => ({
+  spec: { template: { spec: { containers: [{ name: 'operator', args, env }] } } },
+});
+
+test("reads a Deployment's arguments and variables, and names those that it does not understand", () => {
+  const args = ['--watch-namespaces=a,b', '--watch-label-selector', 'shard=1', '--leader-elect', '--newer=1'];
+  expect(settingsOf(operator, deployment(args, [{ name: 'QDROUTERD_IMAGE', value: 'env' }]))).toMatchObject({
+    given: { routerImage: 'env' },
+    namespaces: ['a', 'b'],
+    selector: 'shard=1',
+    lease: 'flotilla-interconnect',
+    ignored: ['--newer'],
+  });
+});
+
+test.for([
+  [{ 'app.kubernetes.io/name': 'interconnect' }, true],
+  [{ 'app.kubernetes.io/name': 'renamed', 'helm.sh/chart': 'interconnect-1.2.3-rc.1' }, true],
+  [{ 'app.kubernetes.io/name': 'ocm-agent', 'helm.sh/chart': 'ocm-agent-1.2.3' }, false],
+])('a Deployment with %j is that of the operator: %s', ([labels, expected]) => {
+  const object = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { labels: { ...OPERATOR_LABELS, ...labels } } };
+  expect(isDeploymentOf(operator, object)).toBe(expected);
+});
+
+test('--set replaces a list, and concerns one operator', () => {
+  const overrides = ['interconnect.watch-namespaces=c', 'ocm-agent.agent-namespace=d'];
+  expect(settingsOf(operator, deployment(['--watch-namespaces=a']), overrides).namespaces).toEqual(['c']);
+});
+
+test('the fleet is the five main kinds, spelt as kubectl takes them', () => {
+  expect(KINDS.map(({ api }) => api.kind).sort()).toEqual([
+    'FlowCollector',
+    'Interconnect',
+    'KeyPair',
+    'OcmAgent',
+    'ProvisionManager',
+  ]);
+  const targets = parseTargets(['KeyPair/a', 'keypairs/b', 'keypair.kupenstack.io/c']);
+  expect(targets.map(({ api, name }) => `${api.kind} ${name}`)).toEqual(['KeyPair a', 'KeyPair b', 'KeyPair c']);
+});

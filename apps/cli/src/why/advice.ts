@@ -1,0 +1,47 @@
+// What to do next. It goes by the runtime's own reasons and by the tree, so it holds for every operator.
+import type { Obj } from '@flotilla/runtime';
+import { holds, type State } from '../cluster/state.ts';
+import { argumentsFor } from '../operators.ts';
+import type { Tree, TreeNode } from './tree.ts';
+
+export function adviceFor(resource: Obj, state: State, { children, inputs }: Tree): string[] {
+  const name = argumentsFor(resource);
+  const where = ({ kind, name, namespace }: TreeNode): string => argumentsFor({ kind, metadata: { name, namespace } });
+  const byReason = new Map([
+    ['Paused', `End the pause: flotilla resume ${name}`],
+    ['InvalidSpec', `Correct the field that the message names: kubectl edit ${name}`],
+    ['Conflict', 'Remove the object that the message names, or give this resource another name.'],
+    ['Contested', 'Stop the other writer that the message names, such as the former operator.'],
+    ['ChildRefused', `Remove the cause of the refusal, then: flotilla reconcile ${name}`],
+    ['WriteFailed', `Remove the cause of the failure, then: flotilla reconcile ${name}`],
+    ['NotObserved', 'Wait a few seconds for the operator.'],
+  ]);
+  const [pod] = children.flatMap(({ pods = [] }) => pods).filter((node) => node.state === 'unhealthy');
+  const workload = children.find((node) => node.pods && node.state === 'unhealthy');
+  const isNamed = (node: TreeNode): boolean => state.message.includes(`${node.kind} ${node.name}`);
+
+  const advice = [
+    state.noOperator && `Start the operator, or have it watch this resource: ${state.noOperator}.`,
+    holds(resource, 'Restoring') && 'Restore the Secrets that the message names. The operator then goes on by itself.',
+    holds(resource, 'RolloutHalted') &&
+      "Other resources wait for this one. Make it healthy, or roll back the operator's last upgrade.",
+    state.approvalNeeded && `If the loss is intended: flotilla approve ${name}`,
+    byReason.get(state.reason),
+    ...(state.health === 'ready' ? [] : inputs).map((input) => {
+      const title = `${input.kind} ${input.name}${input.namespace === undefined ? '' : ` in ${input.namespace}`}`;
+      if (input.state === 'missing') return `Create ${title}. The operator then goes on by itself.`;
+      return input.state === 'hidden' && isNamed(input) && `Have someone who may read it check ${title}.`;
+    }),
+    pod && `Look at the pod: kubectl describe ${where(pod)}`,
+    pod?.detail.includes('exit code') && `Read its last log: kubectl logs --previous ${where(pod)}`,
+    workload && !pod && `Look at the workload: kubectl describe ${where(workload)}`,
+    state.updatePending &&
+      'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A',
+  ].filter((line) => typeof line === 'string');
+  if (advice.length > 0 || state.health === 'ready') return advice;
+  return [
+    state.health === 'reconciling'
+      ? 'Wait for the operator.'
+      : `Remove the cause that the message names, then: flotilla reconcile ${name}`,
+  ];
+}

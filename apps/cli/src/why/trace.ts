@@ -1,0 +1,81 @@
+// Runs a resource's plan against the cluster, with no write, to learn what it reads and what it asks for.
+import { asError, type KindInfo, type Ref } from '@flotilla/kube-client';
+import type { Child, Context, Controller, Obj, Problem } from '@flotilla/runtime';
+import { nameOf, Overlay, simulate, unpaused, type Backend, type Setup } from '@flotilla/runtime/internal';
+import { HIDDEN, visible, type Cluster, type Found } from '../cluster/cluster.ts';
+
+export interface Trace {
+  /** By name. The namespace is undefined if the plan left it to the resource's. */
+  readonly reads: readonly Ref[];
+  readonly lists: readonly { readonly kind: KindInfo; readonly items: readonly Obj[] }[];
+  readonly children: readonly Child[];
+  readonly problems: readonly Problem[];
+  /** Why the plan could not run. */
+  readonly failure?: string;
+}
+
+export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }: Found): Promise<Trace> {
+  let trace: Trace = { reads: [], lists: [], children: [], problems: [] };
+  // The first run that ends counts. Later ones see what the simulation has written.
+  let isTraced = false;
+  const traced = (controller: Controller): Controller => ({
+    ...controller,
+    plan(stored, context) {
+      if (controller.api !== api || isTraced) return controller.unplanned(stored);
+      const { reads, lists, recorder } = recording(context);
+      const { children = [], problems = [] } = controller.plan(stored && unpaused(stored), recorder);
+      const holds = children.flatMap((child) => ('apply' in child ? (child.heldBy ?? []) : []));
+      trace = { reads, lists, children, problems: [...problems, ...holds] };
+      isTraced = true;
+      return controller.unplanned(stored);
+    },
+  });
+
+  const { namespace } = resource.metadata;
+  const failure = await simulate({
+    ...setup,
+    controllers: setup.controllers.map(traced),
+    overlay: new Overlay(visiblePart(cluster), setup.manager),
+    watchScope: { namespaces: namespace === undefined ? [] : [namespace] },
+    includes: (other) => nameOf(other) === nameOf(resource),
+    reads: { observe: ({ offline }) => ({ value: offline }) },
+  }).then(
+    ({ results }) => results.find((result) => result.resource)?.failure,
+    (error: unknown) => asError(error).message,
+  );
+  return isTraced ? trace : { ...trace, failure };
+}
+
+/** `getOwn` is left out: what it finds is a child, and what it misses is no input. */
+function recording(context: Context): Pick<Trace, 'reads' | 'lists'> & { recorder: Context } {
+  const reads: Ref[] = [];
+  const lists: { kind: KindInfo; items: readonly Obj[] }[] = [];
+  const listed = <T extends Obj>(kind: KindInfo, items: readonly T[]): readonly T[] => {
+    lists.push({ kind, items });
+    return items;
+  };
+  const recorder: Context = {
+    ...context,
+    get(kind, name, namespace) {
+      reads.push({ kind, name, namespace });
+      return context.get(kind, name, namespace);
+    },
+    peek(kind, name, namespace) {
+      reads.push({ kind, name, namespace });
+      return context.peek(kind, name, namespace);
+    },
+    list: (kind, where) => listed(kind, context.list(kind, where)),
+    peekAll: (kind, where) => listed(kind, context.peekAll(kind, where)),
+  };
+  return { reads, lists, recorder };
+}
+
+/** To the plan, what the user may not read is absent. The tree reads each object again, and tells the two apart. */
+function visiblePart(cluster: Cluster): Backend {
+  return {
+    get: (ref) => cluster.get(ref).then((object) => (object === HIDDEN ? undefined : object)),
+    list: async (query) => ({ items: visible(await cluster.list(query)), resourceVersion: '1' }),
+    servedKinds: (apiVersion) => cluster.client.servedKinds(apiVersion),
+    dryRun: () => Promise.resolve(undefined),
+  };
+}

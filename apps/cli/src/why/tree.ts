@@ -1,0 +1,127 @@
+// A resource's children and inputs, each with its state.
+import type { KindInfo, Ref } from '@flotilla/kube-client';
+import { Secret } from '@flotilla/kube-client/kinds';
+import { Owner } from '@flotilla/owner-refs';
+import type { Controller, Obj } from '@flotilla/runtime';
+import { expiryIn } from '../cluster/certificates.ts';
+import { HIDDEN, visible, type Cluster } from '../cluster/cluster.ts';
+import { conditionsOf } from '../cluster/state.ts';
+import { until } from '../output/words.ts';
+import type { Trace } from './trace.ts';
+import { isWorkload, workloadState } from './workloads.ts';
+
+export interface TreeNode {
+  readonly kind: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
+  /** `missing` is needed and not there, while `absent` is optional. `hidden` is one that the user may not read. */
+  readonly state: 'ok' | 'unhealthy' | 'missing' | 'absent' | 'hidden';
+  readonly detail: string;
+  readonly pods?: readonly TreeNode[];
+}
+
+export interface Tree {
+  readonly children: readonly TreeNode[];
+  readonly inputs: readonly TreeNode[];
+  readonly workloads: readonly Obj[];
+}
+
+const idOf = ({ kind, namespace = '', name }: Ref): string => `${kind.kind} ${namespace}/${name}`;
+const unique = (refs: readonly Ref[]): Map<string, Ref> => new Map(refs.map((ref) => [idOf(ref), ref]));
+const byName = (a: TreeNode, b: TreeNode): number => a.kind.localeCompare(b.kind) || a.name.localeCompare(b.name);
+
+export async function treeOf(
+  cluster: Cluster,
+  { declaration }: Controller,
+  resource: Obj,
+  trace: Trace,
+): Promise<Tree> {
+  const home = resource.metadata.namespace;
+  const placed = ({ kind, name, namespace = home }: Ref): Ref => ({
+    kind,
+    name,
+    namespace: kind.namespaced ? namespace : undefined,
+  });
+  const refTo = (kind: KindInfo, { metadata: { name, namespace } }: Obj): Ref => placed({ kind, name, namespace });
+  const owned = await servedOf(
+    cluster,
+    declaration.uses.filter(({ access }) => access === 'own' || access === 'create'),
+  );
+  const isOwnedKind = ({ kind }: KindInfo): boolean => owned.some((use) => use.kind.kind === kind);
+
+  const owner = new Owner(resource, {});
+  const stored = await Promise.all(
+    owned.map(async ({ kind, only }) => {
+      const namespace = kind.namespaced ? (only?.namespace ?? home) : undefined;
+      const all = visible(await cluster.list({ kind, namespace, metadataOnly: true }));
+      return all.filter((object) => owner.relationTo(object) === 'ours').map((object) => refTo(kind, object));
+    }),
+  );
+  const planned = trace.children.flatMap((child) => {
+    const kind = 'apply' in child && owned.find((use) => use.kind.is(child.apply))?.kind;
+    return kind ? [refTo(kind, child.apply)] : [];
+  });
+  const children = unique([...stored.flat(), ...planned]);
+
+  // A plan also looks for optional objects, and for leftovers. Only a message tells that one is needed.
+  const messages = [...conditionsOf(resource), ...trace.problems].map(({ message }) => message);
+  const words = new Set(messages.flatMap((message) => message.match(/[a-z0-9]([-.a-z0-9]*[a-z0-9])?/gi) ?? []));
+  const reads = [...unique(trace.reads.map(placed))].flatMap(([id, ref]) => (children.has(id) ? [] : [ref]));
+
+  const workloads: Obj[] = [];
+  async function nodeOf(ref: Ref, isNeeded: boolean): Promise<TreeNode> {
+    const name = { kind: ref.kind.kind, namespace: ref.namespace, name: ref.name };
+    const object = await cluster.get(ref);
+    if (object === HIDDEN) return { ...name, state: 'hidden', detail: 'you may not read it' };
+    if (!object) return { ...name, state: isNeeded ? 'missing' : 'absent', detail: 'does not exist' };
+    if (!isWorkload(object)) return { ...name, ...stateOfObject(object) };
+    workloads.push(object);
+    return { ...name, ...(await workloadState(cluster, object)) };
+  }
+  const childNodes = await Promise.all(Array.from(children.values(), (ref) => nodeOf(ref, true)));
+  const readNodes = await Promise.all(
+    (await servedOf(cluster, reads)).map(async (ref) => {
+      const node = await nodeOf(ref, words.has(ref.name));
+      return node.state === 'absent' && isOwnedKind(ref.kind) ? [] : [node];
+    }),
+  );
+
+  const shown = new Set(
+    [...childNodes.flatMap(({ pods = [] }) => pods), ...childNodes, ...readNodes.flat()].map(keyOf),
+  );
+  const listNodes = trace.lists.flatMap(({ items }) =>
+    items.flatMap((object): TreeNode[] => {
+      const node = {
+        kind: object.kind,
+        namespace: object.metadata.namespace,
+        name: object.metadata.name,
+        ...stateOfObject(object),
+      };
+      if (object.metadata.uid === resource.metadata.uid || shown.has(keyOf(node))) return [];
+      shown.add(keyOf(node));
+      return [node];
+    }),
+  );
+  return { children: childNodes.sort(byName), inputs: [...readNodes.flat(), ...listNodes].sort(byName), workloads };
+}
+
+const keyOf = ({ kind, namespace = '', name }: TreeNode): string => `${kind} ${namespace}/${name}`;
+
+async function servedOf<T extends { readonly kind: KindInfo }>(cluster: Cluster, items: readonly T[]): Promise<T[]> {
+  const served = await Promise.all(items.map(({ kind }) => cluster.serves(kind)));
+  return items.filter((_, index) => served[index]);
+}
+
+function stateOfObject(object: Obj): Pick<TreeNode, 'state' | 'detail'> {
+  const { deletionTimestamp, finalizers = [] } = object.metadata;
+  if (deletionTimestamp)
+    return { state: 'unhealthy', detail: `is being deleted, and has the finalizers ${finalizers.join(', ')}` };
+  const ready = conditionsOf(object).find(({ type }) => type === 'Ready');
+  if (ready && ready.status !== 'True')
+    return { state: 'unhealthy', detail: `not ready: ${ready.reason}: ${ready.message}` };
+  const expires = Secret.is(object) ? expiryIn(object) : undefined;
+  if (expires === undefined) return { state: 'ok', detail: ready ? 'ready' : 'exists' };
+  return Date.parse(expires) > Date.now()
+    ? { state: 'ok', detail: `certificate expires ${until(expires)}` }
+    : { state: 'unhealthy', detail: `certificate expired at ${expires}` };
+}

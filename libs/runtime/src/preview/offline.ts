@@ -1,0 +1,79 @@
+// Runs an operator with no cluster, over objects that stand for what one would hold.
+import { APPLIED_HASH } from '@flotilla/apply';
+import { kindId } from '@flotilla/informers';
+import { valueAt, withValueAt } from '@flotilla/json';
+import type { KindInfo, Obj } from '@flotilla/kube-client';
+import { controllerOf, OWNER } from '@flotilla/owner-refs';
+import { PAUSED } from '../authoring/annotations.ts';
+import { fixedBackend } from './fixed-backend.ts';
+import { appliedWhole, Overlay, type Backend } from './overlay.ts';
+import { kindsOf, type Setup } from './setup.ts';
+import { simulate } from './simulate.ts';
+
+/** What a resource would get does not depend on its being paused or deleted, or on its children being up to date. */
+const IGNORED = [
+  ['metadata', 'annotations', PAUSED],
+  ['metadata', 'annotations', APPLIED_HASH],
+  ['metadata', 'deletionTimestamp'],
+];
+
+interface OfflineOptions {
+  /** Optional APIs that count as served, beside those of the objects. */
+  readonly apiVersions: readonly string[];
+  /** New workloads are ready at once, so that a plan goes on past its waits for them. */
+  readonly healthy?: boolean;
+  /** Called after each reconcile. It may throw, to end the simulation. */
+  readonly checkpoint?: (overlay: Overlay) => void;
+}
+
+export async function simulateOffline(
+  setup: Setup,
+  objects: readonly Obj[],
+  { apiVersions, healthy = false, checkpoint }: OfflineOptions,
+): Promise<Awaited<ReturnType<typeof simulate>> & { overlay: Overlay }> {
+  const present = new Set(objects.map(kindId));
+  const serves = (kind: KindInfo): boolean =>
+    present.has(kindId(kind)) ||
+    [kind.apiVersion, `${kind.apiVersion}/${kind.kind}`].some((api) => apiVersions.includes(api));
+  const empty = fixedBackend([], kindsOf(setup).filter(serves));
+  const dryRun: Backend['dryRun'] = (_, write) =>
+    Promise.resolve('apply' in write ? rolledOut(write.apply) : undefined);
+  const overlay = new Overlay(healthy ? { ...empty, dryRun } : empty, setup.manager);
+  for (const object of objects) overlay.place(object);
+  const result = await simulate({
+    ...setup,
+    overlay,
+    watchScope: { namespaces: [] },
+    includes: () => true,
+    checkpoint: () => checkpoint?.(overlay),
+    reads: { serves, observe: ({ offline }) => ({ value: offline }) },
+  });
+  return { ...result, overlay };
+}
+
+/** Children among the objects come out as the plan has them, with nothing kept but what it sets only at creation. */
+export function asGiven(objects: readonly Obj[], manager: string): Obj[] {
+  const uids = new Map(
+    objects.flatMap((child) => {
+      const { kind, name, uid } = controllerOf(child) ?? {};
+      return [child.metadata.namespace, undefined].map((namespace) => [[kind, namespace, name].join(), uid] as const);
+    }),
+  );
+  return objects.map((given) => {
+    const object = IGNORED.reduce<Obj>((rest, path) => ({ ...rest, ...withValueAt(rest, path, undefined) }), given);
+    const { namespace, name, annotations, managedFields = [] } = object.metadata;
+    // A manifest has no uid, but children that were saved from a cluster name its owner by one.
+    const uid = object.metadata.uid ?? uids.get([object.kind, namespace, name].join());
+    const isChild = controllerOf(object) !== undefined || annotations?.[OWNER] !== undefined;
+    const writers = managedFields.map((entry) => ({ manager: entry.manager, operation: 'Update' }));
+    const owned = isChild ? [appliedWhole(object, manager)] : [];
+    return { ...object, metadata: { ...object.metadata, uid, managedFields: [...owned, ...writers] } };
+  });
+}
+
+function rolledOut(object: Obj): Obj {
+  if (object.apiVersion !== 'apps/v1') return object;
+  const replicas = valueAt(object, ['spec', 'replicas']) ?? 1;
+  const counts = { replicas, updatedReplicas: replicas, readyReplicas: replicas, availableReplicas: replicas };
+  return { ...object, ...{ status: { observedGeneration: 1, ...counts } } };
+}

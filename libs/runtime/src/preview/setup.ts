@@ -1,0 +1,29 @@
+import type { KindInfo } from '@flotilla/kube-client';
+import type { Api } from '@flotilla/manifests';
+import { Registry } from 'prom-client';
+import type { Controller } from '../authoring/controller.ts';
+import type { Operator } from '../authoring/operator.ts';
+import { checkFlags } from '../cli/flags.ts';
+import { childFlags, decorationOf } from '../cli/settings.ts';
+
+/** An operator with its flags applied. */
+export interface Setup {
+  readonly manager: string;
+  readonly apis: readonly Api[];
+  readonly controllers: readonly Controller[];
+  readonly decoration: ReturnType<typeof decorationOf>;
+}
+
+/** `given` is what `readFlags` returned. */
+export function setUp<Flags>(operator: Operator<Flags>, given: Record<string, unknown>): Setup {
+  return {
+    manager: `flotilla-${operator.name}`,
+    apis: operator.apis,
+    controllers: operator.controllers(checkFlags(operator.flags, given), { registry: new Registry() }),
+    decoration: decorationOf(checkFlags(childFlags, given)),
+  };
+}
+
+export function kindsOf({ apis, controllers }: Pick<Setup, 'apis' | 'controllers'>): KindInfo[] {
+  return [...apis, ...controllers.flatMap(({ declaration }) => declaration.uses.map(({ kind }) => kind))];
+}
