@@ -15,6 +15,7 @@ const [MINUTE, DAY] = [60_000, 86_400_000];
 const EXPECTED = {
   '0.1.0': [
     'Deployment netobserv/netobserv-plugin: restarted once',
+    'Deployment netobserv/netobserv-console: restarted once',
     // Copies that the console never used. Their sources stay.
     'ConfigMap netobserv/flows-ca-bundle: deleted',
     'Secret netobserv/flows-query-frontend-http: deleted',
