@@ -45,7 +45,7 @@ describe('after the list a@1 b@2 c@3 d@4', () => {
   });
 });
 
-it('a held list loses no hostname, has each once, and stays as it is on the next pass', () => {
+it('a held list loses no hostname, has each once, and stays as it is on the next pass', async () => {
   const list = (pattern: RegExp) => fc.array(fc.stringMatching(pattern), { maxLength: 6 }).map((all) => all.join(' '));
   const property = fc.property(list(/^[a-e]@[1-5]$/), list(/^[a-e]?@[1-5]?$/), (old, now) => {
     const first = held(machines(items(now), published(old)));
@@ -54,5 +54,5 @@ it('a held list loses no hostname, has each once, and stays as it is on the next
     expect(new Set(names).size).toBe(names.length);
     expect(written(held(machines(items(now), published(written(first)))))).toBe(written(first));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });

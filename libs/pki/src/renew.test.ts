@@ -7,15 +7,15 @@ const at = (ms: number) => new Date(Date.UTC(2030, 0, 1) + ms);
 /** Runs as the runtime does: again once `once` has its value. */
 async function run(now: number, plan) {
   const wakeUps: Date[] = [];
-  let pending, made;
+  let pending;
   const context = {
     now: at(now),
     passed: (time: Date) => time <= at(now) || (wakeUps.push(time), false),
-    once: (_, make) => made ?? (pending = make()),
+    once: (_, make) => (pending = make()),
   };
   const first = plan(context);
-  made = await pending;
-  const pair = made ? plan(context) : first;
+  const made = await pending;
+  const pair = made ? plan({ ...context, once: () => made }) : first;
   return { pair, wakeUps, certificate: pki.parseCertificate(pair.certificate) };
 }
 
