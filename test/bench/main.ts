@@ -33,6 +33,8 @@ const PARTS = new Map<string, () => Promise<Row[]>>(
     keypairs,
     vrouters,
     churn: () => churn(whole('minutes', values.minutes)),
+    // Importing it builds the command.
+    check: async () => (await import('./check.ts')).check(),
     scale: () => scale(whole('resources', values.resources), values.memory),
   }),
 );
