@@ -8,6 +8,7 @@ type Domain = { readonly id: string } | { readonly name: string };
 type Named = { readonly id: string } | { readonly name: string; readonly domain: Domain };
 type Interface = 'public' | 'internal' | 'admin';
 
+/** A login by password. It holds the password as text, so never log it. */
 export interface Password {
   readonly user: Named;
   readonly password: string;
@@ -16,10 +17,12 @@ export interface Password {
   readonly trustId?: string;
 }
 
+/** A login that carries its own project. It holds the secret as text, so never log it. */
 export type ApplicationCredential =
   | { readonly id: string; readonly secret: string }
   | { readonly name: string; readonly user: Named; readonly secret: string };
 
+/** All that is needed to reach one cloud, as plain data. It holds secrets, so never log it. */
 export interface Cloud {
   /** Keystone's address, ending in `/v3`. */
   readonly authUrl: string;

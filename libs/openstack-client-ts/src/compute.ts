@@ -11,12 +11,14 @@ const MAX_PAGES = 1000;
 /** Of the fields that are kept, over all pages. */
 const MAX_LISTING_BYTES = 8 * 1024 * 1024;
 
+/** Whose keypairs a `Compute` sees. The region is undefined if none is known, or its name is not fit to show. */
 export interface Identity {
   /** Keypairs belong to this user, whatever the project. */
   readonly userId: string;
   readonly region: string | undefined;
 }
 
+/** A keypair as Nova stores it. The key's text is not checked, and may be an x509 certificate. */
 export interface Keypair {
   readonly name: string;
   readonly publicKey: string;
@@ -24,6 +26,7 @@ export interface Keypair {
   readonly fingerprint: string;
 }
 
+/** A server of the project. It keeps its `keyName` after that keypair is deleted, and the name is its own user's. */
 export interface Server {
   readonly name: string;
   readonly keyName: string | undefined;

@@ -1,3 +1,4 @@
+/** What went wrong. Decide by this, since messages may be reworded. */
 export type ErrorKind =
   /** There are no settings, or no cloud of that name. */
   | 'not-configured'

@@ -12,6 +12,7 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 const MAX_REPLY_OBJECTS = 100_000;
 const TITLES = { keystone: 'Keystone', nova: 'Nova' } as const;
 
+/** One request that has ended, in success or not. It holds no address and no secret, so it is safe as metric labels. */
 export interface RequestRecord {
   readonly service: keyof typeof TITLES;
   readonly method: string;
@@ -20,6 +21,7 @@ export interface RequestRecord {
   readonly seconds: number;
 }
 
+/** Applies to every request of one `Compute`, logins included. */
 export interface ConnectionOptions {
   /** For each request, from connecting to the last byte. Default: the cloud's `api_timeout`, or 15 seconds. */
   readonly timeoutMs?: number;
