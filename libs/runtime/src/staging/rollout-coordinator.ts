@@ -10,7 +10,7 @@ export interface Stages {
 }
 
 /** What the coordinator reads of the cluster. `onChange` is called when either answer may have changed. */
-export type StagedWorkloads = (onChange: () => void) => (phase: Phase) => readonly Obj[];
+export type StagedWorkloads = (onChange: () => void) => (phase: Phase) => Iterable<Obj>;
 
 /** A resource, as far as the coordinator knows it. */
 export interface Claimant {
@@ -26,7 +26,7 @@ export const workloadId = (workload: Obj): string => `${workload.kind} ${keyOf(w
  */
 export class RolloutCoordinator {
   readonly #stages: Stages;
-  readonly #list: (phase: Phase) => readonly Obj[];
+  readonly #list: (phase: Phase) => Iterable<Obj>;
   /** Places taken by reconciles under way, whose writes may not be in the cache yet. */
   readonly #claims = new Map<Claimant, Set<string>>();
   readonly #waiting = new Set<Claimant>();
@@ -83,10 +83,11 @@ export class RolloutCoordinator {
 
   #countUnhealthy(): number {
     if (this.#unhealthy !== undefined) return this.#unhealthy;
-    const started = this.#list('started');
-    const healthy = started.filter(isHealthy).length;
+    const started = Array.from(this.#list('started'), (workload) => isHealthy(workload));
+    const healthy = started.filter(Boolean).length;
     // Thousands may be done, so they are counted only until there are enough.
-    if (this.#proven < this.#stages.first) this.#proven = healthy + this.#list('done').length;
+    const { first } = this.#stages;
+    if (this.#proven < first) this.#proven = healthy + Iterator.from(this.#list('done')).take(first).toArray().length;
     return (this.#unhealthy = started.length - healthy);
   }
 
@@ -111,7 +112,8 @@ export function stagedWorkloadsIn(cache: Cache, kinds: readonly Kind[], revision
     return (phase) => {
       const labels = { [STAGED_UPDATE]: `${revision.id}.${phase}` };
       try {
-        return kinds.flatMap((kind) => cache.list(readers[phase], kind, { labels }));
+        const scans = kinds.map((kind) => cache.scan(readers[phase], kind, { labels }));
+        return scans.values().flatMap((workloads) => workloads);
       } finally {
         readers[phase].settle();
       }
