@@ -1,13 +1,12 @@
 import { asError } from '@flotilla/kube-client';
-import { Registry } from 'prom-client';
 import type * as z from 'zod';
 import type { Operator } from '../authoring/operator.ts';
 import { diffFlags, renderFlags } from '../preview/flags.ts';
-import type { Setup } from '../preview/load.ts';
+import { setUp } from '../preview/setup.ts';
 import { exit } from './exit.ts';
 import { argsOf, checkFlags, describeFlags, readFlags, UsageError } from './flags.ts';
 import { serve } from './serve.ts';
-import { childFlags, clusterFlags, decorationOf, manifestsFlags, passedFlags, serveFlags } from './settings.ts';
+import { childFlags, clusterFlags, manifestsFlags, passedFlags, serveFlags } from './settings.ts';
 import { VERSION } from '../authoring/version.ts';
 
 interface Command {
@@ -84,15 +83,6 @@ async function run<Flags>(operator: Operator<Flags>, args: readonly string[]): P
   if (args.includes('--help') || args.includes('-h'))
     return print(`${usage(operator)}\nFlags:\n${describeFlags(groups)}`);
   return command.run(operator, readFlags(groups, command === SERVE ? args : args.slice(1), process.env));
-}
-
-function setUp<Flags>(operator: Operator<Flags>, given: Record<string, unknown>): Setup {
-  return {
-    manager: `flotilla-${operator.name}`,
-    apis: operator.apis,
-    controllers: operator.controllers(checkFlags(operator.flags, given), { registry: new Registry() }),
-    decoration: decorationOf(checkFlags(childFlags, given)),
-  };
 }
 
 function usage({ name, description }: Pick<Operator, 'name' | 'description'>): string {

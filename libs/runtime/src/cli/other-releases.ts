@@ -1,16 +1,14 @@
 // Warns when another Helm release serves the same resources. charts/common/templates/_other-releases.tpl writes the claims.
-import { pause } from '@flotilla/clock';
+import { Pager, reflect, type Sink } from '@flotilla/informers';
 import { parseJson } from '@flotilla/json';
 import { asError, hasCode, type Client, type Obj, type Query } from '@flotilla/kube-client';
 import { RoleBinding } from '@flotilla/kube-client/kinds';
 import type { Logger } from 'pino';
 import * as z from 'zod';
 
-const RETRY_MS = 60_000;
-
 const values = z.array(z.string()).optional();
 const Claim = z.object({
-  release: z.string(),
+  release: z.string().max(512),
   /** Empty without leader election. */
   lease: z.string(),
   /** Empty means all. */
@@ -58,39 +56,31 @@ export async function warnOfOtherReleases({ client, operator, watchNamespaces, l
   const note = (error: unknown): void => log.debug(`Cannot look for other releases: ${asError(error).message}`);
   const query: Query = { kind: RoleBinding, labelSelector: `flotilla.io/operator=${operator}`, metadataOnly: true };
 
+  // Anyone who may write a RoleBinding can give it this label, so they come in pages that are bounded by bytes.
+  const listed = (objects: readonly Obj[]): void => {
+    objects.forEach(inspect);
+  };
+
   if (watchNamespaces.length > 0) {
-    for (const namespace of new Set([...watchNamespaces, process.env.POD_NAMESPACE].filter(Boolean))) {
-      await client.list({ ...query, namespace }, { signal }).then(({ items }) => items.forEach(inspect), note);
-    }
+    const pager = new Pager(client);
+    for (const namespace of new Set([...watchNamespaces, process.env.POD_NAMESPACE].filter(Boolean)))
+      await pager.list({ ...query, namespace }, listed, signal).catch(note);
     return;
   }
-  while (!signal.aborted) {
-    try {
-      await follow(client, query, signal, inspect);
-    } catch (error) {
-      note(error);
-      if (hasCode(error, 403)) return;
-      await pause(RETRY_MS, signal);
-    }
-  }
-}
-
-async function follow(
-  client: Client,
-  query: Query,
-  signal: AbortSignal,
-  inspect: (object: Obj) => void,
-): Promise<void> {
-  const page = await client.list(query, { signal });
-  page.items.forEach(inspect);
-  let { resourceVersion } = page;
-  while (!signal.aborted) {
-    for await (const event of client.watch(query, { resourceVersion, signal })) {
+  const forbidden = new AbortController();
+  const sink: Sink = {
+    listing: () => undefined,
+    listed,
+    synced: () => undefined,
+    changed(event) {
       if (event.type === 'ADDED' || event.type === 'MODIFIED') inspect(event.object);
-      resourceVersion = ('object' in event ? event.object.metadata : event).resourceVersion ?? resourceVersion;
-    }
-    await pause(1000, signal);
-  }
+    },
+    failed(error) {
+      note(error);
+      if (hasCode(error, 403)) forbidden.abort();
+    },
+  };
+  await reflect(client, query, sink, AbortSignal.any([signal, forbidden.signal]));
 }
 
 function readClaim(text = ''): Claim | undefined {

@@ -4,8 +4,6 @@ import { parseManifests, type Manifest } from './input.ts';
 import type { Setup } from './setup.ts';
 import { InputError, LimitError, readTexts } from './text.ts';
 
-export type { Setup };
-
 const MAX_RESOURCES = 500;
 const MAX_OBJECTS = 5000;
 const MAX_FAULTS = 1000;
