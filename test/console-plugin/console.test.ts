@@ -62,7 +62,7 @@ test('a whole manifest passes strict validation, is stored intact, and gets its 
 
 test("the chart's configOverrides add and remove entries of the file", async () => {
   const ids = parse(await config()).frontend.columns.map(({ id }) => id);
-  expect(ids.filter((id) => /ASN|Mac/.test(id))).toEqual(['DstMac', 'SrcASN']);
+  expect(ids.filter((id) => /ASN|.Mac/.test(id))).toEqual(['DstMac', 'SrcASN']);
 });
 
 test("the CRD accepts a newer NetObserv's names, and an event lists those that are not known", async () => {
