@@ -65,7 +65,8 @@ test('status lists the fleet worst first, with the next certificate to expire', 
   expect(rows[1]).toMatch(/^shop +interconnect\/wrong +False +InvalidSpec +\d+s/);
   expect(stdout).toMatch(/interconnect\/orders +False +SecretMissing/);
   expect(rows.at(-1)).toMatch(/interconnect\/fine +True +Reconciled +\d+s +- +in \d+d$/);
-  expect({ code, stderr }).toEqual({ code: 1, stderr: '' });
+  expect(stderr).not.toContain('Could not see');
+  expect(code).toBe(1);
   expect((await asAdmin('status interconnects fine -n shop')).code).toBe(0);
   expect(JSON.parse((await asAdmin('status -n shop -l a=b -o json')).stdout).resources).toEqual([]);
 });

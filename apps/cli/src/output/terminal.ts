@@ -7,7 +7,8 @@ export type Line = Span | readonly Span[];
 
 /** Control characters, line separators, and the marks that reverse the direction of text. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-const PROGRESS_MS = 2000;
+/** Work that ends sooner shows no progress. */
+const PROGRESS_MS = process.stderr.isTTY ? 1000 : 5000;
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
@@ -66,7 +67,7 @@ let progressDue = PROGRESS_MS;
 export function progress(text: string): void {
   if (performance.now() < progressDue) return;
   const { isTTY } = process.stderr;
-  progressDue = performance.now() + (isTTY ? 100 : 5 * PROGRESS_MS);
+  progressDue = performance.now() + (isTTY ? 100 : PROGRESS_MS);
   process.stderr.write(isTTY ? `\r\x1b[K${printable(text)}` : `${printable(text)}\n`);
   progressShown = isTTY;
 }

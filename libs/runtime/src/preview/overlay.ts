@@ -19,6 +19,7 @@ import {
   type Ref,
   type WriteOptions,
 } from '@flotilla/kube-client';
+import { withServerDefaults } from './server-defaults.ts';
 
 /** What lies under the overlay. It is only read, and asked for dry runs. */
 export type Backend = Pick<Client, 'get' | 'list' | 'servedKinds'> & {
@@ -116,7 +117,7 @@ export class Overlay implements Client {
     // The server has not seen our patches, so its own apply would start from the wrong object.
     const write = basis === 'patched' && origin ? replacing(origin, local) : { apply: bare };
     const stored = basis === 'apart' ? undefined : await this.#backend.dryRun(ref, write).catch(unlessNotFound);
-    const result = stored ?? local;
+    const result = stored ?? (basis === 'apart' ? local : { ...local, ...withServerDefaults(local, origin) });
     // From here on all of it counts as ours, so that the loop finds no drift in it.
     const managedFields = [appliedWhole(applied, this.#manager)];
     return this.#write(layer, {
