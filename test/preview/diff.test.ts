@@ -170,7 +170,7 @@ describe('with the charts installed, and no operator running', () => {
     await cluster.in('messaging').patch(kinds.Secret, 'mesh-users', { stringData: { ann: 'another' } });
     const announced = await tellsTheTruth('interconnect');
     expect(announced).toMatch(
-      /# restart Deployment messaging\/mesh, because\n# {3}the data of Secret messaging\/mesh-users is not what.*\n$/,
+      /# restart Deployment messaging\/mesh, because\n# {3}the data of Secret messaging\/mesh-users is not what.*\n# 1 workload would restart.\n$/,
     );
     expect(announced).not.toMatch(/[0-9a-f]{64}/);
   });
@@ -213,9 +213,9 @@ describe('with the charts installed, and no operator running', () => {
   });
 
   test.each([
-    ['a dry run', ['get', 'list'], /error: Cannot update .*forbidden/],
-    ['a read', ['list'], /forbidden/],
-  ])('a user who may not do %s gets an error', async (_, verbs, message) => {
+    ['a dry run', ['get', 'list'], 1, /compared locally/],
+    ['a read', ['list'], 2, /forbidden/],
+  ])('a user who may not do %s is told so', async (_, verbs, code, message) => {
     const name = verbs.join('-');
     const rules = [{ apiGroups: ['*'], resources: ['*'], verbs }];
     await cluster.apply([
@@ -228,8 +228,52 @@ describe('with the charts installed, and no operator running', () => {
       }),
     ]);
     const result = await diff('interconnect', [as(await cluster.credentialsOf(name, 'default')), '--ignore-pause']);
-    expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+    expect(result).toMatchObject({ code, stderr: expect.stringMatching(message) });
     expect(result.stdout).not.toContain('No workload would restart');
+  });
+
+  test.each([
+    ['DELETE', 'roles'],
+    ['UPDATE', 'interconnects'],
+  ])('a %s of %s that a policy would refuse is reported', async (operation, resource) => {
+    const type = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: resource } };
+    const resourceRules = [{ apiGroups: ['*'], apiVersions: ['*'], operations: [operation], resources: [resource] }];
+    const namespace = `refuses-${resource}`;
+    const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+    const team = cluster.in(namespace);
+    const [{ apiVersion, kind, metadata }] = await team.apply(mesh({}));
+    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+    const annotations = { 'flotilla.io/owner': `Interconnect/${namespace}/${metadata.name}` };
+    await team.apply(kinds.Role.of({ metadata: { name: 'leftover', ownerReferences, annotations } }));
+    const validations = [{ expression: 'false', message: 'not here' }];
+    await cluster.apply([
+      {
+        ...type,
+        kind: 'ValidatingAdmissionPolicy',
+        spec: { matchConstraints: { resourceRules, namespaceSelector }, validations },
+      },
+      {
+        ...type,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: resource, validationActions: ['Deny'] },
+      },
+    ]);
+    await eventually(async () =>
+      expect(await diff('interconnect', [`--watch-namespaces=${namespace}`])).toMatchObject({
+        stderr: expect.stringContaining('not here'),
+      }),
+    );
+    await team.get(kinds.Role, 'leftover');
+    await team.delete(Interconnect, metadata.name);
+  });
+
+  test('a change that waits for approval is shown as held', async () => {
+    const note = JSON.stringify({ name: 'mesh', uid: 'former', secrets: ['mesh-users'] });
+    const metadata = { name: 'mesh', namespace: 'restored', annotations: { 'flotilla.io/generated-secrets': note } };
+    expect(await diff('interconnect', ['-f', '-'], JSON.stringify({ ...mesh({}), metadata }))).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/^# held for Interconnect restored\/mesh: ApprovalNeeded: .*mesh-users/),
+    });
   });
 
   test('ocm-agent: adoption', async () => {

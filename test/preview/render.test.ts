@@ -115,6 +115,14 @@ test('--api-versions stands for the optional APIs', async () => {
   expect(await exposed('-a', 'v1', '--api-versions=apps/v1,route.openshift.io/v1')).toEqual(['Route']);
 });
 
+test('subfolders are read only with -R', async () => {
+  mkdirSync(join(folder, 'tree/deep'), { recursive: true });
+  writeFileSync(join(folder, 'tree/top.yaml'), site('top'));
+  writeFileSync(join(folder, 'tree/deep/low.yaml'), site('low'));
+  expect(names(await render('website', ['-f', 'tree']))).not.toContain('Deployment low');
+  expect(names(await render('website', ['-f', 'tree', '-R']))).toContain('Deployment low');
+});
+
 test('-f repeats, takes a folder and -, and the last object of a name counts', async () => {
   mkdirSync(join(folder, 'sites'));
   writeFileSync(join(folder, 'sites/a.yml'), site('a'));
@@ -126,7 +134,8 @@ test('-f repeats, takes a folder and -, and the last object of a name counts', a
     ['-f', 'sites', '-f', '-', '-n', 'web'],
     site('a', '{html: a, reachable: no}'),
   );
-  expect(result).toMatchObject({ code: 0, stderr: '' });
+  const stderr = '<stdin>:2: Website web/a: warning: it replaces the duplicate at sites/a.yml:2\n';
+  expect(result).toMatchObject({ code: 0, stderr });
   expect(names(result).filter((name) => /Deployment|Service/.test(name))).toEqual([
     'Deployment a',
     'Deployment b',

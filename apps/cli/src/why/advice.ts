@@ -34,7 +34,10 @@ export function adviceFor(resource: Obj, state: State, { children, inputs }: Tre
     }),
     pod && `Look at the pod: kubectl describe ${where(pod)}`,
     pod?.detail.includes('exit code') && `Read its last log: kubectl logs --previous ${where(pod)}`,
-    workload && !pod && !inputs.some((input) => input.state === 'missing') && `Look at the workload: kubectl describe ${where(workload)}`,
+    workload &&
+      !pod &&
+      !inputs.some((input) => input.state === 'missing') &&
+      `Look at the workload: kubectl describe ${where(workload)}`,
     state.updatePending &&
       'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A',
   ].filter((line) => typeof line === 'string');
