@@ -42,10 +42,11 @@ export function unrestored(resource: Stored, owner: Owner, context: Context): Lo
   const isRestored = note.uid !== metadata.uid || entriesOf(status).length === 0 || storedRemark(status, 'Restoring');
   const missing = isRestored ? note.secrets.filter((entry) => !find(entry, owner, context)) : [];
   if (missing.length === 0) return undefined;
-  const names = missing.map((entry) => `Secret ${entry}`).join(', ');
+  const names = `${missing.length > 1 ? 'Secrets' : 'Secret'} ${missing.join(', ')}`;
   return {
-    id: `restore without ${names}`,
-    loses: `This resource was restored, and waits for what was generated for it: ${names}. To go on without would replace the keys or passwords there`,
+    // Not the missing ones: once approved they are generated one after another, and the approval must last for all.
+    id: `restore without ${note.secrets.join()}`,
+    loses: `This resource was restored, and waits for its generated ${names}. If it goes on without them, their keys and passwords are lost`,
   };
 }
 

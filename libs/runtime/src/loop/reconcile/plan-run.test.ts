@@ -100,6 +100,12 @@ describe('a resource with a note of generated Secrets', () => {
     expect((await plan({ note, ...given })).made).toEqual(made);
   });
 
+  test('stays approved while its Secrets are generated one after another', async () => {
+    const two = { ...note, secrets: ['key', 'leaf'] };
+    const { token } = await plan({ note: two, uid: 'new' });
+    expect((await plan({ note: two, uid: 'new', token, objects: key() })).made).toEqual(['key']);
+  });
+
   test('keeps waiting once it has said so, until someone approves', async () => {
     const { status: said, message, token } = await plan({ note });
     expect(message).toContain('Secret key');
