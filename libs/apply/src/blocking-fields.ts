@@ -33,7 +33,7 @@ export async function blockingFields(
   const merged = applyLocally(live, applied, manager);
   const fields = (live.metadata.managedFields ?? []).map(({ fieldsV1 = {} }) => fieldsV1).reduce(union, {});
   const root = { path: '', steps: [], place: [], value: merged, fields };
-  const foreign = notIn(root, applied).filter(({ path }) => !/^(metadata|status)\b/.test(path));
+  const foreign = notIn(root, applied).filter(({ path }) => !/^(status\b|metadata\.(?!annotations\.))/.test(path));
   const isEnough = (removed: readonly ForeignField[]): Promise<boolean> => isValid(without(merged, removed));
   if (foreign.length === 0 || !(await isEnough(foreign))) return [];
 
