@@ -15,10 +15,19 @@ const MAIN = 'main.mjs';
 const REQUIRE = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`;
 
 /**
- * What an operator runs under. V8's defaults suit a program that has memory to spare, and would double the peak. They
- * work only if they are set before the rest is compiled: hence the launcher's dynamic import.
+ * What an operator runs under, to keep its peak at 2,000 Interconnects within 140 MiB. Each figure is from taking that
+ * flag out, against a stand-in API server. They work only if they are set before the rest is compiled: hence the
+ * launcher's dynamic import.
  */
-const OPERATOR_FLAGS = ['--no-turbofan', '--optimize-for-size', '--heap-growing-percent=15'];
+const OPERATOR_FLAGS = [
+  // Keeps the young generation small. With only its growth turned off, the peak at 2,000 is 139 MiB, not 126, for a
+  // fifth less CPU.
+  '--optimize-for-size',
+  // Saves 13 MiB at 500, and costs no CPU there: the top compiler tier does not earn back its own work.
+  '--no-turbofan',
+  // Collects the old generation when it has grown by 15%. Saves 6 MiB at 500.
+  '--heap-growing-percent=15',
+];
 
 function launcher(entry: string, flags: readonly string[]): string {
   return `#!/usr/bin/env node
