@@ -3,20 +3,25 @@ import { defineApi, schemas, type ResourceOf } from '@flotilla/runtime';
 import * as z from 'zod';
 import { deploymentPlan } from './deployment-plan.ts';
 import { address, autoLink, connector, linkRoute, listener, sslProfile } from './entities.ts';
-import { dnsName, duration, fewOf, flag, listOf, oneOf, passedOn, text } from './fields.ts';
+import { cidr, dnsName, duration, fewOf, flag, labels, listOf, oneOf, selector, text } from './fields.ts';
 
 const peers = fewOf(
-  z.object({
-    podSelector: passedOn.describe('Selects pods by label, as in a NetworkPolicy.'),
-    namespaceSelector: passedOn.describe('Selects namespaces by label, as in a NetworkPolicy.'),
-    ipBlock: z
-      .object({
-        cidr: z.string().max(64).describe('A range of addresses, such as `192.0.2.0/24`.'),
-        except: fewOf(z.string().max(64)).describe('Ranges within it to leave out.'),
-      })
-      .optional()
-      .describe('Selects addresses.'),
-  }),
+  z
+    .object({
+      podSelector: selector.describe('Selects pods by label, as in a NetworkPolicy.'),
+      namespaceSelector: selector.describe('Selects namespaces by label, as in a NetworkPolicy.'),
+      ipBlock: z
+        .object({
+          cidr: cidr.describe('A range of addresses, such as `192.0.2.0/24`.'),
+          except: fewOf(cidr).describe('Ranges within it to leave out.'),
+        })
+        .optional()
+        .describe('Selects addresses.'),
+    })
+    .refine(
+      ({ podSelector, namespaceSelector, ipBlock }) => !ipBlock !== !(podSelector ?? namespaceSelector),
+      'must have either an ipBlock, or one or both selectors',
+    ),
 );
 
 const networkPolicy = z.object({
@@ -42,7 +47,7 @@ const exposure = z.object({
 
 const podMonitor = z.object({
   enabled: flag.describe('Make a PodMonitor where that API is served. Default: the value of `hardened`.'),
-  labels: schemas.stringMap.optional().describe('Its labels, by which your Prometheus selects it.'),
+  labels: labels.describe('Its labels, by which your Prometheus selects it.'),
 });
 
 const spec = z.object({

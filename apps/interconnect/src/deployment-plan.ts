@@ -1,7 +1,19 @@
 // The shape of `spec.deploymentPlan`.
 import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
-import { dnsName, fewOf, listOf, oneOf, optionalPort, passedOn, quantity, requiredText, text } from './fields.ts';
+import {
+  dnsName,
+  fewOf,
+  labels,
+  listOf,
+  oneOf,
+  optionalPort,
+  passedOn,
+  quantity,
+  requiredText,
+  selector,
+  text,
+} from './fields.ts';
 
 const spreadConstraint = z.looseObject({
   maxSkew: z.int32().min(1).describe('How far the numbers of pods in two domains may differ.'),
@@ -9,7 +21,7 @@ const spreadConstraint = z.looseObject({
   whenUnsatisfiable: z
     .enum(['DoNotSchedule', 'ScheduleAnyway'])
     .describe('What happens to a pod that would exceed the skew.'),
-  labelSelector: passedOn.describe("The pods to count. Default: this mesh's routers."),
+  labelSelector: selector.describe("The pods to count. Default: this mesh's routers."),
 });
 
 const variable = z.object({
@@ -61,7 +73,7 @@ export const deploymentPlan = z.object({
   livenessPort: optionalPort.describe('The port of `/healthz` and `/metrics`. Default: 8888.'),
   serviceType: oneOf('ClusterIP', 'NodePort', 'LoadBalancer').describe("The Service's type. Default: `ClusterIP`."),
   serviceAnnotations: schemas.stringMap.optional().describe('Annotations of the Service.'),
-  serviceLabels: schemas.stringMap.optional().describe('More labels for the Service.'),
+  serviceLabels: labels.describe('More labels for the Service.'),
   ipFamilyPolicy: oneOf('SingleStack', 'PreferDualStack', 'RequireDualStack').describe(
     "The Service's `ipFamilyPolicy`.",
   ),

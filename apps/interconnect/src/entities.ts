@@ -1,7 +1,7 @@
 // The items of the spec's lists. Each becomes one entity of the router's config.
 import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
-import { amount, digit, dnsName, flag, oneOf, requiredText, secretKey, text } from './fields.ts';
+import { amount, digit, dnsName, flag, labels, oneOf, requiredText, secretKey, text } from './fields.ts';
 
 const connection = {
   cost: amount.describe('The routing cost of a connection between routers. Ignored in `listeners`.'),
@@ -25,7 +25,7 @@ export const listener = z.object({
   exposeHost: dnsName.describe(
     'The host by which it is reached from outside. Generated certificates include it, also without `expose`.',
   ),
-  exposeLabels: schemas.stringMap.optional().describe('More labels for the object that exposes it.'),
+  exposeLabels: labels.describe('More labels for the object that exposes it.'),
   exposeAnnotations: schemas.stringMap.optional().describe('Annotations for the object that exposes it.'),
 });
 

@@ -37,6 +37,49 @@ export const secretKey = z.object({
     .describe('The key that holds the value.'),
 });
 
+const LABEL_NAME = /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i;
+
+function isLabelKey(key: string): boolean {
+  const [name = '', prefix, ...more] = key.split('/').reverse();
+  return LABEL_NAME.test(name) && more.length === 0 && (prefix === undefined || z.validate(schemas.objectName, prefix));
+}
+
+const isLabelValue = (value: string): boolean => value === '' || LABEL_NAME.test(value);
+
+export const labels = schemas.stringMap
+  .refine(
+    (map) => Object.entries(map).every(([key, value]) => isLabelKey(key) && isLabelValue(value)),
+    'must be valid labels: at most 63 letters, digits, "-", "_" and "." in each name and value',
+  )
+  .meta({ maxProperties: 256 })
+  .optional();
+
+const requirement = z
+  .strictObject({
+    key: z.string().refine(isLabelKey),
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+    values: z.array(z.string().refine(isLabelValue)).default([]),
+  })
+  .refine(({ operator, values }) => operator.endsWith('In') === values.length > 0);
+const selectorShape = z.strictObject({ matchLabels: labels, matchExpressions: z.array(requirement).optional() });
+
+export const selector = z
+  .looseObject({})
+  .refine(
+    (value) => selectorShape.safeParse(value).success,
+    'must be a label selector, with valid matchLabels or matchExpressions',
+  )
+  .transform((value): object => value)
+  .optional();
+
+export const cidr = z
+  .string()
+  .max(64)
+  .refine(
+    (range) => z.validate(z.cidrv4(), range) || z.validate(z.cidrv6(), range),
+    'must be a range of addresses, such as 192.0.2.0/24',
+  );
+
 /** Passed to the API server as it is, which checks it. */
 export const passedOn = z
   .looseObject({})

@@ -68,6 +68,11 @@ it.each([
     'deploymentPlan.volumeMounts[0].mountPath',
     { deploymentPlan: { volumes: [{ name: 'a' }], volumeMounts: [{ name: 'a', mountPath: '/etc/sasl2/' }] } },
   ],
+  ['networkPolicy.clients[0]', { networkPolicy: { clients: [{}] } }],
+  ['networkPolicy.metrics[0]', { networkPolicy: { metrics: [{ podSelector: {}, ipBlock: { cidr: '::/0' } }] } }],
+  ['networkPolicy.routers[0].ipBlock.cidr', { networkPolicy: { routers: [{ ipBlock: { cidr: '10.0.0.9' } }] } }],
+  ['networkPolicy.clients[0].podSelector', { networkPolicy: { clients: [{ podSelector: { app: 'shop' } }] } }],
+  ['deploymentPlan.serviceLabels', { deploymentPlan: { serviceLabels: { team: 'Two words' } } }],
   ['exposure.gateways', { exposure: { kind: 'Gateway' } }],
   ['ingressDomain', { ingressDomain: `${'a'.repeat(64)}.example` }],
   ['ingressDomain', { ingressDomain: `${'a.'.repeat(120)}example` }],
@@ -112,6 +117,13 @@ it.each([
   prefix('${POD_NAMESPACE}/$(A)/$$'),
   prefix('x'.repeat(119 * 1024)),
   { addresses: [{ pattern: '#' }] },
+  {
+    networkPolicy: {
+      clients: [
+        { podSelector: {}, namespaceSelector: { matchExpressions: [{ key: 'a.example/b', operator: 'Exists' }] } },
+      ],
+    },
+  },
   { connectors: [peer, { ...peer, name: 'second' }] },
   { ...edge, secureDefaults: true, interRouterListeners: [], edgeConnectors: [peer] },
   { sslProfiles: [{ name: 'Own_Secret', credentials: 'own' }] },
