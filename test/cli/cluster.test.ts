@@ -1,9 +1,11 @@
 // The commands that read and annotate a cluster. The tests share one fleet, and run in order.
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Pod, Secret } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
-import { eventually, isWrite, kubeconfigText, startCluster } from '../harness/index.ts';
+import { eventually, isWrite, kubeconfigText, root, startCluster } from '../harness/index.ts';
 import { flotilla, main, mesh, NEEDS_TLS } from './command.ts';
 
 const IMAGE = 'registry.example/router:7';
@@ -185,4 +187,28 @@ test('diff without the right to write compares locally, and says so', async () =
   const [local, full] = [await asReader('diff'), await asAdmin('diff')];
   expect(local).toEqual({ code: 1, stdout: full.stdout, stderr: expect.stringContaining('compared locally') });
   expect(full.stderr).not.toContain('locally');
+});
+
+test('status, why and diff take all five kinds', async () => {
+  const examples = new Map([
+    ['console-plugin', 'flowcollector'],
+    ['contrail-provisioner', 'outside-api'],
+    ['ocm-agent', 'agent'],
+    ['openstack-keypair', 'generated'],
+  ]);
+  for (const [name, example] of examples) {
+    await cluster.apply(await cluster.helm('template', name, join(root, 'charts', name), '-n', 'operators'));
+    await cluster.apply(readFileSync(join(root, 'apps', name, 'examples', `${example}.yaml`), 'utf8'));
+  }
+  const { resources } = JSON.parse((await asAdmin('status -A -o json')).stdout);
+  const added = resources.filter(({ kind }) => kind !== 'Interconnect');
+  expect(added.map(({ reason }) => reason)).toEqual(Array(4).fill('NoOperator'));
+  for (const { kind, name, namespace = 'default' } of added) {
+    const { code, stdout, stderr } = await asAdmin(`why ${kind}/${name} -n ${namespace}`);
+    expect(stdout).toContain('Start the operator');
+    expect(stderr).not.toContain('not known');
+    expect(code).toBe(1);
+  }
+  const { changes } = JSON.parse((await asAdmin('diff -o json')).stdout);
+  expect(changes).toContainEqual(expect.objectContaining({ effect: 'create', name: 'netobserv-plugin' }));
 });
