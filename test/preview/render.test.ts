@@ -107,8 +107,9 @@ test('a missing dependency is named, and other objects in the input supply it', 
 });
 
 test('--api-versions stands for the optional APIs', async () => {
+  const manifest = example('interconnect', 'more/exposed.yaml').replace(/^ +ingressClassName.*$/m, '');
   const exposed = async (...args) =>
-    names(await piped('interconnect', example('interconnect', 'more/exposed.yaml'), ...args))
+    names(await piped('interconnect', manifest, ...args))
       .map((name) => name.split(' ')[0])
       .filter((kind) => kind === 'Route' || kind === 'Ingress');
   expect(await exposed('-a', 'route.openshift.io/v1/Other')).toEqual(['Ingress']);

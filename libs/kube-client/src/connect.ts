@@ -87,7 +87,8 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
     async delete(ref, preconditions, { dryRun } = {}) {
       const body = await sendUnlessMissing({
         method: 'DELETE',
-        path: objectPath(ref),
+        // The server goes by the body alone. The parameter shows in its audit log.
+        path: withParameters(objectPath(ref), { dryRun: dryRun && 'All' }),
         contentType: 'application/json',
         body: JSON.stringify({
           apiVersion: 'v1',
