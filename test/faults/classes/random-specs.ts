@@ -5,7 +5,7 @@ import { isAccepted, isHealthy, upTo, type FaultClass } from '../reference.ts';
 
 const PAIRS = 12;
 /** For each half of a pair. */
-const CANDIDATES = 20;
+const CANDIDATES = 40;
 
 /**
  * A then B gives the children of a fresh B. Specs are drawn until both lead to children, and each that does not must be
