@@ -55,19 +55,22 @@ export async function bundleWith(bug: RuntimeBug): Promise<string> {
       bundler.onLoad({ filter: new RegExp(`${bug.file}$`) }, () => ({ contents: sourceWith(bug), loader: 'ts' }));
     },
   };
-  const outfile = join(scratchFolder('bug'), 'main.mjs');
+  const outdir = scratchFolder('bug');
   await build({
     absWorkingDir: root,
     entryPoints: ['test/website/main.ts'],
-    outfile,
+    outdir,
+    outExtension: { '.js': '.mjs' },
     bundle: true,
+    splitting: true,
     format: 'esm',
     platform: 'node',
     // Loaded only for a kubeconfig with a login plugin.
     external: ['@kubernetes/client-node'],
+    alias: { yaml: './node_modules/yaml/browser/index.js' },
     banner: { js: "import { createRequire as ofUrl } from 'node:module'; const require = ofUrl(import.meta.url);" },
     plugins: [seed],
     logLevel: 'error',
   });
-  return outfile;
+  return join(outdir, 'main.mjs');
 }
