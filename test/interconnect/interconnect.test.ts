@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { connect, createServer } from 'node:tls';
 import { parseCertificate } from '@flotilla/pki';
 import { secretData, secretText } from '@flotilla/runtime';
@@ -7,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route } from '../../apps/interconnect/src/kinds.ts';
 import { blocksOf } from '../docs/pages.ts';
-import { eventually, startCluster } from '../harness/index.ts';
+import { attempt, eventually, root, startCluster } from '../harness/index.ts';
 import { standInCrd } from '../harness/stand-in.ts';
 import { LABELS, mesh, originalObjects, STORED_SPEC } from './objects.ts';
 
@@ -204,6 +205,13 @@ describe('routers', () => {
       ['Query', StatefulSet, Deployment, ['mesh']],
     ]) {
       const { spec } = await ns.get(from, 'mesh');
+      const next = mesh({ listeners, deploymentPlan: { size: 2, discovery } }, { namespace: 'discovery' });
+      const command = [join(root, 'dist/apps/interconnect/main.mjs'), 'diff', '-f', '-'];
+      const { stdout } = await attempt('node', command, {
+        input: JSON.stringify(next),
+        env: cluster.env,
+      });
+      expect(stdout).toContain(`# restart ${from.kind} discovery/mesh`);
       await setSpec(ns, { deploymentPlan: { discovery } });
       await reconciled(ns);
       expect((await ns.get(from, 'mesh')).spec).toEqual(spec);

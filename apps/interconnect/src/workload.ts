@@ -71,7 +71,7 @@ export function workload(mesh: Mesh, template: PodTemplateSpec, after: readonly 
   const next = { apply: workloadObject(mesh, template, replicas, context), after };
   const message = `${wanted.kind} ${nameOf(mesh, wanted)} replaces ${old.kind} ${name}, which is deleted once the new routers are ready. Its clients must then reconnect`;
   return {
-    children: [next, keep, ...makeRoom(mesh, old, ready, context)],
+    children: [next, { ...keep, replacedBy: next }, ...makeRoom(mesh, old, ready, context)],
     events: [{ type: 'Warning', reason: 'ReplacingWorkload', message }],
   };
 }

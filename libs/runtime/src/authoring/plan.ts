@@ -128,6 +128,8 @@ interface Named extends Ordered {
 /** Neither written nor pruned. While a child is kept, no Secret, ConfigMap or ServiceAccount is pruned either. */
 export interface Kept extends Named {
   readonly keep: Kind;
+  /** The plan removes it once this workload is ready. No pod runs in a preview, so `diff` shows that removal at once. */
+  readonly replacedBy?: Applied;
 }
 
 /** Deleted if `owns` holds. For leftovers that pruning does not find, and for those that must go `after` something. */

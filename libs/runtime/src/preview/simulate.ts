@@ -3,7 +3,7 @@ import { ManualClock } from '@flotilla/clock';
 import { keyOf } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
 import type { Controller, Planned } from '../authoring/controller.ts';
-import type { Context, Notice, Problem } from '../authoring/plan.ts';
+import type { Child, Context, Notice, Problem } from '../authoring/plan.ts';
 import type { Report } from '../loop/process/controller-loop.ts';
 import { Manager } from '../loop/process/manager.ts';
 import type { WatchScope } from '../loop/process/watch-scopes.ts';
@@ -140,7 +140,8 @@ class Findings {
       warn(result, planned.events);
       // Left pending, the call holds a finalizer in place.
       const pending: Problem[] = call ? [{ state: 'reconciling', reason: 'Progressing', message: call.name }] : [];
-      return { ...planned, problems: [...(planned.problems ?? []), ...pending] };
+      const children = planned.children?.map(onceReplaced);
+      return { ...planned, children, problems: [...(planned.problems ?? []), ...pending] };
     };
     return { ...controller, plan };
   }
@@ -165,6 +166,11 @@ class Findings {
     this.#entries.set(id, entry);
     return entry;
   }
+}
+
+function onceReplaced(child: Child): Child {
+  if (!('keep' in child) || !child.replacedBy) return child;
+  return { remove: child.keep, name: child.name, namespace: child.namespace, after: [child.replacedBy] };
 }
 
 function warn({ notices }: PreviewResult, all: readonly Notice[] = []): void {
