@@ -32,8 +32,8 @@ export class Session {
   /** Callers share one login, so none of their signals may end it. Its timeout does. */
   async token(): Promise<Token> {
     if (this.#token && Date.now() < this.#token.renewAt) return this.#token;
-    const { aroundLogin = (run) => run() } = this.#options;
-    this.#login ??= aroundLogin(() => logIn(this.#cloud, this.#options))
+    const run = (): Promise<Token> => logIn(this.#cloud, this.#options);
+    this.#login ??= (this.#options.aroundLogin?.(run) ?? run())
       .then((token) => (this.#token = token))
       .finally(() => (this.#login = undefined));
     return this.#login;
