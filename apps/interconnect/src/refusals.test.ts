@@ -73,6 +73,7 @@ it.each([
   ['networkPolicy.routers[0].ipBlock.cidr', { networkPolicy: { routers: [{ ipBlock: { cidr: '10.0.0.9' } }] } }],
   ['networkPolicy.clients[0].podSelector', { networkPolicy: { clients: [{ podSelector: { app: 'shop' } }] } }],
   ['deploymentPlan.serviceLabels', { deploymentPlan: { serviceLabels: { team: 'Two words' } } }],
+  ['deploymentPlan.ipFamilies', { deploymentPlan: { ipFamilies: ['IPv6', 'IPv4'] } }],
   ['exposure.gateways', { exposure: { kind: 'Gateway' } }],
   ['ingressDomain', { ingressDomain: `${'a'.repeat(64)}.example` }],
   ['ingressDomain', { ingressDomain: `${'a.'.repeat(120)}example` }],

@@ -45,7 +45,7 @@ const isObjectName = (name: string | undefined): boolean =>
   name === undefined || schemas.objectName.safeParse(name).success;
 
 function deploymentPlan({ spec }: Mesh): Finding[] {
-  const { placement, discovery, resources = {} } = spec.deploymentPlan;
+  const { placement, discovery, ipFamilies = [], ipFamilyPolicy = 'SingleStack', resources = {} } = spec.deploymentPlan;
   return [
     ...when(
       placement === 'Node',
@@ -56,6 +56,12 @@ function deploymentPlan({ spec }: Mesh): Finding[] {
       placement === 'Every' && discovery === 'Names',
       'spec.deploymentPlan.discovery',
       'Names needs a StatefulSet, and placement Every runs a DaemonSet',
+    ),
+    ...when(new Set(ipFamilies).size < ipFamilies.length, 'spec.deploymentPlan.ipFamilies', 'lists a family twice'),
+    ...when(
+      ipFamilies.length === 2 && ipFamilyPolicy === 'SingleStack',
+      'spec.deploymentPlan.ipFamilies',
+      'may list two families only if ipFamilyPolicy is PreferDualStack or RequireDualStack',
     ),
     ...(['requests', 'limits'] as const).flatMap((bound) =>
       Object.entries(resources[bound] ?? {}).flatMap(([name, amount]) =>
