@@ -1,25 +1,21 @@
-import { addFinalizer, hasFinalizer, removeFinalizer } from '@flotilla/finalizers';
+import { hasFinalizer } from '@flotilla/finalizers';
 import { CacheMiss, parseKey } from '@flotilla/informers';
-import { asError, hasCode, refOf, type Obj, type Ref } from '@flotilla/kube-client';
-import type { Api, Stored } from '@flotilla/manifests';
-import { entriesOf, type Remark } from '../../authoring/conditions.ts';
+import { asError, type Obj } from '@flotilla/kube-client';
+import type { Stored } from '@flotilla/manifests';
+import type { Remark } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
 import type { Call, Notice, Problem, Sample } from '../../authoring/plan.ts';
 import { waiting } from '../../authoring/problems.ts';
 import type { KeyState } from '../resource/key-state.ts';
-import type { Attempt } from '../resource/repair-throttle.ts';
 import { ChangeSet } from './change-set.ts';
 import { decide, withoutPlan, type Decision, type Subject } from './decide.ts';
 import type { Dependencies, WorkItem } from './dependencies.ts';
 import { OnceValues } from './once-values.ts';
-import { titleOf } from './refs.ts';
-import { confirmResource, revalidate, StaleView } from './stale-view.ts';
-import { isUnreported, newRequest, newWarnings, nextStatus, reportOf, statusAttempt } from './status.ts';
+import { isUnreported, newRequest, newWarnings } from './status.ts';
 import { WantedChildren } from './wanted-children.ts';
-import { attemptOf, explainFailure, isOfResource, send, subjectOf, versionOf, type Write } from './writes.ts';
+import { Writer } from './writer.ts';
+import { attemptOf } from './writes.ts';
 
-/** How often one reconcile may write the same thing before it is taken to be going round in circles. */
-const MAX_REPEATS = 10;
 /** A read that fails for less than this is retried without a word, so that a hiccup flips no status. */
 const READ_GRACE_MS = 5000;
 
@@ -51,18 +47,12 @@ export class Reconcile {
   readonly #subject: Subject;
   readonly #key: string;
   readonly #item: WorkItem;
-  readonly #repeats = new Map<string, number>();
+  readonly #writer: Writer;
   /** Observations from before this moment are not acted on. */
   #freshFrom: number;
   /** The resource with the status that it had before this reconcile wrote one. */
   #before: Stored | undefined;
   #handledRequest: string | undefined;
-  /** Whether the server has shown, during this reconcile, that the resource is as the cache has it. */
-  #confirmed = false;
-  /** Whether the server drops part of the status, so that writing it again would change nothing. */
-  #statusIsInert = false;
-  #contestedUntil = Infinity;
-  #writeError: Error | undefined;
 
   constructor(dependencies: Dependencies, controller: Controller, key: string, state: KeyState, item: WorkItem) {
     const { fieldManager, decoration, poller } = dependencies;
@@ -70,6 +60,7 @@ export class Reconcile {
     const { namespace } = parseKey(key);
     this.#subject = { dependencies, controller, namespace, state, wanted, once: new OnceValues(), failed: new Set() };
     this.changeSet = new ChangeSet(fieldManager);
+    this.#writer = new Writer(this.#subject, this.changeSet, item);
     this.#key = key;
     this.#item = item;
     this.#freshFrom = poller.moment();
@@ -90,23 +81,19 @@ export class Reconcile {
   async #step(decision: Decision): Promise<boolean> {
     const { resource, planned, diff, problems } = decision;
     const { api, finalizer } = this.#subject.controller;
-    const { client } = this.#subject.dependencies;
     const call = this.#dueCall(decision);
     const isReleasing = resource?.metadata.deletionTimestamp !== undefined && problems.length === 0;
 
     const willAct = diff.writes.length > 0 || call !== undefined || isReleasing || (resource && isUnreported(resource));
     if (await this.#refreshObservations(decision, willAct === true)) return true;
-    if (!api || !resource) return diff.writes.length > 0 && this.#writeChildren(decision);
+    if (!api || !resource) return diff.writes.length > 0 && this.#writer.writeChildren(decision);
 
     if (finalizer && planned.needsFinalizer && !hasFinalizer(resource, finalizer))
-      return this.#addFinalizer(api, resource, finalizer);
-    if (diff.writes.length > 0) return this.#writeChildren(decision);
-    if (finalizer && isReleasing)
-      return this.#writeResource('The finalizer', refOf(api, resource), () =>
-        removeFinalizer(client, api, resource, finalizer),
-      );
-    if (await this.#writeStatus(api, resource, decision)) return true;
-    return call !== undefined && this.#call(call, decision);
+      return this.#writer.addFinalizer(api, resource, finalizer);
+    if (diff.writes.length > 0) return this.#writer.writeChildren(decision);
+    if (finalizer && isReleasing) return this.#writer.removeFinalizer(api, resource, finalizer);
+    if (await this.#writer.writeStatus(api, resource, decision)) return true;
+    return call !== undefined && this.#writer.call(call, decision);
   }
 
   /** Plans until every read is answered. */
@@ -183,148 +170,6 @@ export class Reconcile {
     return true;
   }
 
-  async #writeChildren(decision: Decision): Promise<true> {
-    const { state } = this.#subject;
-    const isNew = decision.resource !== undefined && entriesOf(decision.resource.status).length === 0;
-    this.changeSet.isOfNewResource ||= isNew;
-    for (const write of decision.diff.writes) {
-      const isRepair = (write.verb === 'update' && write.drifted) || state.repairs.isRepair(attemptOf(write));
-      // Only the first children of a new resource are made on the cache's word alone. A patch of the resource itself
-      // fails if the cache is behind.
-      const isFirst = isNew && write.verb === 'create' && !isRepair;
-      if (!isFirst && !isOfResource(write, decision.resource) && !(await this.#confirm(decision))) break;
-      await this.#writeChild(write, isRepair, decision);
-    }
-    return true;
-  }
-
-  async #writeChild(write: Write, repair: boolean, { resource, run }: Decision): Promise<void> {
-    const { state, wanted, dependencies } = this.#subject;
-    const attempt = attemptOf(write);
-    try {
-      this.#count(titleOf(write.ref, resource));
-      const sent = await send(write, run.owner, state.reader, dependencies);
-      const { stored } = sent;
-      this.changeSet.wrote(write, sent, repair, resource);
-      state.repairs.wrote(
-        attempt,
-        versionOf(write, stored),
-        { repair, creation: write.verb === 'create' },
-        dependencies.clock.now(),
-      );
-      state.writes.succeeded(attempt.id);
-      if (stored && 'wanted' in write && wanted.compare(write.wanted, stored) !== 'current')
-        state.writes.wasRewritten(attempt.id, subjectOf({ ...write, verb: 'update', live: stored, drifted: true }));
-    } catch (error) {
-      if (hasCode(error, 409) || (write.verb === 'patch' && hasCode(error, 404))) return this.#reread(write.ref);
-      const failure = explainFailure(write, error, resource);
-      state.writes.failed(attempt.id, subjectOf(write), failure, dependencies.clock.now());
-      this.#subject.failed.add(attempt.id);
-      if (failure.state !== 'stalled') this.#writeError ??= new Error(failure.message);
-    }
-  }
-
-  async #addFinalizer(api: Api, resource: Stored, finalizer: string): Promise<boolean> {
-    const { dependencies, state } = this.#subject;
-    const attempt = { id: 'finalizer', fingerprint: finalizer, version: '' };
-    if (this.#isContested(attempt)) return false;
-    const creation = entriesOf(resource.status).length === 0;
-    state.repairs.wrote(attempt, '', { repair: false, creation }, dependencies.clock.now());
-    return this.#writeResource('The finalizer', refOf(api, resource), () =>
-      addFinalizer(dependencies.client, api, resource, finalizer),
-    );
-  }
-
-  /** Whether a write of the resource itself must wait, because another writer keeps undoing it. */
-  #isContested(attempt: Attempt): boolean {
-    const until = this.#subject.state.repairs.heldUntil(attempt) ?? 0;
-    if (until <= this.#subject.dependencies.clock.now()) return false;
-    this.#contestedUntil = until;
-    const message = `Another writer keeps changing the ${attempt.id} of this resource, so repairs have slowed down`;
-    this.changeSet.warn({ reason: 'Contested', message });
-    return true;
-  }
-
-  async #writeStatus(api: Api, resource: Stored, decision: Decision): Promise<boolean> {
-    const { dependencies, state } = this.#subject;
-    const { now } = decision.run;
-    const report = this.#statusIsInert ? undefined : reportOf(decision.planned, decision, resource, new Date(now));
-    const status = report && nextStatus(api, resource, report);
-    if (!status) return false;
-
-    const attempt = statusAttempt(status);
-    if (this.#isContested(attempt)) return false;
-    const ref = refOf(api, resource);
-    const { resourceVersion } = resource.metadata;
-    const json = [
-      { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion },
-      { op: 'add', path: '/status', value: status },
-    ];
-    return this.#writeResource('The status', ref, async () => {
-      const stored = await dependencies.client.patch(ref, { json }, { subresource: 'status', lenient: true });
-      this.#statusIsInert = stored.metadata.resourceVersion === resourceVersion;
-      const creation = this.changeSet.changes.some(({ verb }) => verb === 'created');
-      if (!this.#statusIsInert) state.repairs.wrote(attempt, '', { repair: false, creation }, now);
-      return stored;
-    });
-  }
-
-  async #writeResource(what: string, ref: Ref, request: () => Promise<Obj | undefined>): Promise<true> {
-    this.#count(what);
-    try {
-      await this.#subject.dependencies.cache.refresh(ref, request);
-      this.changeSet.actions += 1;
-      // The write carried the resourceVersion that the cache had.
-      this.#confirmed = true;
-    } catch (error) {
-      if (!hasCode(error, 404, 409)) throw error;
-      await this.#reread(ref);
-    }
-    return true;
-  }
-
-  async #call(call: Call, decision: Decision): Promise<true> {
-    const { dependencies, state } = this.#subject;
-    const { poller, fence, clock } = dependencies;
-    await this.#confirm(decision);
-    this.#count(`The call to ${call.name}`);
-    this.changeSet.actions += 1;
-    const outcome = await this.#item.releaseWorker(poller.call(state.reader, call, fence).catch(asError));
-    await this.#item.releaseWorker(poller.refresh(call.source, poller.moment()));
-    // The wait starts after the fetch, or a slow system would use it up.
-    if (outcome instanceof Error) state.calls.failed(call, outcome, clock.now());
-    else {
-      state.calls.clear();
-      this.changeSet.note(outcome && [outcome]);
-    }
-    this.#confirmed = false;
-    return true;
-  }
-
-  /** Asks the server whether the decision rests on current resources. False if the plan must run again first. */
-  async #confirm({ resource, run }: Decision): Promise<boolean> {
-    if (this.#confirmed) return true;
-    const { controller, dependencies, namespace } = this.#subject;
-    if (controller.api && resource) await confirmResource(dependencies, controller.api, resource);
-    const wasBehind = !controller.api && (await revalidate(dependencies, run.apisRead.keys(), namespace));
-    this.#confirmed = true;
-    return !wasBehind;
-  }
-
-  async #reread(ref: Ref): Promise<void> {
-    const { cache, client } = this.#subject.dependencies;
-    // Under a label selector only the watch can tell whether the resource is still this shard's.
-    const isSharded = cache.watches.declaredFor(ref.kind).some(({ selector }) => selector !== undefined);
-    if (isSharded) throw new StaleView();
-    await cache.refresh(ref, () => client.get(ref));
-  }
-
-  #count(what: string): void {
-    const repeats = (this.#repeats.get(what) ?? 0) + 1;
-    if (repeats > MAX_REPEATS) throw new Error(`${what} keeps changing: it was due ${repeats} times in one reconcile`);
-    this.#repeats.set(what, repeats);
-  }
-
   #conclude(decision: Decision): Result | undefined {
     const { planned, diff, problems, remarks, run, fault } = decision;
     const { state, controller } = this.#subject;
@@ -358,10 +203,10 @@ export class Reconcile {
       gauges: planned.gauges,
       error: fault?.error,
       panic: fault?.panic,
-      writeError: this.#writeError,
+      writeError: this.#writer.writeError,
       callError: state.calls.failure?.error,
       wakeAt: run.wakeAt,
-      retryAt: Math.min(decision.retryAt, callAt, this.#contestedUntil),
+      retryAt: Math.min(decision.retryAt, callAt, this.#writer.contestedUntil),
     };
   }
 }

@@ -8,7 +8,7 @@ import { WriteBackOff } from './write-back-off.ts';
 
 /**
  * What lasts from one reconcile of a resource to the next. Losing it loses nothing but the waits: every decision is
- * made from what the cluster holds. Only `Reconcile` writes it, and the queue runs one of those for a key at a time.
+ * made from what the cluster holds. Only the key's reconcile changes it, and the queue runs one at a time.
  */
 export class KeyState {
   /** The subscriptions that wake the resource. */

@@ -1,0 +1,190 @@
+import { addFinalizer, removeFinalizer } from '@flotilla/finalizers';
+import { asError, hasCode, refOf, type Obj, type Ref } from '@flotilla/kube-client';
+import type { Api, Stored } from '@flotilla/manifests';
+import { entriesOf } from '../../authoring/conditions.ts';
+import type { Call } from '../../authoring/plan.ts';
+import type { Attempt } from '../resource/repair-throttle.ts';
+import type { ChangeSet } from './change-set.ts';
+import type { Decision, Subject } from './decide.ts';
+import type { WorkItem } from './dependencies.ts';
+import { titleOf } from './refs.ts';
+import { confirmResource, revalidate, StaleView } from './stale-view.ts';
+import { nextStatus, reportOf, statusAttempt } from './status.ts';
+import { attemptOf, explainFailure, isOfResource, send, subjectOf, versionOf, type Write } from './writes.ts';
+
+/** How often one reconcile may write the same thing before it is taken to be going round in circles. */
+const MAX_REPEATS = 10;
+
+/**
+ * Carries out the steps of one reconcile, and tells the key's back-offs and throttle how each went. A step resolves to
+ * whether the plan must run again. That is so after a conflict too, so true does not mean that anything was stored.
+ */
+export class Writer {
+  /** When a write of the resource itself that was held back may go. */
+  contestedUntil = Infinity;
+  /** The first write of a child that failed for a cause that may pass. */
+  writeError: Error | undefined;
+  readonly #subject: Subject;
+  readonly #changeSet: ChangeSet;
+  readonly #item: WorkItem;
+  readonly #repeats = new Map<string, number>();
+  /** Whether the server has shown, during this reconcile, that the resource is as the cache has it. */
+  #confirmed = false;
+  /** Whether the server drops part of the status, so that writing it again would change nothing. */
+  #statusIsInert = false;
+
+  constructor(subject: Subject, changeSet: ChangeSet, item: WorkItem) {
+    this.#subject = subject;
+    this.#changeSet = changeSet;
+    this.#item = item;
+  }
+
+  async writeChildren(decision: Decision): Promise<true> {
+    const { state } = this.#subject;
+    const isNew = decision.resource !== undefined && entriesOf(decision.resource.status).length === 0;
+    this.#changeSet.isOfNewResource ||= isNew;
+    for (const write of decision.diff.writes) {
+      const isRepair = (write.verb === 'update' && write.drifted) || state.repairs.isRepair(attemptOf(write));
+      // Only the first children of a new resource are made on the cache's word alone. A patch of the resource itself
+      // fails if the cache is behind.
+      const isFirst = isNew && write.verb === 'create' && !isRepair;
+      if (!isFirst && !isOfResource(write, decision.resource) && !(await this.#confirm(decision))) break;
+      await this.#writeChild(write, isRepair, decision);
+    }
+    return true;
+  }
+
+  async #writeChild(write: Write, repair: boolean, { resource, run }: Decision): Promise<void> {
+    const { state, wanted, dependencies } = this.#subject;
+    const attempt = attemptOf(write);
+    try {
+      this.#count(titleOf(write.ref, resource));
+      const sent = await send(write, run.owner, state.reader, dependencies);
+      const { stored } = sent;
+      this.#changeSet.wrote(write, sent, repair, resource);
+      state.repairs.wrote(
+        attempt,
+        versionOf(write, stored),
+        { repair, creation: write.verb === 'create' },
+        dependencies.clock.now(),
+      );
+      state.writes.succeeded(attempt.id);
+      if (stored && 'wanted' in write && wanted.compare(write.wanted, stored) !== 'current')
+        state.writes.wasRewritten(attempt.id, subjectOf({ ...write, verb: 'update', live: stored, drifted: true }));
+    } catch (error) {
+      if (hasCode(error, 409) || (write.verb === 'patch' && hasCode(error, 404))) return this.#reread(write.ref);
+      const failure = explainFailure(write, error, resource);
+      state.writes.failed(attempt.id, subjectOf(write), failure, dependencies.clock.now());
+      this.#subject.failed.add(attempt.id);
+      if (failure.state !== 'stalled') this.writeError ??= new Error(failure.message);
+    }
+  }
+
+  async addFinalizer(api: Api, resource: Stored, finalizer: string): Promise<boolean> {
+    const { dependencies, state } = this.#subject;
+    const attempt = { id: 'finalizer', fingerprint: finalizer, version: '' };
+    if (this.#isContested(attempt)) return false;
+    const creation = entriesOf(resource.status).length === 0;
+    state.repairs.wrote(attempt, '', { repair: false, creation }, dependencies.clock.now());
+    return this.#writeResource('The finalizer', refOf(api, resource), () =>
+      addFinalizer(dependencies.client, api, resource, finalizer),
+    );
+  }
+
+  removeFinalizer(api: Api, resource: Stored, finalizer: string): Promise<true> {
+    const { client } = this.#subject.dependencies;
+    return this.#writeResource('The finalizer', refOf(api, resource), () =>
+      removeFinalizer(client, api, resource, finalizer),
+    );
+  }
+
+  /** Whether a write of the resource itself must wait, because another writer keeps undoing it. */
+  #isContested(attempt: Attempt): boolean {
+    const until = this.#subject.state.repairs.heldUntil(attempt) ?? 0;
+    if (until <= this.#subject.dependencies.clock.now()) return false;
+    this.contestedUntil = until;
+    const message = `Another writer keeps changing the ${attempt.id} of this resource, so repairs have slowed down`;
+    this.#changeSet.warn({ reason: 'Contested', message });
+    return true;
+  }
+
+  async writeStatus(api: Api, resource: Stored, decision: Decision): Promise<boolean> {
+    const { dependencies, state } = this.#subject;
+    const { now } = decision.run;
+    const report = this.#statusIsInert ? undefined : reportOf(decision.planned, decision, resource, new Date(now));
+    const status = report && nextStatus(api, resource, report);
+    if (!status) return false;
+
+    const attempt = statusAttempt(status);
+    if (this.#isContested(attempt)) return false;
+    const ref = refOf(api, resource);
+    const { resourceVersion } = resource.metadata;
+    const json = [
+      { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion },
+      { op: 'add', path: '/status', value: status },
+    ];
+    return this.#writeResource('The status', ref, async () => {
+      const stored = await dependencies.client.patch(ref, { json }, { subresource: 'status', lenient: true });
+      this.#statusIsInert = stored.metadata.resourceVersion === resourceVersion;
+      const creation = this.#changeSet.changes.some(({ verb }) => verb === 'created');
+      if (!this.#statusIsInert) state.repairs.wrote(attempt, '', { repair: false, creation }, now);
+      return stored;
+    });
+  }
+
+  async #writeResource(what: string, ref: Ref, request: () => Promise<Obj | undefined>): Promise<true> {
+    this.#count(what);
+    try {
+      await this.#subject.dependencies.cache.refresh(ref, request);
+      this.#changeSet.actions += 1;
+      // The write carried the resourceVersion that the cache had.
+      this.#confirmed = true;
+    } catch (error) {
+      if (!hasCode(error, 404, 409)) throw error;
+      await this.#reread(ref);
+    }
+    return true;
+  }
+
+  async call(call: Call, decision: Decision): Promise<true> {
+    const { dependencies, state } = this.#subject;
+    const { poller, fence, clock } = dependencies;
+    await this.#confirm(decision);
+    this.#count(`The call to ${call.name}`);
+    this.#changeSet.actions += 1;
+    const outcome = await this.#item.releaseWorker(poller.call(state.reader, call, fence).catch(asError));
+    await this.#item.releaseWorker(poller.refresh(call.source, poller.moment()));
+    // The wait starts after the fetch, or a slow system would use it up.
+    if (outcome instanceof Error) state.calls.failed(call, outcome, clock.now());
+    else {
+      state.calls.clear();
+      this.#changeSet.note(outcome && [outcome]);
+    }
+    this.#confirmed = false;
+    return true;
+  }
+
+  /** Asks the server whether the decision rests on current resources. False if the plan must run again first. */
+  async #confirm({ resource, run }: Decision): Promise<boolean> {
+    if (this.#confirmed) return true;
+    const { controller, dependencies, namespace } = this.#subject;
+    if (controller.api && resource) await confirmResource(dependencies, controller.api, resource);
+    const wasBehind = !controller.api && (await revalidate(dependencies, run.apisRead.keys(), namespace));
+    this.#confirmed = true;
+    return !wasBehind;
+  }
+
+  async #reread(ref: Ref): Promise<void> {
+    const { cache, client } = this.#subject.dependencies;
+    // Under a label selector only the watch can tell whether the resource is still this shard's.
+    const isSharded = cache.watches.declaredFor(ref.kind).some(({ selector }) => selector !== undefined);
+    if (isSharded) throw new StaleView();
+    await cache.refresh(ref, () => client.get(ref));
+  }
+
+  #count(what: string): void {
+    const repeats = (this.#repeats.get(what) ?? 0) + 1;
+    if (repeats > MAX_REPEATS) throw new Error(`${what} keeps changing: it was due ${repeats} times in one reconcile`);
+    this.#repeats.set(what, repeats);
+  }
+}
