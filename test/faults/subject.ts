@@ -34,7 +34,7 @@ export interface Subject {
   /** Kinds that the user may delete, and that are then not made again. */
   readonly disposable?: readonly string[];
   /** What the plan passes to `context.digest` for this workload, in the same order. */
-  digested?(workload: Obj): (readonly [kind: 'Secret' | 'ConfigMap', name: string])[];
+  readonly digested?: (workload: Obj) => (readonly [kind: 'Secret' | 'ConfigMap', name: string])[];
   /** Secrets that hold only copies, or certificates for a pod's address. All others that it makes must never change. */
   readonly replaceable?: readonly string[];
   /** ConfigMaps, each with the machines that no version of it may lack. */

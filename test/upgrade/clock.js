@@ -5,5 +5,6 @@ const now = () => realNow() + offset;
 
 Date.now = now;
 globalThis.Date = new Proxy(Date, {
-  construct: (target, args) => (args.length === 0 ? new target(now()) : Object(Reflect.construct(target, args))),
+  /** @param {[] | [number]} args */
+  construct: (target, args) => (args.length === 0 ? new target(now()) : new target(...args)),
 });
