@@ -1,10 +1,12 @@
 // All that the command knows of the operators comes from their definitions.
+/* eslint-disable @nx/enforce-module-boundaries -- nx forbids every import of an app, and this is the one file that may */
 import { operator as consolePlugin } from '@flotilla/console-plugin/src/operator.ts';
 import { operator as contrailProvisioner } from '@flotilla/contrail-provisioner/src/operator.ts';
 import { operator as interconnect } from '@flotilla/interconnect/src/operator.ts';
 import { groupOf } from '@flotilla/kube-client';
 import { operator as ocmAgent } from '@flotilla/ocm-agent/src/operator.ts';
 import { operator as openstackKeypair } from '@flotilla/openstack-keypair/src/operator.ts';
+/* eslint-enable @nx/enforce-module-boundaries */
 import type { Api, Obj, Operator } from '@flotilla/runtime';
 import { UsageError } from '@flotilla/runtime/internal';
 

@@ -59,7 +59,7 @@ it.each(['*hunter2', '!hunter2', '"hunter2', '"\\Uhunter2"', '|hunter2', '@hunte
   },
 );
 
-it('throws nothing but a YamlError', () => {
+it('throws nothing but a YamlError', async () => {
   const pieces = fc.constantFrom(...'[]{},:-?&*!|>"\'\\#% \n\ta'.split(''), '<<: ', '---\n', '!!set ', '&a ', '*a');
   const property = fc.property(fc.array(pieces, { maxLength: 20 }), (text) => {
     try {
@@ -68,7 +68,7 @@ it('throws nothing but a YamlError', () => {
       expect(error).toBeInstanceOf(YamlError);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 describe('limits', () => {

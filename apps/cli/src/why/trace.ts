@@ -15,18 +15,16 @@ export interface Trace {
 }
 
 export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }: Found): Promise<Trace> {
-  let trace: Trace = { reads: [], lists: [], children: [], problems: [] };
   // The first run that ends counts. Later ones see what the simulation has written.
-  let isTraced = false;
+  const traces: Trace[] = [];
   const traced = (controller: Controller): Controller => ({
     ...controller,
     plan(stored, context) {
-      if (controller.api !== api || isTraced) return controller.unplanned(stored);
+      if (controller.api !== api || traces.length > 0) return controller.unplanned(stored);
       const { reads, lists, recorder } = recording(context);
       const { children = [], problems = [] } = controller.plan(stored && unpaused(stored), recorder);
       const holds = children.flatMap((child) => ('apply' in child ? (child.heldBy ?? []) : []));
-      trace = { reads, lists, children, problems: [...problems, ...holds] };
-      isTraced = true;
+      traces.push({ reads, lists, children, problems: [...problems, ...holds] });
       return controller.unplanned(stored);
     },
   });
@@ -43,7 +41,7 @@ export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }:
     ({ results }) => results.find((result) => result.resource)?.failure,
     (error: unknown) => asError(error).message,
   );
-  return isTraced ? trace : { ...trace, failure };
+  return traces[0] ?? { reads: [], lists: [], children: [], problems: [], failure };
 }
 
 /** `getOwn` is left out: what it finds is a child, and what it misses is no input. */
