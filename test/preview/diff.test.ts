@@ -191,7 +191,7 @@ describe('with the charts installed, and no operator running', () => {
 
     const announced = await diff('interconnect', args, JSON.stringify(larger));
     expect(announced.stdout).toContain('\n-  replicas: 1\n+  replicas: 3\n');
-    await cluster.in('messaging').update(larger, 'kubectl');
+    await cluster.in('messaging').patch(Interconnect, 'mesh', { spec: larger.spec });
     expect(await tellsTheTruth('interconnect')).toBe(announced.stdout);
 
     const bad = await diff('interconnect', args, JSON.stringify(mesh({ listners: [] })));
