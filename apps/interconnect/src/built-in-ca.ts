@@ -111,6 +111,7 @@ function leafSecret(mesh: Mesh, leaf: WantedLeaf, ca: Contents | undefined, cont
     mayLack: mayLackNames(mesh, stored) ? leaf.newer : [],
     mayHaveOthers: leaf.isPartial,
   };
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- left out, a fault is inferred
   const pair = pki.ensureLeaf<never>(
     { name, commonName, ...names, usages: USAGES, lifetimeMs: millisecondsOf(mesh.lifetimes.duration) },
     current?.ca === chain ? current : undefined,
