@@ -205,9 +205,9 @@ export function convergeRows(runs: readonly Run[]): Row[] {
       },
       { measure: 'writes on a restart', value: worst('restartWrites'), limit: 0 },
       {
-        measure: 'GETs for each on a restart (its Secret and its Service)',
+        measure: 'GETs for each on a restart (its Secret)',
         value: worst('restartGets') / size,
-        limit: 2,
+        limit: 1,
       },
       ...(size >= EDITED_FROM
         ? [{ measure: 'slowest edit behind them, seconds', value: worst('editSeconds'), limit: 0.5 }]

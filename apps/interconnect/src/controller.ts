@@ -47,7 +47,8 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
       own(kinds.RoleBinding),
       own(kinds.Secret),
       own(kinds.ConfigMap),
-      own(kinds.Service),
+      // Every plan reads its Service, so watching whole ones spares a GET for each mesh.
+      own({ ...kinds.Service, metadataOnly: false }),
       own(kinds.Ingress),
       own(kinds.Deployment),
       own(kinds.StatefulSet),
