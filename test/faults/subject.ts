@@ -27,6 +27,8 @@ export interface Subject {
   inputs?(cloud: CloudUser | undefined): Promise<object[]> | object[];
   /** Fields that random specs leave as `first` has them, as they name inputs or cannot change. */
   readonly pinned?: readonly string[];
+  /** Top-level fields that cannot be edited, so that both specs of a random pair have the same value. */
+  readonly immutable?: readonly string[];
   /** Keys whose values count history, and so may differ between two ways to the same state. */
   readonly counters?: readonly string[];
   /** Keys whose values, by the operator's contract, depend on the specs that came before. */

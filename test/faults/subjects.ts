@@ -97,6 +97,7 @@ export const SUBJECTS: readonly Subject[] = [
       publicKey: 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB',
     },
     pinned: ['cloudCredentialsRef'],
+    immutable: ['name', 'keyType'],
     disposable: ['Secret'],
   },
   {

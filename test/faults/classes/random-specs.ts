@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { valueAt } from '@flotilla/json';
 import type { TestEnvironment } from '../environment.ts';
 import { randomSpecs } from '../random-spec.ts';
 import { isAccepted, isHealthy, upTo, type FaultClass } from '../reference.ts';
@@ -15,20 +16,26 @@ export const specPairs: FaultClass = (env) =>
   upTo(PAIRS).map((pair) => ({
     name: `pair ${pair}`,
     async run() {
-      const b = await firstValid(env, `pair ${pair} B`, () => Promise.resolve(true));
+      const b = await firstValid(env, `pair ${pair} B`, {}, () => Promise.resolve(true));
       const expected = await env.state();
       await env.reset();
-      // The CRD may refuse the change from A to B, where a field is immutable.
-      const a = await firstValid(env, `pair ${pair} A`, () => isAccepted(env.apply(b)));
+      const fixed = Object.fromEntries((env.subject.immutable ?? []).map((field) => [field, valueAt(b, [field])]));
+      const a = await firstValid(env, `pair ${pair} A`, fixed, () => isAccepted(env.apply(b)));
       await env.reaches(expected, { ignored: env.subject.kept, mayKeepSecrets: true }).catch((error: unknown) => {
         throw new Error(`${String(error)}\nafter ${JSON.stringify(a)} then ${JSON.stringify(b)}`, { cause: error });
       });
     },
   }));
 
-/** Tries random specs, each in an empty cluster, until one leads to children and `then` holds. */
-async function firstValid(env: TestEnvironment, purpose: string, then: () => Promise<boolean>): Promise<object> {
-  for (const spec of await randomSpecs(env.api, env.subject, CANDIDATES, purpose)) {
+/** Tries random specs with the `fixed` fields, each in an empty cluster, until one leads to children and `then` holds. */
+async function firstValid(
+  env: TestEnvironment,
+  purpose: string,
+  fixed: object,
+  then: () => Promise<boolean>,
+): Promise<object> {
+  for (const drawn of await randomSpecs(env.api, env.subject, CANDIDATES, purpose)) {
+    const spec = { ...drawn, ...fixed };
     if (!env.operator.running) await env.operator.start();
     const isValid = await tryOut(env, spec).catch((error: unknown) => {
       throw new Error(`${String(error)}\nfor ${JSON.stringify(spec)}`, { cause: error });
