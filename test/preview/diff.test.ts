@@ -95,7 +95,10 @@ const hunks = (text) =>
   text.replace(/^#.*\n/gm, '').replace(/^(\+ +(?:- )?)(?:(?:clusterIP: )?10\.96\.[\d.]+|nodePort: \d+)$/gm, '$1*');
 
 /** Runs `diff` with the operator's own rights, then the operator, and compares. Returns what was announced. */
-async function tellsTheTruth(name, { meanwhile = () => undefined, afterwards = () => undefined } = {}) {
+async function tellsTheTruth(
+  name,
+  { meanwhile = () => undefined, afterwards = () => undefined, undoCalls = () => undefined } = {},
+) {
   const account = as(await cluster.credentialsOf(`${name}-controller`, 'operators'));
   const [before, audited] = [await snapshot(), cluster.audit().length];
   const announced = await diff(name, [account]);
@@ -114,6 +117,7 @@ async function tellsTheTruth(name, { meanwhile = () => undefined, afterwards = (
     await operator.kill();
   }
   const after = await snapshot();
+  for (const object of after.values()) undoCalls(object);
   const changes = [...new Set([...before.keys(), ...after.keys()])].map((id) => ({
     before: before.get(id),
     after: after.get(id),
@@ -302,6 +306,11 @@ describe('with the charts installed, and no operator running', () => {
     const announced = await tellsTheTruth('openstack-keypair', {
       meanwhile: async () => expect([user.proxy.writes, await user.keys()]).toEqual([[], keys]),
       afterwards: async () => expect(Object.keys(await user.keys()).sort()).toEqual(['kept-x7k2p', 'lost-b4n8r']),
+      // This is recorded once the import has been made, and `diff` makes no call.
+      undoCalls({ kind, metadata }) {
+        if (kind === 'KeyPair' && metadata.name === 'lost')
+          delete metadata.annotations['kupenstack.io/private-key-secret'];
+      },
     });
     expect(announced.match(/^# call .*/gm)).toEqual([expect.stringContaining('keys/lost: import keypair lost-b4n8r')]);
 
