@@ -2,7 +2,8 @@
 import type { Obj } from '@flotilla/runtime';
 import { holds, type State } from '../cluster/state.ts';
 import { argumentsFor } from '../operators.ts';
-import type { Tree, TreeNode } from './tree.ts';
+import type { TreeNode } from './tree-node.ts';
+import type { Tree } from './tree.ts';
 
 export function adviceFor(resource: Obj, state: State, { children, inputs }: Tree): string[] {
   const name = argumentsFor(resource);

@@ -4,7 +4,7 @@ import type { Event } from '../cluster/events.ts';
 import { HEALTH_STYLES, type Condition, type State } from '../cluster/state.ts';
 import { styled, table, type Line, type Span } from '../output/terminal.ts';
 import { ago } from '../output/words.ts';
-import type { TreeNode } from './tree.ts';
+import type { TreeNode } from './tree-node.ts';
 
 /** Of healthy objects of one kind. */
 const SIBLINGS_SHOWN = 10;

@@ -8,17 +8,8 @@ import { HIDDEN, visible, type Cluster } from '../cluster/cluster.ts';
 import { conditionsOf } from '../cluster/state.ts';
 import { until } from '../output/words.ts';
 import type { Trace } from './trace.ts';
+import type { TreeNode } from './tree-node.ts';
 import { isWorkload, workloadState } from './workloads.ts';
-
-export interface TreeNode {
-  readonly kind: string;
-  readonly namespace: string | undefined;
-  readonly name: string;
-  /** `missing` is needed and not there, while `absent` is optional. `hidden` is one that the user may not read. */
-  readonly state: 'ok' | 'unhealthy' | 'missing' | 'absent' | 'hidden';
-  readonly detail: string;
-  readonly pods?: readonly TreeNode[];
-}
 
 export interface Tree {
   readonly children: readonly TreeNode[];

@@ -5,7 +5,7 @@ import { HIDDEN, visible, type Cluster } from '../cluster/cluster.ts';
 import { eventsOf } from '../cluster/events.ts';
 import { conditionsOf } from '../cluster/state.ts';
 import { counted } from '../output/words.ts';
-import type { TreeNode } from './tree.ts';
+import type { TreeNode } from './tree-node.ts';
 
 /** Each costs a request. */
 const PODS_WITH_EVENTS = 10;
