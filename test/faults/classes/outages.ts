@@ -89,7 +89,7 @@ export const outages: FaultClass = (env, reference) => {
 };
 
 /** The operator must live through the fault, say that something is wrong, and not hammer the server. */
-async function endure(env: TestEnvironment, outage: Outage): Promise<void> {
+async function endure(env: TestEnvironment, outage: Outage, disturbedWatches?: number): Promise<void> {
   const failures = async (): Promise<number> => {
     assert.ok(env.operator.running, 'the operator exited');
     const series = /^(?:flotilla_watch_errors_total\{.*\}|rest_client_requests_total\{code="(?!2|404).*\}) (\d+)$/gm;
@@ -98,7 +98,7 @@ async function endure(env: TestEnvironment, outage: Outage): Promise<void> {
       0,
     );
   };
-  const [before, watches] = [await failures(), env.proxy.openWatches().length];
+  const [before, watches] = [await failures(), disturbedWatches ?? env.proxy.openWatches().length];
   const end = await outage();
   try {
     await sleep(OUTAGE_MS / 2);
@@ -189,13 +189,18 @@ async function fullQuota(env: TestEnvironment, reference: Reference): Promise<vo
   };
   await env.home.apply(quota);
   await env.operator.start();
-  await endure(env, async () => {
+  // The lists of its start are no retries.
+  await env.operator.settled();
+  const outage: Outage = async () => {
     await env.apply(env.subject.first);
+    // Nor is the first try of each child, which may wait for a key to be generated.
+    await eventually(async () => String((await env.ready())?.message).includes('exceeded quota'));
     return async () => {
       const message = String((await env.ready())?.message);
       await env.home.delete(quota, 'full');
       assert.match(message, /exceeded quota/);
     };
-  });
+  };
+  await endure(env, outage, 0);
   await env.reaches(reference.first);
 }

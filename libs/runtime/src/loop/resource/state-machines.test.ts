@@ -10,7 +10,7 @@ const failure = (reason) => ({ state: 'waiting', reason, message: 'no' });
 describe('WriteBackOff', () => {
   it.each([
     ['WriteFailed', [0.25, 0.5, 1, 2, 4, 8, 15, 15, 15, 15]],
-    ['WriteDenied', [1, 2, 4, 8, 15, 15, 15, 15, 15, 15]],
+    ['WriteDenied', [5, 10, 15, 15, 15, 15, 15, 15, 15, 15]],
     ['ChildRefused', [2, 4, 8, 16, 32, 64, 128, 256, 300, 300]],
   ])('tries again after %s, ever less often', (reason, expected) => {
     const [clock, writes] = [new ManualClock(), new WriteBackOff()];
@@ -29,7 +29,7 @@ describe('WriteBackOff', () => {
     writes.failed('a', 'v1', failure('WriteDenied'), 0);
     expect([writes.holdOn('a', 'v2', 0), writes.holdOn('b', 'v1', 0)]).toEqual([undefined, undefined]);
     writes.failed('a', 'v2', failure('WriteDenied'), 0);
-    expect(writes.holdOn('a', 'v2', 0).until).toBe(2000);
+    expect(writes.holdOn('a', 'v2', 0).until).toBe(10_000);
     writes.succeeded('a');
     expect(writes.holdOn('a', 'v2', 0)).toBeUndefined();
   });

@@ -3,7 +3,8 @@ import type { Problem } from '../../authoring/plan.ts';
 /** The first and the longest wait, by what the failure says about the chances of the next try. */
 const WAITS_MS = {
   WriteFailed: [250, 15_000],
-  WriteDenied: [1000, 15_000],
+  // A quota or a policy does not change within a second, and often denies many children at once.
+  WriteDenied: [5000, 15_000],
   ChildRefused: [2000, 300_000],
 } as const;
 
