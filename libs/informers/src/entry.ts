@@ -54,7 +54,7 @@ export function cached(
   const json = JSON.stringify(trimmed);
   // One character beyond Latin-1 makes V8 store all of a string in two bytes each.
   const bytes = Buffer.byteLength(json) === json.length ? json.length : 2 * json.length;
-  const weight = bytes + BYTES_PER_CONTAINER * (count('{', json) + count('[', json));
+  const weight = bytes + BYTES_PER_CONTAINER * containersIn(trimmed);
   return { form: 'cached', version, owner, json, hasBody, bytes, weight };
 }
 
@@ -84,8 +84,12 @@ export function isNewer(a: string | undefined, b: string | undefined): boolean {
   return a.length === b.length ? a > b : a.length > b.length;
 }
 
-function count(character: string, text: string): number {
-  let found = 0;
-  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found += 1;
-  return found;
+/** Counted in the object, since brackets in a string cost nothing. It does not recurse, as nesting has no limit. */
+function containersIn(root: object): number {
+  const containers = [root];
+  for (const container of containers) {
+    const values: readonly unknown[] = Object.values(container);
+    for (const value of values) if (typeof value === 'object' && value !== null) containers.push(value);
+  }
+  return containers.length;
 }
