@@ -74,7 +74,10 @@ function rootTargets() {
     lint: { command: `${RUN} check lint ${folders}`, ...code },
     typecheck: { command: `${RUN} check typecheck ${folders}`, ...code },
     test: { command: `${RUN} with-node vitest run --project=unit tools/`, cache: true, inputs: ['code', 'default'] },
-    e2e: { command: `${RUN} test --project=cluster ${exclusions} && ${RUN} test test/argocd`, parallelism: false },
+    e2e: {
+      command: `${RUN} test --project=cluster --project=alone ${exclusions} && ${RUN} test test/argocd`,
+      parallelism: false,
+    },
     // One pass over everything is several times quicker than one for each project, so `npm test` uses these.
     'lint-all': { command: 'eslint --max-warnings=0 .', ...code },
     'typecheck-all': { command: 'tsc -p tsconfig.source.json', ...code },
