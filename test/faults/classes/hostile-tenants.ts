@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Secret } from '@flotilla/kube-client/kinds';
 import type { ProxiedRequest } from '../../harness/fault-proxy.ts';
+import { eventually } from '../../harness/index.ts';
 import { isStoring, TENANT } from '../environment.ts';
 import { conditionOf } from '../history.ts';
 import { begin, upTo, type FaultClass, type Trial } from '../reference.ts';
@@ -55,7 +56,8 @@ export const hostileTenants: FaultClass = (env, reference) => {
       try {
         await create(LARGE.map((name) => Secret.of({ metadata: { name, labels }, data })));
         await create([env.manifest(readingAll)]);
-        await env.until(() => tenant.condition(env.api, metadata.name));
+        // Only the others are promised speed.
+        await eventually(() => tenant.condition(env.api, metadata.name), { timeoutMs: 180_000 });
         await env.operator.restart();
         await editIsCarriedOut();
       } finally {

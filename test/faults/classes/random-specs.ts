@@ -3,6 +3,7 @@ import { valueAt } from '@flotilla/json';
 import type { TestEnvironment } from '../environment.ts';
 import { randomSpecs } from '../random-spec.ts';
 import { isAccepted, isHealthy, upTo, type FaultClass } from '../reference.ts';
+import { finishRollouts, workloadsIn } from '../rollouts.ts';
 
 const PAIRS = 12;
 /** For each half of a pair. */
@@ -18,14 +19,32 @@ export const specPairs: FaultClass = (env) =>
     async run() {
       const b = await firstValid(env, `pair ${pair} B`, {}, () => Promise.resolve(true));
       const expected = await env.state();
+      const workloads = (await workloadsIn(env.cluster)).length;
       await env.reset();
       const fixed = Object.fromEntries((env.subject.immutable ?? []).map((field) => [field, valueAt(b, [field])]));
       const a = await firstValid(env, `pair ${pair} A`, fixed, () => isAccepted(env.apply(b)));
+      await finishReplacement(env, workloads);
       await env.reaches(expected, { ignored: env.subject.kept, mayKeepSecrets: true }).catch((error: unknown) => {
         throw new Error(`${String(error)}\nafter ${JSON.stringify(a)} then ${JSON.stringify(b)}`, { cause: error });
       });
     },
   }));
+
+/**
+ * A workload that is being replaced stays until its successor is ready. The successor is then deleted too, so that it
+ * comes back as a fresh one does, with no pod running.
+ */
+async function finishReplacement(env: TestEnvironment, expected: number): Promise<void> {
+  await env.reported();
+  if ((await workloadsIn(env.cluster)).length <= Math.max(expected, 1)) return;
+  const successors = await env.until(async () => {
+    await finishRollouts(env.cluster);
+    const left = await workloadsIn(env.cluster);
+    assert.equal(left.length, expected, 'a workload stays although its successor is ready');
+    return left;
+  });
+  for (const workload of successors) await env.beside(workload).delete(workload, workload.metadata.name);
+}
 
 /** Tries random specs with the `fixed` fields, each in an empty cluster, until one leads to children and `then` holds. */
 async function firstValid(
