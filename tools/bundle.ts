@@ -15,7 +15,7 @@ const MAIN = 'main.mjs';
 const REQUIRE = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`;
 
 /**
- * What an operator runs under, to keep its peak at 2,000 Interconnects within 140 MiB. Each figure is from taking that
+ * What an operator runs under, to keep its peak memory down (docs/performance.md has the target). Each figure is from taking that
  * flag out, against a stand-in API server. They work only if they are set before the rest is compiled: hence the
  * launcher's dynamic import.
  */
