@@ -2,7 +2,7 @@
 // which is often one of ours, so the search asks it by dry runs.
 import { isList, isRecord } from '@flotilla/json';
 import type { FieldSet, Obj } from '@flotilla/kube-client';
-import { stepOf, union } from './field-sets.ts';
+import { stepsIn, union } from './field-sets.ts';
 import { applyLocally } from './local-apply.ts';
 
 /** Narrowing a field down to a part of it stops after this many dry runs. */
@@ -68,8 +68,9 @@ function partsOf({ path, steps, place, value, fields }: ForeignField): ForeignFi
   });
   if (isRecord(value))
     return Object.entries(value).map(([key, inner]) => part(path ? `.${key}` : key, `f:${key}`, key, inner));
+  const stepOf = stepsIn(fields ?? {});
   return (isList(value) ? value : []).flatMap((item, index) => {
-    const step = stepOf(fields ?? {}, item);
+    const step = stepOf(item);
     if (step === undefined || !fields?.[step]) return [];
     return [part(`[${step.slice(2).replaceAll('":', '=').replace(/[{}"]/g, '')}]`, step, index, item)];
   });
@@ -77,9 +78,10 @@ function partsOf({ path, steps, place, value, fields }: ForeignField): ForeignFi
 
 /** The outermost parts of a field that `applied` lacks. A list counts item by item. */
 function notIn(field: ForeignField, applied: unknown): ForeignField[] {
+  const stepOf = stepsIn(field.fields ?? {});
   return partsOf(field).flatMap((part) => {
     const ours = isList(applied)
-      ? applied.find((item) => stepOf(field.fields ?? {}, item) === part.steps.at(-1))
+      ? applied.find((item) => stepOf(item) === part.steps.at(-1))
       : isRecord(applied)
         ? applied[String(part.place.at(-1))]
         : undefined;

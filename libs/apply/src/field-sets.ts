@@ -49,30 +49,30 @@ function coversList(fields: FieldSet, wanted: readonly unknown[], live: unknown)
   });
 }
 
-export function keyedSteps(fields: FieldSet): { step: string; key: unknown }[] {
+function keyedSteps(fields: FieldSet): { step: string; key: unknown }[] {
   return Object.keys(fields)
     .filter((step) => step.startsWith('k:'))
     .map((step): { step: string; key: unknown } => ({ step, key: JSON.parse(step.slice(2)) }));
 }
 
-export function hasKey(item: Record<string, unknown>, key: unknown): boolean {
+function hasKey(item: Record<string, unknown>, key: unknown): boolean {
   return isRecord(key) && Object.keys(key).every((name) => item[name] === undefined || item[name] === key[name]);
 }
 
-/** The step that names an item of a list in `fields`, if any does. */
-export function stepOf(fields: FieldSet, item: unknown): string | undefined {
-  if (!isRecord(item)) return `v:${JSON.stringify(item)}`;
-  return keyedSteps(fields).find(({ key }) => hasKey(item, key))?.step;
+/** Returns the function that gives the step which names an item of a list in `fields`, if any does. */
+export function stepsIn(fields: FieldSet): (item: unknown) => string | undefined {
+  const keyed = keyedSteps(fields);
+  return (item) => (isRecord(item) ? keyed.find(({ key }) => hasKey(item, key))?.step : `v:${JSON.stringify(item)}`);
 }
 
 /** The part of a value that `fields` covers. */
 export function ownedPart(fields: FieldSet | undefined, value: unknown): unknown {
   if (!fields) return undefined;
   if (isLeaf(fields)) return value;
-  if (isList(value))
-    return value
-      .map((item) => ownedPart(fields[stepOf(fields, item) ?? ''], item))
-      .filter((part) => part !== undefined);
+  if (isList(value)) {
+    const stepOf = stepsIn(fields);
+    return value.map((item) => ownedPart(fields[stepOf(item) ?? ''], item)).filter((part) => part !== undefined);
+  }
   if (!isRecord(value)) return value;
   const parts = Object.entries(value).map(([key, inner]) => [key, ownedPart(fields[`f:${key}`], inner)] as const);
   return Object.fromEntries(parts.filter(([, part]) => part !== undefined));

@@ -2,7 +2,7 @@
 // it would need the change of field managers that comes first to be stored.
 import { isList, isRecord, valueAt } from '@flotilla/json';
 import type { FieldSet, Obj, Patch } from '@flotilla/kube-client';
-import { hasKey, isAppliedBy, isLeaf, keyedSteps, union } from './field-sets.ts';
+import { isAppliedBy, isLeaf, stepsIn, union } from './field-sets.ts';
 
 /** `live` after `manager` has applied `applied` to it, without the server's defaults. */
 export function applyLocally(live: Obj, applied: Obj, manager: string): Obj {
@@ -70,9 +70,7 @@ function mergeList(
   ours?: FieldSet,
   theirs?: FieldSet,
 ): unknown[] {
-  const keyed = keyedSteps({ ...ours, ...theirs });
-  const stepOf = (item: unknown): string | undefined =>
-    isRecord(item) ? keyed.find(({ key }) => hasKey(item, key))?.step : `v:${JSON.stringify(item)}`;
+  const stepOf = stepsIn({ ...ours, ...theirs });
   const result = applied.map((item) => {
     const step = stepOf(item);
     const before = step === undefined ? undefined : live.find((other) => stepOf(other) === step);
