@@ -6,8 +6,6 @@ import { withConditions } from './conditions.ts';
 import type { Context, Outcome } from './plan.ts';
 import { invalid, waiting } from './problems.ts';
 
-export { PAUSED };
-
 /** What a controller may touch. Its watches and its RBAC both come from this. */
 export interface Declaration extends Claims {
   /** The operator's own custom resources need no entry: every plan may read them. */
