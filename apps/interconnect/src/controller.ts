@@ -7,7 +7,6 @@ import {
   type Context,
   type Controller,
   type Outcome,
-  type Problem,
 } from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { qdrOperator } from './adoption.ts';
@@ -17,15 +16,14 @@ import { headlessService, identity, READ_PODS } from './discovery.ts';
 import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
 import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route, RouterPod, TLSRoute } from './kinds.ts';
-import { memoize } from './memoize.ts';
-import { DEFAULT_IMAGES, withDefaults, type Mesh } from './mesh.ts';
+import { DEFAULT_IMAGES, withDefaults, type DefaultImages } from './mesh.ts';
 import { taken } from './ownership.ts';
 import { podMonitor } from './pod-monitor.ts';
 import { podTemplate } from './pod-template.ts';
 import { queryHealth } from './query-mesh.ts';
 import { refusals } from './refusals.ts';
 import { routerConfig } from './router-config.ts';
-import { logins } from './sasl.ts';
+import { logins, unusableLogin } from './sasl.ts';
 import { formerSecrets, sharedSecrets } from './secrets.ts';
 import { assignedTo, service } from './service.ts';
 import { observedStatus, report } from './status.ts';
@@ -38,7 +36,6 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
     'qpid-dispatch': dispatchImage || DEFAULT_IMAGES['qpid-dispatch'],
     'skupper-router': skupperImage || DEFAULT_IMAGES['skupper-router'],
   };
-  const meshOf = memoize((resource: Interconnect) => withDefaults(resource, images));
   return defineController({
     for: Interconnect,
     uses: [
@@ -74,23 +71,22 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
     gauges: certificateExpiry.gauges,
     generatesSecrets: true,
     inherit: qdrOperator,
-    plan: (resource, context) => plan(resource, meshOf(resource), context),
+    plan: (resource, context) => plan(resource, images, context),
     report,
   });
 }
 
-const checkedConfig = (ipv6: boolean): ((mesh: Mesh) => { config: string; refused: Problem[] }) =>
-  memoize((mesh) => {
-    const config = routerConfig(mesh, ipv6);
-    return { config, refused: refusals(mesh, config) };
-  });
-const [ipv4Config, ipv6Config] = [checkedConfig(false), checkedConfig(true)];
-
-function plan(resource: Interconnect, mesh: Mesh, context: Context): Outcome<Status> {
+function plan(resource: Interconnect, images: DefaultImages, context: Context): Outcome<Status> {
+  // One reconcile plans several times, and what follows from the spec alone is the costly part.
+  const { uid, generation } = resource.metadata;
+  const ofSpec = <T>(what: string, make: () => T): T => context.once([what, uid, generation].join(), make);
+  const mesh = ofSpec('mesh', () => withDefaults(resource, images));
   const last = resource.status;
   const observed = observedStatus(mesh, last, context);
   const assigned = assignedTo(mesh, context);
-  const { config, refused } = assigned.ipv6 ? ipv6Config(mesh) : ipv4Config(mesh);
+  const family = assigned.ipv6 ? 'IPv6' : 'IPv4';
+  const config = ofSpec(`${family} config`, () => routerConfig(mesh, assigned.ipv6));
+  const refused = ofSpec(`${family} refusals`, () => refusals(mesh, config));
   // Without `children`, whatever runs stays as it is.
   if (refused.length > 0) return { problems: refused, status: observed, gauges: expiries(mesh, context) };
 
@@ -117,7 +113,8 @@ function plan(resource: Interconnect, mesh: Mesh, context: Context): Outcome<Sta
 
   const progress = workloadProblems(storedWorkload(mesh, context), context);
   const links = queryHealth(mesh, last, progress.length > 0, context);
-  const warned = warnings(mesh, assigned.ipv6, context);
+  const login = unusableLogin(mesh, context);
+  const warned = ofSpec(`${family} warnings ${login ?? ''}`, () => warnings(mesh, assigned.ipv6, login));
   return {
     children: [...needed, ...beside, ...tls.requests, ...routers.children, ...links.children, ...kept],
     problems: [

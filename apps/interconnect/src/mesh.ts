@@ -78,7 +78,7 @@ const ADDRESSES: written.Address[] = [
   { prefix: 'broadcast', distribution: 'multicast' },
 ];
 
-type DefaultImages = Readonly<Record<Router, string>>;
+export type DefaultImages = Readonly<Record<Router, string>>;
 
 export const DEFAULT_IMAGES: DefaultImages = {
   'qpid-dispatch': 'quay.io/interconnectedcloud/qdrouterd:1.13.0',

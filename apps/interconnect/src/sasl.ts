@@ -4,7 +4,7 @@ import { reconciling, secretData, timestamp, type Applied, type Context, type Pr
 import { ConfigMap, Secret, type EnvVar } from '@flotilla/runtime/kinds';
 import type { Status } from './api.ts';
 import type { Mesh } from './mesh.ts';
-import { ISSUED_FOR, secretInUse } from './secrets.ts';
+import { ISSUED_FOR, secretInUse, summaryOf } from './secrets.ts';
 
 export const USERS_FOLDER = '/etc/qpid-dispatch/sasl-users';
 const DATABASE = '/tmp/qdrouterd.sasldb';
@@ -56,6 +56,9 @@ function awaitedSince(name: string, last: Status | undefined, context: Context):
     : { name, since: timestamp(context.now) };
 }
 
+export const unusableLogin = ({ users }: Mesh, context: Context): string | undefined =>
+  users && summaryOf(users, context)?.unusableLogin;
+
 export function saslEnv({ users }: Mesh): EnvVar[] {
   if (!users) return [];
   return [
@@ -64,6 +67,6 @@ export function saslEnv({ users }: Mesh): EnvVar[] {
   ];
 }
 
-function newPassword(): Promise<string> {
-  return Promise.resolve(Array.from({ length: 32 }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join(''));
+function newPassword(): string {
+  return Array.from({ length: 32 }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join('');
 }

@@ -1,17 +1,16 @@
 // Specs that the router starts on, but of which it drops a part, or cannot use it. Such a mesh keeps running as it is.
-import type { Context, Notice } from '@flotilla/runtime';
+import type { Notice } from '@flotilla/runtime';
 import { exposedListeners } from './exposure.ts';
 import { capped, when, type Finding } from './findings.ts';
 import { mechanismsOf, meshListener, profileOf, type Mesh } from './mesh.ts';
 import { scopeOfHost } from './names.ts';
-import { summaryOf } from './secrets.ts';
 
 const OPEN_EDGE_PORT = 45672;
 const TLS_VERSION = /^TLSv1(\.[123])?$/;
 
-export function warnings(mesh: Mesh, ipv6: boolean, context: Context): Notice[] {
+export function warnings(mesh: Mesh, ipv6: boolean, unusableLogin: string | undefined): Notice[] {
   const dropped = [...addresses(mesh), ...links(mesh), ...alteredText(mesh), ...ignoredFields(mesh)];
-  const unusable = [...hosts(mesh, ipv6), ...tlsFaults(mesh), ...logins(mesh), ...userNames(mesh, context)];
+  const unusable = [...hosts(mesh, ipv6), ...tlsFaults(mesh), ...logins(mesh), ...userName(unusableLogin)];
   return Object.entries({
     OpenEdgePort: openEdgePort(mesh),
     UnreachableListener: plainAmqp(mesh),
@@ -246,7 +245,6 @@ function logins(mesh: Mesh): Finding[] {
   ];
 }
 
-function userNames({ users }: Mesh, context: Context): Finding[] {
-  const name = users && summaryOf(users, context)?.unusableLogin;
+function userName(name: string | undefined): Finding[] {
   return when(name, 'spec.users', `the user ${name ?? ''} cannot log in, because the name starts with "." or "-"`);
 }

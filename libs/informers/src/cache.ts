@@ -199,12 +199,12 @@ export class Cache {
     return (await Promise.all(stores.map(revalidateOne))).includes(true);
   }
 
-  /** Takes in the reply to a write. Its body is kept for as long as `reader` has use for it. */
-  stored(reader: Reader, object: Obj): void {
+  /** Takes in the reply to a write. With `withBody`, the body of a `metadataOnly` kind is kept while `reader` has use for it. */
+  stored(reader: Reader, object: Obj, withBody = true): void {
     const key = keyOf(object.metadata);
     for (const store of storesWith(this.watches, refOf(this.kindOf(object), object))) {
       if (!belongs(store, object)) continue;
-      store.subscribe(reader, key, true);
+      store.subscribe(reader, key, withBody);
       store.replied(object, true);
     }
   }

@@ -27,7 +27,7 @@ export class LabelIndex {
   /** The bucket that holds all matches of `where`, and perhaps more. `all` is read if the shape is new. */
   bucketOf({ namespace, labels = {} }: Where, all: () => Iterable<readonly [string, Obj]>): string {
     const shape = { byNamespace: namespace !== undefined, label: Object.keys(labels)[0] };
-    const id = JSON.stringify(shape);
+    const id = bucket(shape, '', {});
     if (!this.#shapes.has(id)) {
       this.#shapes.set(id, shape);
       for (const [key, object] of all()) this.move(key, undefined, object);

@@ -8,7 +8,7 @@ import type { Limits } from './limits.ts';
 import { MultiMap } from './multi-map.ts';
 import { Pager } from './pages.ts';
 import { reflect, resyncDelay } from './reflector.ts';
-import { kindId, queryOf, scopeId, type Scope } from './scope.ts';
+import { queryOf, scopeId, type Scope } from './scope.ts';
 import { Store, type Change, type Retention } from './store.ts';
 import { Publisher, type Reader } from './subscriptions.ts';
 
@@ -35,9 +35,10 @@ export class Watches {
   readonly owners = new Publisher();
   readonly #options: WatchOptions;
   readonly #budget: TextBudget;
+  /** This and `#byKind` go by the kind's bare name, as every read looks there and a `kindId` is a new string to hash. */
   readonly #declared: Map<string, Scope[]>;
   readonly #running = new Map<string, { readonly store: Store; readonly stop: AbortController }>();
-  readonly #byKind = new Map<string, readonly Store[]>();
+  readonly #byKind = new MultiMap<Store>();
   readonly #ids = new WeakMap<Scope, string>();
   /** By namespace, the standing watches whose last list RBAC refused. */
   readonly #forbidden = new MultiMap<string>();
@@ -49,7 +50,7 @@ export class Watches {
   constructor(options: WatchOptions, limits: Limits) {
     this.#options = options;
     this.#budget = new TextBudget(limits);
-    this.#declared = Map.groupBy(merged(options.scopes), ({ kind }) => kindId(kind));
+    this.#declared = Map.groupBy(merged(options.scopes), ({ kind }) => kind.kind);
     this.pager = new Pager(options.client, limits.page);
     setMaxListeners(0, this.#stop.signal);
     this.discovery = new Discovery({
@@ -72,13 +73,13 @@ export class Watches {
     return [...this.#declared.values()].flat();
   }
 
-  declaredFor(kind: KindName): readonly Scope[] {
-    return this.#declared.get(kindId(kind)) ?? [];
+  declaredFor({ apiVersion, kind }: KindName): readonly Scope[] {
+    return this.#declared.get(kind)?.filter((scope) => scope.kind.apiVersion === apiVersion) ?? [];
   }
 
   /** Those that are running. */
-  storesOf(kind: KindName): readonly Store[] {
-    return this.#byKind.get(kindId(kind)) ?? [];
+  storesOf({ apiVersion, kind }: KindName): readonly Store[] {
+    return this.#byKind.get(kind).filter(({ scope }) => scope.kind.apiVersion === apiVersion);
   }
 
   /**
@@ -155,7 +156,7 @@ export class Watches {
     });
     const stop = new AbortController();
     this.#running.set(id, { store, stop });
-    this.#byKind.set(kindId(scope.kind), [...this.storesOf(scope.kind), store]);
+    this.#byKind.add(scope.kind.kind, store);
     if (this.#stop.signal.aborted) store.close();
     else void reflect(this.#options.client, queryOf(scope), store, stop.signal, this.pager);
     return store;
@@ -165,10 +166,7 @@ export class Watches {
     const { scope } = store;
     this.#running.get(id)?.stop.abort();
     this.#running.delete(id);
-    this.#byKind.set(
-      kindId(scope.kind),
-      this.storesOf(scope.kind).filter((other) => other !== store),
-    );
+    this.#byKind.delete(scope.kind.kind, store);
     this.#setForbidden(id, scope, false);
     store.close();
   }

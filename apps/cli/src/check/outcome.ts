@@ -66,13 +66,14 @@ function released(child: Child): Child {
 
 /** Nothing is stored, so one RSA key will do for every resource that asks for the same. */
 function sharing(context: Context, values: Map<string, Promise<unknown>>): Context['once'] {
-  return <T>(key: string, make: () => Promise<T>): T =>
+  return <T>(key: string, make: () => T | Promise<T>): T =>
     context.once(key, () => {
-      const value = values.get(key) ?? make();
-      values.set(key, value);
+      const known = values.get(key);
       // A key names every input of one `make`, so what is stored under it has that function's type.
-      const isMade = (stored: Promise<unknown>): stored is Promise<T> => values.get(key) === stored;
-      return isMade(value) ? value : make();
+      const isMade = (stored: Promise<unknown> | undefined): stored is Promise<T> => stored !== undefined;
+      const value = isMade(known) ? known : make();
+      if (value instanceof Promise) values.set(key, value);
+      return value;
     });
 }
 

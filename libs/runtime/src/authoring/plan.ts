@@ -52,10 +52,11 @@ export interface Context {
   /** If false, the plan is woken at that time. */
   passed(time: Date): boolean;
   /**
-   * A generated value, such as a password, that lasts until this reconcile settles. Its only lasting home is a child,
-   * so look there first. The key names every input.
+   * A value that all runs of the plan in this reconcile share: one that is generated, such as a password, or that is
+   * costly to work out. The only lasting home of a generated one is a child, so look there first. The key names every
+   * input. If `make` returns a promise, the plan runs again when it has resolved.
    */
-  once<T>(key: string, make: () => Promise<T>): T;
+  once<T>(key: string, make: () => T | Promise<T>): T;
   /**
    * Only a change of status within one generation may rest on the last poll; all else, on a fetch begun since. With
    * `part`, the plan says that it uses only that one of the source's `parts`, and is woken for no other.
@@ -90,9 +91,9 @@ export interface Loss {
 
 interface Ordered {
   /**
-   * Children of the same outcome that must be stored first. This child is then planned again, so it is built from
-   * stored values and written once. A kept child counts as stored if it exists, a removed one once it is gone, and a
-   * foreign one only under `use`.
+   * Children of the same outcome that must be stored first. If the plan reads their kinds, it then runs again, so this
+   * child is built from stored values and written once. A kept child counts as stored if it exists, a removed one once
+   * it is gone, and a foreign one only under `use`.
    */
   readonly after?: readonly Child[];
 }

@@ -115,7 +115,7 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
 
 function diffInput(
   subject: Subject,
-  { owner, digests, now, context }: PlanRun,
+  { owner, digests, kindsRead, now, context }: PlanRun,
   resource: Stored | undefined,
   children: readonly Child[],
 ): DiffInput {
@@ -128,6 +128,7 @@ function diffInput(
     owner,
     namespace,
     wanted,
+    kindsRead,
     stored: {
       kindOf: (object) => cache.kindOf(object),
       isServed: (kind) => cache.isAvailable(reader, kind),

@@ -30,6 +30,8 @@ export interface DiffInput {
   readonly owner: Owner;
   /** Where a child goes that names no namespace. */
   readonly namespace: string | undefined;
+  /** The names of the kinds that the plan has read. Writing any other kind cannot change its outcome. */
+  readonly kindsRead: ReadonlySet<string>;
   readonly stored: StoredChildren;
   readonly wanted: WantedChildren;
   readonly staging: Staging;
@@ -40,8 +42,10 @@ export interface DiffInput {
 }
 
 export interface Diff {
-  /** In order. None of them waits for another, and deletes come only when all else is stored or blocked. */
+  /** In order. Deletes come only when all else is stored or blocked. */
   readonly writes: Write[];
+  /** The writes that come `after` earlier ones of this list, and so must not be sent once one has failed. */
+  readonly dependent: Set<Write>;
   readonly held: (Hold & { readonly write: Write })[];
   readonly problems: Problem[];
   /** Children that wait for a kept object which does not exist. The plan may have better words for that. */
@@ -52,14 +56,18 @@ export interface Diff {
   readonly named: Set<string>;
 }
 
-/** `due` will be stored by a later run of the plan; `blocked` will not. */
-type Standing = 'stored' | 'due' | 'blocked';
+/**
+ * `unread` is about to be written, and the plan would not notice. `due` is too, or will be by a later run of the plan,
+ * which must run again before what comes after it. `blocked` will not be stored.
+ */
+type Standing = 'stored' | 'unread' | 'due' | 'blocked';
 
 /** Without `children` nothing is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
 export function diffChildren(children: readonly Child[] | undefined, input: DiffInput): Diff {
   const { owner, stored, wanted, staging } = input;
-  const diff: Diff = { writes: [], held: [], problems: [], missing: [], warnings: [], workloads: [], named: new Set() };
+  const diff: Diff = { writes: [], dependent: new Set(), held: [], problems: [], missing: [], warnings: [], workloads: [], named: new Set() };
   if (!children) return diff;
+  const ids = new Map<Child, string>();
   const byId = new Map<string, Child>();
   const standings = new Map<string, Standing | 'deciding'>();
   const awaited = new Set(children.flatMap(({ after = [] }) => after.filter((one) => 'remove' in one).map(childId)));
@@ -81,8 +89,14 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     return refTo(stored.kindOf(object), object.metadata.name, object.metadata.namespace ?? input.namespace);
   }
 
-  /** Patches and removals have ids of their own, as they do not say that an object should exist. */
   function childId(child: Child): string {
+    const id = ids.get(child) ?? newId(child);
+    ids.set(child, id);
+    return id;
+  }
+
+  /** Patches and removals have ids of their own, as they do not say that an object should exist. */
+  function newId(child: Child): string {
     const id = idOf(refOf(child));
     if ('patch' in child) return `${id} ${JSON.stringify(child.merge)}`;
     return 'remove' in child ? `${id} removed` : id;
@@ -118,9 +132,20 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
       const message = `${title(refOf(child))} waits for ${title(refOf(kept))}, which does not exist`;
       diff.missing.push({ name: refOf(kept).name, problem: waiting('DependencyMissing', message) });
     }
-    const standing = earlier.includes('blocked') ? 'blocked' : earlier.includes('due') ? 'due' : decide(child, id);
+    const standing = decideAfter(earlier, child, id);
     standings.set(id, standing);
     return standing;
+  }
+
+  function decideAfter(earlier: readonly Standing[], child: Child, id: string): Standing {
+    if (earlier.includes('blocked')) return 'blocked';
+    if (earlier.every((one) => one === 'stored')) return decide(child, id);
+    if (earlier.includes('due') || !('apply' in child)) return 'due';
+    const { length } = diff.writes;
+    const standing = decide(child, id);
+    for (const write of diff.writes.slice(length)) diff.dependent.add(write);
+    // What comes after this child still waits for the earlier ones.
+    return standing === 'stored' ? 'unread' : standing;
   }
 
   function decide(child: Child, id: string): Standing {
@@ -208,7 +233,7 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     const hold = input.holdOn(write);
     if (!hold) {
       diff.writes.push(write);
-      return 'due';
+      return 'wanted' in write && !input.kindsRead.has(write.ref.kind.kind) ? 'unread' : 'due';
     }
     diff.held.push({ ...hold, write });
     return hold.problem ? block(hold.problem) : 'stored';

@@ -41,6 +41,8 @@ export class PlanRun {
   readonly observed = new Map<string, Source<unknown>>();
   /** The operator's own kinds that the plan has read, and whether it found any. */
   readonly apisRead = new Map<Api, boolean>();
+  /** The names of all kinds that it has read. */
+  readonly kindsRead = new Set<string>();
   readonly digests = new Map<string, readonly DigestSource[]>();
   /** The earliest time that the plan waits for. */
   wakeAt = Infinity;
@@ -119,11 +121,11 @@ export class PlanRun {
       peek,
       getOwn(kind, name, namespace) {
         // The body of someone else's Secret is never fetched.
-        const object = kind.metadataOnly ? peek(kind, name, namespace) : get(kind, name, namespace);
-        return object && owns(object) ? get(kind, name, namespace) : undefined;
+        const ours = <T extends Obj>(object: T | undefined): T | undefined => (object && owns(object) ? object : undefined);
+        return kind.metadataOnly && !ours(peek(kind, name, namespace)) ? undefined : ours(get(kind, name, namespace));
       },
       derive: (kind, name, summarize, namespace) =>
-        this.#read(() => cache.derive(reader, { ...refTo(kind, name, namespace ?? place), kind }, summarize)),
+        this.#read(() => cache.derive(reader, { ...refTo(kind, name, namespace ?? place), kind }, summarize), kind),
       list: (kind, where = {}) =>
         this.#readKind(kind, () => cache.list(reader, kind, where)).filter((object) => kind.is(object)),
       peekAll: (kind, where = {}) => this.#readKind(kind, () => cache.peekAll(reader, kind, where)),
@@ -160,12 +162,13 @@ export class PlanRun {
 
   #readKind<T extends Obj | undefined>(kind: KindInfo, read: () => T[]): T[] {
     if (isApi(kind) && !this.apisRead.has(kind)) this.apisRead.set(kind, false);
-    const found = this.#read(read);
+    const found = this.#read(read, kind);
     if (isApi(kind) && found[0]) this.apisRead.set(kind, true);
     return found;
   }
 
-  #read<T>(read: () => T): T {
+  #read<T>(read: () => T, kind?: KindInfo): T {
+    if (kind) this.kindsRead.add(kind.kind);
     try {
       return read();
     } catch (error) {

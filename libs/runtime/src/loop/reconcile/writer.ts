@@ -43,23 +43,26 @@ export class Writer {
     const { state } = this.#subject;
     const isNew = decision.resource !== undefined && entriesOf(decision.resource.status).length === 0;
     this.#changeSet.isOfNewResource ||= isNew;
+    let areAllStored = true;
     for (const write of decision.diff.writes) {
+      if (!areAllStored && decision.diff.dependent.has(write)) continue;
       const isRepair = (write.verb === 'update' && write.drifted) || state.repairs.isRepair(attemptOf(write));
       // Only the first children of a new resource are made on the cache's word alone. A patch of the resource itself
       // fails if the cache is behind.
       const isFirst = isNew && write.verb === 'create' && !isRepair;
       if (!isFirst && !isOfResource(write, decision.resource) && !(await this.#confirm(decision))) break;
-      await this.#writeChild(write, isRepair, decision);
+      if (!(await this.#writeChild(write, isRepair, decision))) areAllStored = false;
     }
     return true;
   }
 
-  async #writeChild(write: Write, repair: boolean, { resource, run }: Decision): Promise<void> {
+  /** Resolves to whether the write was stored. */
+  async #writeChild(write: Write, repair: boolean, { resource, run }: Decision): Promise<boolean> {
     const { state, wanted, dependencies } = this.#subject;
     const attempt = attemptOf(write);
     try {
       this.#count(titleOf(write.ref, resource));
-      const sent = await send(write, run.owner, state.reader, dependencies);
+      const sent = await send(write, run, state.reader, dependencies);
       const { stored } = sent;
       this.#changeSet.wrote(write, sent, repair, resource);
       state.repairs.wrote(
@@ -71,12 +74,17 @@ export class Writer {
       state.writes.succeeded(attempt.id);
       if (stored && 'wanted' in write && wanted.compare(write.wanted, stored) !== 'current')
         state.writes.wasRewritten(attempt.id, subjectOf({ ...write, verb: 'update', live: stored, drifted: true }));
+      return true;
     } catch (error) {
-      if (hasCode(error, 409) || (write.verb === 'patch' && hasCode(error, 404))) return this.#reread(write.ref);
+      if (hasCode(error, 409) || (write.verb === 'patch' && hasCode(error, 404))) {
+        await this.#reread(write.ref);
+        return false;
+      }
       const failure = explainFailure(write, error, resource);
       state.writes.failed(attempt.id, subjectOf(write), failure, dependencies.clock.now());
       this.#subject.failed.add(attempt.id);
       if (failure.state !== 'stalled') this.writeError ??= new Error(failure.message);
+      return false;
     }
   }
 

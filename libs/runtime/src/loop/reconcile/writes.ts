@@ -3,10 +3,10 @@ import { APPLIED_HASH, createChild, secretDataOf, updateChild, type Wanted } fro
 import type { Reader } from '@flotilla/informers';
 import { hash, isRecord, valueAt } from '@flotilla/json';
 import { ApiError, asError, type Obj, type Ref } from '@flotilla/kube-client';
-import type { Owner } from '@flotilla/owner-refs';
 import type { Attempt } from '../resource/repair-throttle.ts';
 import type { WriteFailure } from '../resource/write-back-off.ts';
 import type { Dependencies } from './dependencies.ts';
+import type { PlanRun } from './plan-run.ts';
 import { idOf, titleOf } from './refs.ts';
 
 export type Write = { readonly ref: Ref } & (
@@ -68,7 +68,8 @@ export interface Sent {
 }
 
 /** Sends a write, and puts the reply in the cache. It fails with a 409 if the object is no longer as the plan saw it. */
-export async function send(write: Write, owner: Owner, reader: Reader, dependencies: Dependencies): Promise<Sent> {
+export async function send(write: Write, run: PlanRun, reader: Reader, dependencies: Dependencies): Promise<Sent> {
+  const { owner, kindsRead } = run;
   const { client, cache, fieldManager: manager } = dependencies;
   const { ref } = write;
   if (write.verb === 'delete') {
@@ -82,7 +83,8 @@ export async function send(write: Write, owner: Owner, reader: Reader, dependenc
   else if (write.verb === 'create') sent = { stored: await createChild(target, write.wanted) };
   // The resource may have been stored with fields that our CRD lacks.
   else sent = { stored: await client.patch(ref, guarded(write), { lenient: isOfResource(write, owner.resource) }) };
-  cache.stored(reader, sent.stored);
+  // A Secret's data is also what tells whether it is up to date.
+  cache.stored(reader, sent.stored, ref.kind.kind === 'Secret' || kindsRead.has(ref.kind.kind));
   return sent;
 }
 
