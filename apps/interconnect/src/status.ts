@@ -25,7 +25,7 @@ export function observedStatus(mesh: Mesh, before: Status | undefined, context: 
   const workload = storedWorkload(mesh, context);
   if (!workload) return { pods, selector, replicas: pods.length };
 
-  const seen = summaryOf(workload);
+  const seen = summaryOf(workload, context);
   const transitionTime = timestamp(context.now);
   const entries = changes(before?.workload, seen, workload.kind).map((change) => ({ ...change, transitionTime }));
   return {
@@ -56,11 +56,12 @@ function phaseOf(conditions: readonly Condition[]): string {
   return holds('Ready') ? 'Running' : 'Creating';
 }
 
-function summaryOf(workload: Workload): Seen {
+function summaryOf(workload: Workload, context: Context): Seen {
+  const { uid, resourceVersion } = workload.metadata;
   return {
-    uid: workload.metadata.uid,
+    uid,
     replicas: isReplicated(workload) ? workload.spec?.replicas : undefined,
-    templateHash: hash(workload.spec?.template),
+    templateHash: context.once(['template', uid, resourceVersion].join(), () => hash(workload.spec?.template)),
   };
 }
 

@@ -25,9 +25,8 @@ export function covers(fields: FieldSet | undefined, wanted: unknown, live?: unk
       isRecord(live) &&
       Object.keys(wanted).every((key) => covers(undefined, wanted[key], live[key]))
     );
-  if (isLeaf(fields)) return true;
-  if (isList(wanted)) return coversList(fields, wanted, live);
-  if (!isRecord(wanted)) return true;
+  if (isList(wanted)) return isLeaf(fields) || coversList(fields, wanted, live);
+  if (!isRecord(wanted) || isLeaf(fields)) return true;
   return Object.keys(wanted).every((key) =>
     covers(fields[`f:${key}`], wanted[key], isRecord(live) ? live[key] : undefined),
   );
@@ -49,14 +48,18 @@ function coversList(fields: FieldSet, wanted: readonly unknown[], live: unknown)
   });
 }
 
-function keyedSteps(fields: FieldSet): { step: string; key: unknown }[] {
-  return Object.keys(fields)
-    .filter((step) => step.startsWith('k:'))
-    .map((step): { step: string; key: unknown } => ({ step, key: JSON.parse(step.slice(2)) }));
+/** The fields that name an item of a keyed list, with their values. */
+type Key = readonly (readonly [string, unknown])[];
+
+function keyedSteps(fields: FieldSet): { step: string; key: Key }[] {
+  return Object.keys(fields).flatMap((step) => {
+    const key: unknown = step.startsWith('k:') && JSON.parse(step.slice(2));
+    return isRecord(key) ? { step, key: Object.entries(key) } : [];
+  });
 }
 
-function hasKey(item: Record<string, unknown>, key: unknown): boolean {
-  return isRecord(key) && Object.keys(key).every((name) => item[name] === undefined || item[name] === key[name]);
+function hasKey(item: Record<string, unknown>, key: Key): boolean {
+  return key.every(([name, value]) => item[name] === undefined || item[name] === value);
 }
 
 /** Returns the function that gives the step which names an item of a list in `fields`, if any does. */

@@ -1,5 +1,7 @@
 // What a store holds for one object: its text, a placeholder for the text, or only its name.
+import { isList, isRecord } from '@flotilla/json';
 import { isObj, type Labels, type Obj } from '@flotilla/kube-client';
+import { LONGEST_PACKED, type Dictionary } from './dictionary.ts';
 
 /** What V8 spends on a parsed `{}` or `[]`, which is two bytes of text. */
 const BYTES_PER_CONTAINER = 64;
@@ -13,7 +15,9 @@ export interface Cached {
   readonly form: 'cached';
   readonly version: string | undefined;
   readonly owner: string | undefined;
-  readonly json: string;
+  /** Packed, if there is a `dictionary`. */
+  readonly text: string;
+  readonly dictionary: Dictionary | undefined;
   /** False if only the metadata is here. */
   readonly hasBody: boolean;
   /** The memory that the text takes. */
@@ -46,16 +50,19 @@ export type Entry = Cached | Placeholder | NameOnly;
 /** Shared by all objects that have no owner of ours, so its identity says nothing about one of them. */
 export const NAME_ONLY: NameOnly = { form: 'name' };
 
-/** `trimmed` is what `trim` returns. */
+/** `trimmed` is what `trim` returns. `dictionaryFor` is given its text, and without it that is not packed. */
 export function cached(
   trimmed: object,
   { version, owner, hasBody }: Pick<Cached, 'version' | 'owner' | 'hasBody'>,
+  dictionaryFor?: (sample: string) => Dictionary,
 ): Cached {
   const json = JSON.stringify(trimmed);
+  const dictionary = json.length <= LONGEST_PACKED ? dictionaryFor?.(json) : undefined;
+  const text = dictionary?.pack(json) ?? json;
   // One character beyond Latin-1 makes V8 store all of a string in two bytes each.
-  const bytes = Buffer.byteLength(json) === json.length ? json.length : 2 * json.length;
-  const weight = bytes + BYTES_PER_CONTAINER * containersIn(trimmed);
-  return { form: 'cached', version, owner, json, hasBody, bytes, weight };
+  const width = Buffer.byteLength(json) === json.length ? 1 : 2;
+  const weight = width * json.length + BYTES_PER_CONTAINER * containersIn(trimmed);
+  return { form: 'cached', version, owner, text, dictionary, hasBody, bytes: width * text.length, weight };
 }
 
 /** Its size has a bound, whatever the object's. */
@@ -70,8 +77,8 @@ export function objectIn(entry: Entry | undefined): Obj | undefined {
 }
 
 /** A new copy for each call. */
-export function parse({ json, version }: Cached): Obj {
-  const object: unknown = JSON.parse(json);
+export function parse({ text, dictionary, version }: Cached): Obj {
+  const object: unknown = JSON.parse(dictionary?.unpack(text) ?? text);
   if (!isObj(object)) throw new Error('the cache holds something that is not a Kubernetes object');
   Object.assign(object.metadata, { resourceVersion: version });
   return object;
@@ -86,10 +93,13 @@ export function isNewer(a: string | undefined, b: string | undefined): boolean {
 
 /** Counted in the object, since brackets in a string cost nothing. It does not recurse, as nesting has no limit. */
 function containersIn(root: object): number {
-  const containers = [root];
+  const containers: unknown[] = [root];
+  const add = (value: unknown): void => {
+    if (typeof value === 'object' && value !== null) containers.push(value);
+  };
   for (const container of containers) {
-    const values: readonly unknown[] = Object.values(container);
-    for (const value of values) if (typeof value === 'object' && value !== null) containers.push(value);
+    if (isList(container)) container.forEach(add);
+    else if (isRecord(container)) for (const key in container) add(container[key]);
   }
   return containers.length;
 }

@@ -1,5 +1,5 @@
 /** A map from keys to sets of values. Most keys have one value, which then costs no Set. */
-export class MultiMap<Value extends string | { readonly wake: unknown } | { readonly scope: unknown }> {
+export class MultiMap<Value extends string | { readonly wake: unknown }> {
   readonly #map = new Map<string, Value | Set<Value>>();
 
   get size(): number {

@@ -13,12 +13,12 @@ export function storesWith(watches: Watches, { kind, namespace, name }: Ref): St
 
 /** One store that can prove a name free, or failing that, all that are narrowed by labels. Throws if none covers it. */
 export function storesForGet(watches: Watches, { kind, namespace, name }: Ref, withBody: boolean): Store[] {
-  const scopes = watches
-    .declaredFor(kind)
-    .filter((scope) => mayHold(scope, namespace, name) && (!withBody || hasFieldsOf(scope, kind)));
-  const whole = scopes.filter((scope) => !scope.labels);
-  const best = whole.find((scope) => !scope.onDemand && !scope.selector) ?? whole[0];
-  const chosen = best ? [best] : scopes;
+  const declared = watches.declaredFor(kind);
+  const covers = (scope: Scope): boolean => mayHold(scope, namespace, name) && (!withBody || hasFieldsOf(scope, kind));
+  const standing = declared.find((scope) => covers(scope) && !scope.labels && !scope.onDemand && !scope.selector);
+  if (standing) return [watches.storeOf(standing)];
+  const whole = declared.find((scope) => covers(scope) && !scope.labels);
+  const chosen = whole ? [whole] : declared.filter(covers);
   if (chosen.length === 0)
     throw new Error(`${kind.kind} ${keyOf({ namespace, name })} is outside what the operator watches`);
   return chosen.map((scope) => watches.storeOf(scope.onDemand ? { ...scope, namespace, name } : scope));

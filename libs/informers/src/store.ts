@@ -1,6 +1,7 @@
 // The objects of one watch scope: which version of each is current, and how much of it is kept.
 import { hasCode, type Obj, type WatchEvent } from '@flotilla/kube-client';
 import { FirstAnswer } from './cache-miss.ts';
+import type { Dictionaries } from './dictionary.ts';
 import { Entries, type TextBudget } from './entries.ts';
 import { cached, isNewer, NAME_ONLY, objectIn, placeholder, type Cached, type Entry } from './entry.ts';
 import type { Where } from './label-index.ts';
@@ -26,6 +27,7 @@ export type Change = 'listed' | 'added' | 'changed';
 export interface StoreOptions {
   readonly retention: Retention;
   readonly budget: TextBudget;
+  readonly dictionaries: Dictionaries;
   /** Its topics are owners. */
   readonly owners: Publisher;
   /** `object` is undefined if it is gone. */
@@ -118,8 +120,12 @@ export class Store implements Sink {
 
   /** The object as this store would hold it, given room. */
   entryFor(object: Obj, hasBody: boolean): Cached {
+    const { kind } = this.scope;
     const trimmed = trim(object, this.scope, this.#options.retention.manager, hasBody);
-    return cached(trimmed, { version: object.metadata.resourceVersion, owner: this.#ownerOf(object), hasBody });
+    const facts = { version: object.metadata.resourceVersion, owner: this.#ownerOf(object), hasBody };
+    // A dictionary outlives its sample, so a Secret's data must not become one.
+    const isSecret = hasBody && (kind.metadataOnly === true || kind.kind === 'Secret');
+    return cached(trimmed, facts, isSecret ? undefined : (sample) => this.#options.dictionaries.of(kind, sample));
   }
 
   /** Takes in the reply to a request of ours. */
@@ -238,7 +244,7 @@ export class Store implements Sink {
   #readsTheSame(old: Entry, entry: Entry): boolean {
     if (old.owner !== entry.owner) return false;
     if (old.version === entry.version) return true;
-    return !this.scope.kind.metadataOnly && old.form === 'cached' && entry.form === 'cached' && old.json === entry.json;
+    return !this.scope.kind.metadataOnly && old.form === 'cached' && entry.form === 'cached' && old.text === entry.text;
   }
 
   /** Lets go of what was kept only for a reader. */

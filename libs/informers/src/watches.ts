@@ -2,13 +2,14 @@
 import { setMaxListeners } from 'node:events';
 import { pause } from '@flotilla/clock';
 import type { Client, KindInfo, Obj } from '@flotilla/kube-client';
+import { Dictionaries } from './dictionary.ts';
 import { Discovery } from './discovery.ts';
 import { TextBudget } from './entries.ts';
 import type { Limits } from './limits.ts';
 import { MultiMap } from './multi-map.ts';
 import { Pager } from './pages.ts';
 import { reflect, resyncDelay } from './reflector.ts';
-import { queryOf, scopeId, type Scope } from './scope.ts';
+import { kindId, queryOf, scopeId, type Scope } from './scope.ts';
 import { Store, type Change, type Retention } from './store.ts';
 import { Publisher, type Reader } from './subscriptions.ts';
 
@@ -35,10 +36,11 @@ export class Watches {
   readonly owners = new Publisher();
   readonly #options: WatchOptions;
   readonly #budget: TextBudget;
-  /** This and `#byKind` go by the kind's bare name, as every read looks there and a `kindId` is a new string to hash. */
-  readonly #declared: Map<string, Scope[]>;
+  readonly #dictionaries = new Dictionaries();
+  /** By kind, then API version: every read looks here, and a `kindId` would be a new string to hash. */
+  readonly #declared = new Map<string, Map<string, Scope[]>>();
   readonly #running = new Map<string, { readonly store: Store; readonly stop: AbortController }>();
-  readonly #byKind = new MultiMap<Store>();
+  readonly #byKind = new Map<string, readonly Store[]>();
   readonly #ids = new WeakMap<Scope, string>();
   /** By namespace, the standing watches whose last list RBAC refused. */
   readonly #forbidden = new MultiMap<string>();
@@ -50,7 +52,8 @@ export class Watches {
   constructor(options: WatchOptions, limits: Limits) {
     this.#options = options;
     this.#budget = new TextBudget(limits);
-    this.#declared = Map.groupBy(merged(options.scopes), ({ kind }) => kind.kind);
+    for (const [name, scopes] of Map.groupBy(merged(options.scopes), ({ kind }) => kind.kind))
+      this.#declared.set(name, Map.groupBy(scopes, ({ kind }) => kind.apiVersion));
     this.pager = new Pager(options.client, limits.page);
     setMaxListeners(0, this.#stop.signal);
     this.discovery = new Discovery({
@@ -70,16 +73,16 @@ export class Watches {
   }
 
   get declared(): Scope[] {
-    return [...this.#declared.values()].flat();
+    return [...this.#declared.values()].flatMap((versions) => [...versions.values()].flat());
   }
 
   declaredFor({ apiVersion, kind }: KindName): readonly Scope[] {
-    return this.#declared.get(kind)?.filter((scope) => scope.kind.apiVersion === apiVersion) ?? [];
+    return this.#declared.get(kind)?.get(apiVersion) ?? [];
   }
 
   /** Those that are running. */
-  storesOf({ apiVersion, kind }: KindName): readonly Store[] {
-    return this.#byKind.get(kind).filter(({ scope }) => scope.kind.apiVersion === apiVersion);
+  storesOf(kind: KindName): readonly Store[] {
+    return this.#byKind.get(kindId(kind)) ?? [];
   }
 
   /**
@@ -139,6 +142,7 @@ export class Watches {
     const store: Store = new Store(scope, {
       retention: this.#options.retention,
       budget: this.#budget,
+      dictionaries: this.#dictionaries,
       owners: this.owners,
       onChange: (key, change, object) => {
         if (scope.served && object && change !== 'changed') this.#claimChildren(object);
@@ -156,7 +160,7 @@ export class Watches {
     });
     const stop = new AbortController();
     this.#running.set(id, { store, stop });
-    this.#byKind.add(scope.kind.kind, store);
+    this.#byKind.set(kindId(scope.kind), [...this.storesOf(scope.kind), store]);
     if (this.#stop.signal.aborted) store.close();
     else void reflect(this.#options.client, queryOf(scope), store, stop.signal, this.pager);
     return store;
@@ -166,7 +170,10 @@ export class Watches {
     const { scope } = store;
     this.#running.get(id)?.stop.abort();
     this.#running.delete(id);
-    this.#byKind.delete(scope.kind.kind, store);
+    this.#byKind.set(
+      kindId(scope.kind),
+      this.storesOf(scope.kind).filter((other) => other !== store),
+    );
     this.#setForbidden(id, scope, false);
     store.close();
   }

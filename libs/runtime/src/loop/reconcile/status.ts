@@ -14,7 +14,7 @@ import type { Problem } from '../../authoring/plan.ts';
 import type { Attempt } from '../resource/repair-throttle.ts';
 import type { PlanResult } from './plan-run.ts';
 
-const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+const same = (a: unknown, b: unknown): boolean => a === b || canonicalJson(a) === canonicalJson(b);
 
 /**
  * The status to store, or undefined if the stored one will do. A field that the report leaves as it was read goes back
