@@ -79,7 +79,7 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
 function plan(resource: Interconnect, images: DefaultImages, context: Context): Outcome<Status> {
   // One reconcile plans several times, and what follows from the spec alone is the costly part.
   const { uid, generation } = resource.metadata;
-  const ofSpec = <T>(what: string, make: () => T): T => context.once([what, uid, generation].join(), make);
+  const ofSpec = <T>(what: string, make: () => T): T => context.memo([what, uid, generation].join(), make);
   const mesh = ofSpec('mesh', () => withDefaults(resource, images));
   const last = resource.status;
   const observed = observedStatus(mesh, last, context);

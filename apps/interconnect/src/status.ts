@@ -61,7 +61,7 @@ function summaryOf(workload: Workload, context: Context): Seen {
   return {
     uid,
     replicas: isReplicated(workload) ? workload.spec?.replicas : undefined,
-    templateHash: context.once(['template', uid, resourceVersion].join(), () => hash(workload.spec?.template)),
+    templateHash: context.memo(['template', uid, resourceVersion].join(), () => hash(workload.spec?.template)),
   };
 }
 

@@ -2,6 +2,7 @@ import { ConfigMap, Pod, Secret } from '@flotilla/kube-client/kinds';
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CacheMiss } from './cache-miss.ts';
+import { Dictionaries } from './dictionary.ts';
 import { TextBudget } from './entries.ts';
 import { objectIn } from './entry.ts';
 import { limitsFor } from './limits.ts';
@@ -20,6 +21,7 @@ function rig(scope, objects = []) {
     owners: new Publisher(),
     onChange: ignore,
     budget: new TextBudget(limitsFor()),
+    dictionaries: new Dictionaries(),
     onAccess: ignore,
     onError: ignore,
     onIdle: ignore,
@@ -154,5 +156,22 @@ describe('Store', () => {
     state.store.changed({ type: 'MODIFIED', object: pod('a', 13, { labels: { app: 'y' } }, { podIP: '1' }) });
     expect(state.wakes).toBe(1);
     expect(select()).toEqual([]);
+  });
+});
+
+describe('packing', () => {
+  const object = (kind, name) =>
+    kind.of({ metadata: { name, namespace: 'ns', resourceVersion: '1' }, data: { a: 'the same', b: 'in both' } });
+
+  it('makes a text that resembles the first one shorter, and reads it back whole', () => {
+    const { store, read } = rig({ kind: Pod }, [object(Pod, 'first'), object(Pod, 'second')]);
+    expect(store.entry('ns/second').bytes).toBeLessThan(JSON.stringify(read('second')).length / 2);
+    expect(read('second')).toEqual(object(Pod, 'second'));
+  });
+
+  it.each([Secret, Secret.pick('data')])("takes no Secret's data for a sample", (kind) => {
+    const { store } = rig({ kind });
+    expect(store.entryFor(object(Secret, 'first'), true).dictionary).toBeUndefined();
+    expect(store.entryFor(object(Secret, 'first'), false).dictionary).toBeDefined();
   });
 });

@@ -53,7 +53,10 @@ export class Watches {
     this.#options = options;
     this.#budget = new TextBudget(limits);
     for (const [name, scopes] of Map.groupBy(merged(options.scopes), ({ kind }) => kind.kind))
-      this.#declared.set(name, Map.groupBy(scopes, ({ kind }) => kind.apiVersion));
+      this.#declared.set(
+        name,
+        Map.groupBy(scopes, ({ kind }) => kind.apiVersion),
+      );
     this.pager = new Pager(options.client, limits.page);
     setMaxListeners(0, this.#stop.signal);
     this.discovery = new Discovery({

@@ -88,6 +88,7 @@ async function planOver(
     namespace,
     reader,
     once: new OnceValues(),
+    memos: new OnceValues(),
     failed: world.failed,
   };
   try {

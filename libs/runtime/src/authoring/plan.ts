@@ -52,11 +52,15 @@ export interface Context {
   /** If false, the plan is woken at that time. */
   passed(time: Date): boolean;
   /**
-   * A value that all runs of the plan in this reconcile share: one that is generated, such as a password, or that is
-   * costly to work out. The only lasting home of a generated one is a child, so look there first. The key names every
-   * input. If `make` returns a promise, the plan runs again when it has resolved.
+   * A generated value, such as a password, that lasts until this reconcile settles. Its only lasting home is a child,
+   * so look there first. The key names every input. If `make` returns a promise, the plan runs again once that resolves.
    */
   once<T>(key: string, make: () => T | Promise<T>): T;
+  /**
+   * Spares later runs of the plan in this reconcile a costly computation, though `make` may run again. It must be pure,
+   * and so must not use the context. The key names every input.
+   */
+  memo<T>(key: string, make: () => T): T;
   /**
    * Only a change of status within one generation may rest on the last poll; all else, on a fetch begun since. With
    * `part`, the plan says that it uses only that one of the source's `parts`, and is woken for no other.

@@ -1,8 +1,9 @@
 // The wiring, over a server in memory.
 import { ManualClock } from '@flotilla/clock';
-import { ConfigMap } from '@flotilla/kube-client/kinds';
+import { ApiError } from '@flotilla/kube-client';
+import { ConfigMap, Secret } from '@flotilla/kube-client/kinds';
 import { defineApi, own, schemas } from '@flotilla/manifests';
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { defineController, defineShared } from '../../authoring/controller.ts';
 import { fixedBackend } from '../../preview/fixed-backend.ts';
@@ -43,7 +44,7 @@ async function start(controllers, resources) {
     },
   });
   await manager.start();
-  return { loops, reports };
+  return { client, loops, reports };
 }
 
 test("a standby's queue drops the key of a resource that is deleted", async () => {
@@ -94,4 +95,56 @@ test('a child that is different on every run of the plan ends the reconcile, wit
   expect(reports.map(({ result }) => result.problems)).toMatchObject([
     [{ message: expect.stringContaining('ConfigMap a keeps changing') }],
   ]);
+});
+
+describe('the runs of a plan in one reconcile', () => {
+  async function startOrdered(read) {
+    const plan = vi.fn((_, context) => {
+      const first = { apply: Secret.of({ metadata: { name: 'first' } }) };
+      const second = ConfigMap.of({ metadata: { name: 'second' }, data: { seen: read(context) } });
+      return { children: [first, { apply: second, after: [first] }] };
+    });
+    const controller = defineController({ for: Toy, uses: [own(ConfigMap), own(Secret)], plan });
+    const { client, reports } = await start([controller], [toy('one')]);
+    // So that no run is cut short by a first list.
+    await Promise.all(manager.dependencies.cache.watches.stores.map(({ firstList }) => firstList.attempted()));
+    return { plan, reports, apply: vi.spyOn(client, 'apply') };
+  }
+  const sent = (apply) => apply.mock.calls.map(([, { metadata, data }]) => data?.seen ?? metadata.name);
+
+  // One run for each round of children, one for the status, and one that finds nothing to do.
+  test.each([
+    ['reads nothing', () => 'second', 3, 'second'],
+    ['generates a value at once', (context) => context.once('a', () => 'made'), 3, 'made'],
+    ['waits for a value', (context) => context.once('a', () => Promise.resolve('made')), 4, 'made'],
+    ['reads the first child', (context) => (context.peek(Secret, 'first') ? 'stored' : 'missing'), 4, 'stored'],
+    ['derives from it', (context) => context.derive(Secret, 'first', Object.keys)?.[0] ?? 'missing', 4, 'apiVersion'],
+  ])('are as few as will do if it %s', async (_, read, runs, second) => {
+    const { plan, apply } = await startOrdered(read);
+    await manager.reconcileUntilIdle();
+    expect(sent(apply)).toEqual(['first', second]);
+    expect(plan).toHaveBeenCalledTimes(runs);
+  });
+
+  test('share a memo, which the next reconcile makes anew', async () => {
+    const make = vi.fn(() => 'second');
+    await startOrdered((context) => context.memo('a', make));
+    await manager.reconcileUntilIdle();
+    expect(make).toHaveBeenCalledTimes(1);
+    await manager.dependencies.cache.refresh({ kind: ConfigMap, namespace: 'one', name: 'second' }, () =>
+      Promise.resolve(undefined),
+    );
+    await manager.reconcileUntilIdle();
+    expect(make).toHaveBeenCalledTimes(2);
+  });
+
+  test.each([
+    [403, ['first']],
+    [409, ['first', 'first', 'second']],
+  ])('send no child ahead of an earlier one that got a %i', async (code, expected) => {
+    const { apply } = await startOrdered(() => 'second');
+    apply.mockRejectedValueOnce(new ApiError(code, 'Refused', 'no'));
+    await manager.reconcileUntilIdle();
+    expect(sent(apply)).toEqual(expected);
+  });
 });

@@ -26,6 +26,7 @@ export interface Subject {
   readonly namespace: string | undefined;
   readonly state: KeyState;
   readonly once: OnceValues;
+  readonly memos: OnceValues;
   readonly wanted: WantedChildren;
   /** The writes that have failed in this reconcile. None is tried again in it, even with other content. */
   readonly failed: Set<string>;
@@ -71,7 +72,7 @@ export function withoutPlan(
 }
 
 function startRun(
-  { dependencies, controller, namespace, state, once }: Subject,
+  { dependencies, controller, namespace, state, once, memos }: Subject,
   resource: Stored | undefined,
 ): PlanRun {
   return new PlanRun(dependencies, {
@@ -80,6 +81,7 @@ function startRun(
     namespace,
     reader: state.reader,
     once,
+    memos,
     failed: state.calls.failure,
   });
 }

@@ -30,7 +30,7 @@ const theirs = ({ apply }) => ({ ...apply, metadata: { ...apply.metadata, namesp
 const edited = (one) => ours(one, { managedFields: [appliedWhole({ metadata: ours(one).metadata }, 'us')] });
 const going = (one) => ours(one, { deletionTimestamp: '2026-01-01T00:00:00Z' });
 
-function diff(children, objects, holdOn = () => undefined) {
+function diff(children, objects, holdOn = () => undefined, read = KINDS) {
   const kindOf = (object) => KINDS.find((kind) => kind.is(object));
   const stored = {
     kindOf,
@@ -38,7 +38,8 @@ function diff(children, objects, holdOn = () => undefined) {
     get: ({ kind, name }) => objects.find((one) => kind.is(one) && one.metadata.name === name),
     prunable: (skip) => objects.filter((one) => owner.mayPrune(one) && !skip({ kind: kindOf(one), ...one.metadata })),
   };
-  return diffChildren(children, { owner, namespace: 'ns', stored, wanted: newWanted(), holdOn });
+  const kindsRead = new Set(read.map(({ kind }) => kind));
+  return diffChildren(children, { owner, namespace: 'ns', kindsRead, stored, wanted: newWanted(), holdOn });
 }
 const brief = ({ writes, problems, missing }) => [
   ...writes.map(({ verb, ref, drifted }) => `${drifted ? 'repair' : verb} ${ref.name}`),
@@ -102,6 +103,23 @@ test.each([
   ['a patch changes nothing', [{ patch: pod, merge: { metadata: { uid: 'theirs' } } }], [pod], []],
 ])('%s', (_, children, objects, expected) => {
   expect(brief(diff(children, objects))).toEqual(expected);
+});
+
+test.each([
+  ['follows at once', [config, after(service, config)], [], ['config', 'then service']],
+  ['is still written second', [after(service, config), config], [], ['config', 'then service']],
+  ['waits for one that is read', [config, secret, after(service, config, secret)], [], ['config', 'secret']],
+  [
+    'passes the order on if it is stored',
+    [config, after(service, config), after(secret, service)],
+    [ours(service)],
+    ['config', 'then secret'],
+  ],
+  ['waits if it is a removal', [config, after({ remove: Pod, name: 'pod', uid: 'theirs' }, config)], [pod], ['config']],
+  ['waits for a removal', [removal, after(config, removal)], [ours(service)], ['service']],
+])('a child after one of a kind that the plan has not read %s', (_, children, objects, expected) => {
+  const { writes, dependent } = diff(children, objects, undefined, [Secret]);
+  expect(writes.map((write) => `${dependent.has(write) ? 'then ' : ''}${write.ref.name}`)).toEqual(expected);
 });
 
 test('a write that is held blocks what comes after it, and nothing else', () => {

@@ -65,7 +65,16 @@ type Standing = 'stored' | 'unread' | 'due' | 'blocked';
 /** Without `children` nothing is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
 export function diffChildren(children: readonly Child[] | undefined, input: DiffInput): Diff {
   const { owner, stored, wanted, staging } = input;
-  const diff: Diff = { writes: [], dependent: new Set(), held: [], problems: [], missing: [], warnings: [], workloads: [], named: new Set() };
+  const diff: Diff = {
+    writes: [],
+    dependent: new Set(),
+    held: [],
+    problems: [],
+    missing: [],
+    warnings: [],
+    workloads: [],
+    named: new Set(),
+  };
   if (!children) return diff;
   const ids = new Map<Child, string>();
   const byId = new Map<string, Child>();

@@ -1,6 +1,9 @@
 import { CacheMiss } from '@flotilla/informers';
 
-/** The values behind `context.once`. They last for one reconcile, so one that no child has stored by then is lost. */
+/**
+ * The values behind `context.once` or `context.memo`. They last for one reconcile, so a generated one that no child has
+ * stored by then is lost.
+ */
 export class OnceValues {
   readonly #values = new Map<string, unknown>();
 
@@ -19,5 +22,9 @@ export class OnceValues {
     throw new CacheMiss('a generated value', async () => {
       this.#values.set(key, await made);
     });
+  }
+
+  clear(): void {
+    this.#values.clear();
   }
 }

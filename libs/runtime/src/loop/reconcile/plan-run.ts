@@ -22,6 +22,7 @@ export interface PlanInput {
   readonly namespace: string | undefined;
   readonly reader: Reader;
   readonly once: OnceValues;
+  readonly memos: OnceValues;
   readonly failed: Context['failed'];
 }
 
@@ -101,7 +102,7 @@ export class PlanRun {
   }
 
   #contextOver({ cache, poller, shared }: Dependencies): Context {
-    const { reader, resource, once, failed } = this.#input;
+    const { reader, resource, once, memos, failed } = this.#input;
     const place = resource?.metadata.namespace ?? this.#input.namespace;
     const owns = (object: Obj): boolean => [this.owner, ...shared].some((one) => one.relationTo(object) === 'ours');
     const find = (
@@ -121,7 +122,8 @@ export class PlanRun {
       peek,
       getOwn(kind, name, namespace) {
         // The body of someone else's Secret is never fetched.
-        const ours = <T extends Obj>(object: T | undefined): T | undefined => (object && owns(object) ? object : undefined);
+        const ours = <T extends Obj>(object: T | undefined): T | undefined =>
+          object && owns(object) ? object : undefined;
         return kind.metadataOnly && !ours(peek(kind, name, namespace)) ? undefined : ours(get(kind, name, namespace));
       },
       derive: (kind, name, summarize, namespace) =>
@@ -136,6 +138,7 @@ export class PlanRun {
         return time.getTime() <= this.now;
       },
       once: (key, make) => this.#read(() => once.get(key, make)),
+      memo: (key, make) => memos.get(key, make),
       observe: (source, part) => {
         this.observed.set(source.key, source);
         return this.#read(() => poller.observe(reader, source, part));

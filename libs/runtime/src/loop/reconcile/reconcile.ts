@@ -58,7 +58,8 @@ export class Reconcile {
     const { fieldManager, decoration, poller } = dependencies;
     const wanted = new WantedChildren(fieldManager, decoration);
     const { namespace } = parseKey(key);
-    this.#subject = { dependencies, controller, namespace, state, wanted, once: new OnceValues(), failed: new Set() };
+    const [once, memos] = [new OnceValues(), new OnceValues()];
+    this.#subject = { dependencies, controller, namespace, state, wanted, once, memos, failed: new Set() };
     this.changeSet = new ChangeSet(fieldManager);
     this.#writer = new Writer(this.#subject, this.changeSet, item);
     this.#key = key;
@@ -98,13 +99,15 @@ export class Reconcile {
 
   /** Plans until every read is answered. */
   async #decide(): Promise<Decision | undefined> {
-    const { state, dependencies } = this.#subject;
+    const { state, dependencies, memos } = this.#subject;
     for (;;) {
       const decision = this.#tryToDecide();
       if (!(decision instanceof CacheMiss)) {
         state.unreadableSince = undefined;
         return decision;
       }
+      // Any number of reconciles may wait without a worker, so they must hold little.
+      if (decision.outside) memos.clear();
       try {
         await (decision.outside ? this.#item.releaseWorker(decision.resolve()) : decision.resolve());
       } catch (cause) {
