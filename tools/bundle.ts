@@ -15,18 +15,17 @@ const MAIN = 'main.mjs';
 const REQUIRE = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`;
 
 /**
- * What an operator runs under, to keep its peak memory down (docs/performance.md has the target). Each figure is from taking that
- * flag out, against a stand-in API server. They work only if they are set before the rest is compiled: hence the
+ * What an operator runs under, to keep its peak at 2,000 Interconnects below 140 MiB. Each figure is from taking that flag
+ * out (docs/performance.md has the method). They work only if they are set before the rest is compiled: hence the
  * launcher's dynamic import.
  */
-const OPERATOR_FLAGS = [
-  // Keeps the young generation small. With only its growth turned off, the peak at 2,000 is 139 MiB, not 126, for a
-  // fifth less CPU.
-  '--optimize-for-size',
-  // Saves 13 MiB at 500, and costs no CPU there: the top compiler tier does not earn back its own work.
+const OPERATOR_FLAGS: readonly string[] = [
+  // Saves over 100 MiB, for a fifth more CPU on a restart: the young generation stays small.
+  '--semi-space-growth-factor=1',
+  // Saves 15 MiB, at no cost. When many functions get hot at once, finished compiler jobs would pile up.
+  '--no-maglev-destroy-on-background',
+  // Saves 6 MiB, and some CPU: the top compiler tier does not earn back its own work.
   '--no-turbofan',
-  // Collects the old generation when it has grown by 15%. Saves 6 MiB at 500.
-  '--heap-growing-percent=15',
 ];
 
 function launcher(entry: string, flags: readonly string[]): string {

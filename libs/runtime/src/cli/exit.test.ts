@@ -2,11 +2,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
 
-// Hundreds of functions become hot at once, with the heap at some distance from its limit.
+// Hundreds of functions become hot at once, with the heap at some distance from its limit. Beside the operators' own flags,
+// it has two that make collections, and so the hang, more likely.
 const script = (objects) => `
   import { setFlagsFromString } from 'node:v8';
   import { exit } from '${new URL('exit.ts', import.meta.url).href}';
-  for (const flag of ['--optimize-for-size', '--no-turbofan', '--semi-space-growth-factor=1', '--heap-growing-percent=15']) setFlagsFromString(flag);
+  for (const flag of ['--optimize-for-size', '--no-turbofan', '--semi-space-growth-factor=1', '--heap-growing-percent=15', '--no-maglev-destroy-on-background']) setFlagsFromString(flag);
   const body = (seed) => Array.from({ length: 60 }, (_, step) => 'a = (a * ' + (seed + step) + ' + 1) % 1000;').join('');
   const functions = Array.from({ length: 300 }, (_, seed) => new Function('a', body(seed) + 'return a'));
   const heat = (times) => { for (let time = 0; time < times; time++) for (const one of functions) one(time); };
