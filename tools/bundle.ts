@@ -1,6 +1,6 @@
 import { chmod, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { root, version } from './workspace.ts';
 
 export interface BundleOptions {
@@ -26,7 +26,25 @@ const OPERATOR_FLAGS: readonly string[] = [
   '--no-maglev-destroy-on-background',
   // Saves 6 MiB, and some CPU: the top compiler tier does not earn back its own work.
   '--no-turbofan',
+  // Saves 4 MiB: the old generation is collected when it has grown by 15%.
+  '--heap-growing-percent=15',
 ];
+
+/**
+ * Saves 5 MiB. An `import` of a built-in module runs all its lazy getters, and those of `node:http` load a whole fetch
+ * client. A `require` runs none.
+ */
+const requireBuiltins: Plugin = {
+  name: 'require-builtins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
 
 function launcher(entry: string, flags: readonly string[]): string {
   return `#!/usr/bin/env node
@@ -42,9 +60,9 @@ await import(${JSON.stringify(entry)});`;
 /** Bundles `entry` into `folder`, and returns the path of its `main.mjs`, which needs no `node_modules`. */
 export async function bundle(entry: string, folder: string, options: BundleOptions = {}): Promise<string> {
   // The command is short-lived, and bound by CPU.
-  const flags = entry.startsWith('apps/cli/') ? [] : OPERATOR_FLAGS;
+  const isOperator = !entry.startsWith('apps/cli/');
   const { outputFiles } = await build({
-    stdin: { contents: launcher(resolve(root, entry), flags), resolveDir: root },
+    stdin: { contents: launcher(resolve(root, entry), isOperator ? OPERATOR_FLAGS : []), resolveDir: root },
     absWorkingDir: root,
     outdir: folder,
     entryNames: 'main',
@@ -60,6 +78,7 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
     alias: { yaml: './node_modules/yaml/browser/index.js' },
     banner: { js: REQUIRE },
     define: { FLOTILLA_VERSION: JSON.stringify(options.version ?? version()) },
+    plugins: isOperator ? [requireBuiltins] : [],
     write: false,
     logLevel: 'warning',
   });

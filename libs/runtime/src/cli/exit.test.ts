@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 
 // Hundreds of functions become hot at once, with the heap at some distance from its limit. Beside the operators' own flags,
-// it has two that make collections, and so the hang, more likely.
+// it has one that makes collections, and so the hang, more likely.
 const script = (objects) => `
   import { setFlagsFromString } from 'node:v8';
   import { exit } from '${new URL('exit.ts', import.meta.url).href}';
