@@ -199,7 +199,7 @@ export class Cache {
     return (await Promise.all(stores.map(revalidateOne))).includes(true);
   }
 
-  /** Takes in the reply to a write. With `withBody`, the body of a `metadataOnly` kind is kept while `reader` has use for it. */
+  /** Takes in the reply to a write. With `withBody`, its body is kept for as long as `reader` has use for it. */
   stored(reader: Reader, object: Obj, withBody = true): void {
     const key = keyOf(object.metadata);
     for (const store of storesWith(this.watches, refOf(this.kindOf(object), object))) {

@@ -113,6 +113,8 @@ export class PlanRun {
     ): Obj | undefined => this.#readKind(kind, () => [read(refTo(kind, name, namespace ?? place))])[0];
     const peek: Context['peek'] = (kind, name, namespace) =>
       find(kind, name, namespace, (ref) => cache.peek(reader, ref));
+    const ifOurs = <T extends Obj>(object: T | undefined): T | undefined =>
+      object && owns(object) ? object : undefined;
     const get = <T extends Obj>(kind: Kind<T>, name: string, namespace?: string): T | undefined => {
       const object = find(kind, name, namespace, (ref) => cache.get(reader, ref, true));
       return object && kind.is(object) ? object : undefined;
@@ -122,9 +124,8 @@ export class PlanRun {
       peek,
       getOwn(kind, name, namespace) {
         // The body of someone else's Secret is never fetched.
-        const ours = <T extends Obj>(object: T | undefined): T | undefined =>
-          object && owns(object) ? object : undefined;
-        return kind.metadataOnly && !ours(peek(kind, name, namespace)) ? undefined : ours(get(kind, name, namespace));
+        if (kind.metadataOnly && !ifOurs(peek(kind, name, namespace))) return undefined;
+        return ifOurs(get(kind, name, namespace));
       },
       derive: (kind, name, summarize, namespace) =>
         this.#read(() => cache.derive(reader, { ...refTo(kind, name, namespace ?? place), kind }, summarize), kind),
