@@ -20,7 +20,7 @@ const REQUIRE = `import{createRequire as __createRequire}from'node:module';const
  * launcher's dynamic import.
  */
 const OPERATOR_FLAGS: readonly string[] = [
-  // Saves over 100 MiB, for a fifth more CPU on a restart: the young generation stays small.
+  // Saves over 100 MiB, for a third more CPU on a restart: the young generation stays small.
   '--semi-space-growth-factor=1',
   // Saves 15 MiB, at no cost. When many functions get hot at once, finished compiler jobs would pile up.
   '--no-maglev-destroy-on-background',
