@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import * as z from 'zod';
 import type { Addresses } from './openstack-config.ts';
@@ -102,9 +101,9 @@ export class CloudUser extends Caller {
     await this.#admin.api('PUT', `/os-quota-sets/${this.projectId}`, { quota_set });
   }
 
+  /** Covers the whole of its second, so a login that follows at once may give a dead token. */
   async revokeTokens(): Promise<void> {
     await this.#admin.api('PATCH', `/v3/users/${this.id}`, { user: { password: this.login.password } });
-    await sleep(1100); // a revocation covers the whole of its second
     this.token = undefined;
   }
 }

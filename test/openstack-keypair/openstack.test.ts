@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Compute, parseCloud } from 'openstack-client-ts';
@@ -77,12 +78,37 @@ describe.skipIf(skip)('the client', () => {
     const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_570_000);
     await nova.listKeypairs().finally(() => clock.mockRestore());
     expect(logins(user)).toBe(2);
+    // At the start of a second, so that a login without delay would fall under the revocation too.
+    await sleep(1000 - (Date.now() % 1000));
     await user.revokeTokens();
     await Promise.all([nova.listKeypairs(), nova.listServers()]);
     expect(logins(user)).toBe(3);
-    user.proxy.intercept = novaAnswers({ status: 401 });
-    expect(await failure(nova.listKeypairs())).toMatch(/^unauthorized/);
-    expect(logins(user)).toBe(4);
+  });
+
+  test('logs in less and less often while new tokens do not help, until Nova accepts one', async () => {
+    const user = await cloud.addUser();
+    const nova = await client(user.cloudsYaml());
+    await nova.listKeypairs();
+    const start = Date.now();
+    const clock = vi.spyOn(Date, 'now');
+    onTestFinished(() => clock.mockRestore());
+    const loginsOfRefusalAt = async (seconds) => {
+      const before = logins(user);
+      clock.mockReturnValue(start + seconds * 1000);
+      user.proxy.intercept = novaAnswers({ status: 401 });
+      expect(await failure(nova.listKeypairs())).toMatch(/^unauthorized/);
+      return logins(user) - before;
+    };
+
+    const loginTimes = [];
+    for (const seconds of [0, 29, 30, 60, 119, 1000, 1599, 1600]) {
+      if (await loginsOfRefusalAt(seconds)) loginTimes.push(seconds);
+    }
+    expect(loginTimes).toEqual([0, 30, 60, 1000, 1600]);
+
+    user.proxy.intercept = faults.none;
+    await nova.listKeypairs();
+    expect(await loginsOfRefusalAt(1601)).toBe(1);
   });
 
   test('takes application credentials by id or name, and tells refusals from wrong addresses', async () => {
@@ -552,7 +578,6 @@ describe.skipIf(skip)('the operator', () => {
     expect(logins(user)).toBe(2);
 
     await cloud.admin.api('PATCH', `/v3/users/${user.id}`, { user: { password: 'new' } });
-    await clock.polls(2); // the change revokes the tokens of its second
     await credentials(`# it has been set\n${text}`);
     for (const name of names) await reaches(ns, name, 'Reconciled');
   });

@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Cloud } from './cloud.ts';
 import { OpenStackError } from './errors.ts';
 import { send, unexpected, type ConnectionOptions, type Reply, type Request } from './http.ts';
 import { logIn, type Token } from './keystone.ts';
 
-/** For this long after a new token did not help, a 401 to the same kind of request costs no login. */
-const REFUSAL_MS = 10 * 60_000;
+/** Keystone revokes by whole seconds, so a token that it issues in the second of a revocation is dead from the start. */
+const REVOCATION_MS = 1000;
+/** While new tokens do not help, the next is tried after as long as that has lasted, within these bounds. */
+const MIN_PAUSE_MS = 30_000;
+const MAX_PAUSE_MS = 10 * 60_000;
 
 const versionList = z.object({ versions: z.custom(Array.isArray) });
 
@@ -21,8 +25,8 @@ export class Session {
   #token: Token | undefined;
   #login: Promise<Token> | undefined;
   #discovered: { readonly endpoint: string; readonly url: string } | undefined;
-  /** When Nova last refused a new token, by method and collection. */
-  readonly #refusedAt = new Map<string, number>();
+  /** The requests that Nova refuses even with a new token, by method and collection. */
+  readonly #refusals = new Map<string, { readonly since: number; readonly nextLoginAt: number }>();
 
   constructor(cloud: Cloud, options: ConnectionOptions) {
     this.#cloud = cloud;
@@ -43,15 +47,27 @@ export class Session {
   async request(request: NovaRequest): Promise<Reply> {
     const kind = `${request.method} ${/^\/[\w-]*/.exec(request.path)?.[0] ?? ''}`;
     const token = await this.token();
-    const first = await this.#send(token, request);
-    if (first.status !== 401) return first;
-    if (Date.now() > (this.#refusedAt.get(kind) ?? -Infinity) + REFUSAL_MS) {
-      if (this.#token === token) this.#token = undefined;
-      const second = await this.#send(await this.token(), request);
-      if (second.status !== 401) return second;
-      this.#refusedAt.set(kind, Date.now());
+    let reply = await this.#send(token, request);
+    if (reply.status === 401 && Date.now() >= (this.#refusals.get(kind)?.nextLoginAt ?? 0)) {
+      reply = await this.#send(await this.#replace(token), request);
+      if (reply.status === 401) this.#pauseLogins(kind);
     }
-    throw new OpenStackError('unauthorized', 'Nova refused a new token (401)');
+    if (reply.status === 401) throw new OpenStackError('unauthorized', 'Nova refused a new token (401)');
+    if (reply.status < 500) this.#refusals.delete(kind);
+    return reply;
+  }
+
+  async #replace(refused: Token): Promise<Token> {
+    await sleep(REVOCATION_MS);
+    if (this.#token === refused) this.#token = undefined;
+    return this.token();
+  }
+
+  #pauseLogins(kind: string): void {
+    const now = Date.now();
+    const since = this.#refusals.get(kind)?.since ?? now;
+    const pause = Math.min(Math.max(now - since, MIN_PAUSE_MS), MAX_PAUSE_MS);
+    this.#refusals.set(kind, { since, nextLoginAt: now + pause });
   }
 
   async #send(token: Token, { path, microversion = '2.2', ...request }: NovaRequest): Promise<Reply> {
