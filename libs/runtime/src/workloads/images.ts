@@ -1,4 +1,4 @@
-import { isList, isRecord, valueAt, withValueAt } from '@flotilla/json';
+import { containersOf, mapContainers } from './containers.ts';
 
 /** What a container runs. */
 export interface Image {
@@ -6,13 +6,10 @@ export interface Image {
   readonly imagePullPolicy?: string;
 }
 
-const LISTS = ['containers', 'initContainers'].map((list) => ['spec', list]);
-
 /** The images of a pod template, by the container's name. */
 export function imagesOf(template: unknown): Record<string, Image> {
-  const containers = LISTS.map((path) => valueAt(template, path)).flatMap((list) => (isList(list) ? list : []));
   return Object.fromEntries(
-    containers.filter(isRecord).flatMap(({ name, image, imagePullPolicy: policy }) => {
+    containersOf(template).flatMap(({ name, image, imagePullPolicy: policy }) => {
       if (typeof name !== 'string' || typeof image !== 'string') return [];
       return [[name, { image, imagePullPolicy: typeof policy === 'string' ? policy : undefined }]];
     }),
@@ -21,10 +18,5 @@ export function imagesOf(template: unknown): Record<string, Image> {
 
 /** A pod template in which the containers of these names run these images. */
 export function withImages(template: object, images: Readonly<Record<string, Image>>): object {
-  const replaced = (container: unknown): unknown =>
-    isRecord(container) ? { ...container, ...images[String(container.name)] } : container;
-  return LISTS.reduce((result, path) => {
-    const containers = valueAt(result, path);
-    return isList(containers) ? withValueAt(result, path, containers.map(replaced)) : result;
-  }, template);
+  return mapContainers(template, (container) => ({ ...container, ...images[String(container.name)] }));
 }
