@@ -1,5 +1,4 @@
 // What a store holds for one object: its text, a placeholder for the text, or only its name.
-import { isList, isRecord } from '@flotilla/json';
 import { isObj, type Labels, type Obj } from '@flotilla/kube-client';
 import { LONGEST_PACKED, type Dictionary } from './dictionary.ts';
 
@@ -93,13 +92,10 @@ export function isNewer(a: string | undefined, b: string | undefined): boolean {
 
 /** Counted in the object, since brackets in a string cost nothing. It does not recurse, as nesting has no limit. */
 function containersIn(root: object): number {
-  const containers: unknown[] = [root];
-  const add = (value: unknown): void => {
-    if (typeof value === 'object' && value !== null) containers.push(value);
-  };
+  const containers = [root];
   for (const container of containers) {
-    if (isList(container)) container.forEach(add);
-    else if (isRecord(container)) for (const key in container) add(container[key]);
+    const values: readonly unknown[] = Object.values(container);
+    for (const value of values) if (typeof value === 'object' && value !== null) containers.push(value);
   }
   return containers.length;
 }

@@ -37,8 +37,7 @@ export class Watches {
   readonly #options: WatchOptions;
   readonly #budget: TextBudget;
   readonly #dictionaries = new Dictionaries();
-  /** By kind, then API version: every read looks here, and a `kindId` would be a new string to hash. */
-  readonly #declared = new Map<string, Map<string, Scope[]>>();
+  readonly #declared: Map<string, Scope[]>;
   readonly #running = new Map<string, { readonly store: Store; readonly stop: AbortController }>();
   readonly #byKind = new Map<string, readonly Store[]>();
   readonly #ids = new WeakMap<Scope, string>();
@@ -52,11 +51,7 @@ export class Watches {
   constructor(options: WatchOptions, limits: Limits) {
     this.#options = options;
     this.#budget = new TextBudget(limits);
-    for (const [name, scopes] of Map.groupBy(merged(options.scopes), ({ kind }) => kind.kind))
-      this.#declared.set(
-        name,
-        Map.groupBy(scopes, ({ kind }) => kind.apiVersion),
-      );
+    this.#declared = Map.groupBy(merged(options.scopes), ({ kind }) => kindId(kind));
     this.pager = new Pager(options.client, limits.page);
     setMaxListeners(0, this.#stop.signal);
     this.discovery = new Discovery({
@@ -76,11 +71,11 @@ export class Watches {
   }
 
   get declared(): Scope[] {
-    return [...this.#declared.values()].flatMap((versions) => [...versions.values()].flat());
+    return [...this.#declared.values()].flat();
   }
 
-  declaredFor({ apiVersion, kind }: KindName): readonly Scope[] {
-    return this.#declared.get(kind)?.get(apiVersion) ?? [];
+  declaredFor(kind: KindName): readonly Scope[] {
+    return this.#declared.get(kindId(kind)) ?? [];
   }
 
   /** Those that are running. */
