@@ -200,7 +200,7 @@ export class Cache {
   }
 
   /** Takes in the reply to a write. With `withBody`, its body is kept for as long as `reader` has use for it. */
-  stored(reader: Reader, object: Obj, withBody = true): void {
+  stored(reader: Reader, object: Obj, withBody: boolean): void {
     const key = keyOf(object.metadata);
     for (const store of storesWith(this.watches, refOf(this.kindOf(object), object))) {
       if (!belongs(store, object)) continue;

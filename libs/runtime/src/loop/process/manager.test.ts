@@ -105,10 +105,10 @@ describe('the runs of a plan in one reconcile', () => {
       return { children: [first, { apply: second, after: [first] }] };
     });
     const controller = defineController({ for: Toy, uses: [own(ConfigMap), own(Secret)], plan });
-    const { client, reports } = await start([controller], [toy('one')]);
+    const { client } = await start([controller], [toy('one')]);
     // So that no run is cut short by a first list.
     await Promise.all(manager.dependencies.cache.watches.stores.map(({ firstList }) => firstList.attempted()));
-    return { plan, reports, apply: vi.spyOn(client, 'apply') };
+    return { plan, apply: vi.spyOn(client, 'apply') };
   }
   const sent = (apply) => apply.mock.calls.map(([, { metadata, data }]) => data?.seen ?? metadata.name);
 
@@ -134,6 +134,14 @@ describe('the runs of a plan in one reconcile', () => {
     await manager.dependencies.cache.refresh({ kind: ConfigMap, namespace: 'one', name: 'second' }, () =>
       Promise.resolve(undefined),
     );
+    await manager.reconcileUntilIdle();
+    expect(make).toHaveBeenCalledTimes(2);
+  });
+
+  test('drop a memo while they wait without a worker', async () => {
+    const make = vi.fn(() => 'second');
+    const source = { key: 'outside', everyMs: 60_000, fetch: () => Promise.resolve('') };
+    await startOrdered((context) => context.memo('a', make) + context.observe(source).value);
     await manager.reconcileUntilIdle();
     expect(make).toHaveBeenCalledTimes(2);
   });

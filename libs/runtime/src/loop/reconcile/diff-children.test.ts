@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { waiting } from '../../authoring/problems.ts';
 import { appliedWhole } from '../../preview/overlay.ts';
 import { diffChildren } from './diff-children.ts';
+import { idOf } from './refs.ts';
 import { WantedChildren } from './wanted-children.ts';
 
 const KINDS = [ConfigMap, Namespace, Pod, Secret, Service];
@@ -119,7 +120,7 @@ test.each([
   ['waits for a removal', [removal, after(config, removal)], [ours(service)], ['service']],
 ])('a child after one of a kind that the plan has not read %s', (_, children, objects, expected) => {
   const { writes, dependent } = diff(children, objects, undefined, [Secret]);
-  expect(writes.map((write) => `${dependent.has(write) ? 'then ' : ''}${write.ref.name}`)).toEqual(expected);
+  expect(writes.map((write) => `${dependent.has(idOf(write.ref)) ? 'then ' : ''}${write.ref.name}`)).toEqual(expected);
 });
 
 test('a write that is held blocks what comes after it, and nothing else', () => {

@@ -44,8 +44,8 @@ export interface DiffInput {
 export interface Diff {
   /** In order. Deletes come only when all else is stored or blocked. */
   readonly writes: Write[];
-  /** The writes that come `after` earlier ones of this list, and so must not be sent once one has failed. */
-  readonly dependent: Set<Write>;
+  /** The ids of the objects that come `after` earlier writes, and so must not be written once one has failed. */
+  readonly dependent: Set<string>;
   readonly held: (Hold & { readonly write: Write })[];
   readonly problems: Problem[];
   /** Children that wait for a kept object which does not exist. The plan may have better words for that. */
@@ -150,9 +150,8 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     if (earlier.includes('blocked')) return 'blocked';
     if (earlier.every((one) => one === 'stored')) return decide(child, id);
     if (earlier.includes('due') || !('apply' in child)) return 'due';
-    const { length } = diff.writes;
+    diff.dependent.add(id);
     const standing = decide(child, id);
-    for (const write of diff.writes.slice(length)) diff.dependent.add(write);
     // What comes after this child still waits for the earlier ones.
     return standing === 'stored' ? 'unread' : standing;
   }

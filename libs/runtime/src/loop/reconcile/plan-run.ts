@@ -105,12 +105,12 @@ export class PlanRun {
     const { reader, resource, once, memos, failed } = this.#input;
     const place = resource?.metadata.namespace ?? this.#input.namespace;
     const owns = (object: Obj): boolean => [this.owner, ...shared].some((one) => one.relationTo(object) === 'ours');
-    const find = (
+    const find = <T>(
       kind: KindInfo,
       name: string,
       namespace: string | undefined,
-      read: (ref: Ref) => Obj | undefined,
-    ): Obj | undefined => this.#readKind(kind, () => [read(refTo(kind, name, namespace ?? place))])[0];
+      read: (ref: Ref) => T | undefined,
+    ): T | undefined => this.#readKind(kind, () => [read(refTo(kind, name, namespace ?? place))])[0];
     const peek: Context['peek'] = (kind, name, namespace) =>
       find(kind, name, namespace, (ref) => cache.peek(reader, ref));
     const ifOurs = <T extends Obj>(object: T | undefined): T | undefined =>
@@ -128,7 +128,7 @@ export class PlanRun {
         return ifOurs(get(kind, name, namespace));
       },
       derive: (kind, name, summarize, namespace) =>
-        this.#read(() => cache.derive(reader, { ...refTo(kind, name, namespace ?? place), kind }, summarize), kind),
+        find(kind, name, namespace, (ref) => cache.derive(reader, { ...ref, kind }, summarize)),
       list: (kind, where = {}) =>
         this.#readKind(kind, () => cache.list(reader, kind, where)).filter((object) => kind.is(object)),
       peekAll: (kind, where = {}) => this.#readKind(kind, () => cache.peekAll(reader, kind, where)),
@@ -164,15 +164,15 @@ export class PlanRun {
     };
   }
 
-  #readKind<T extends Obj | undefined>(kind: KindInfo, read: () => T[]): T[] {
+  #readKind<T>(kind: KindInfo, read: () => T[]): T[] {
+    this.kindsRead.add(kind.kind);
     if (isApi(kind) && !this.apisRead.has(kind)) this.apisRead.set(kind, false);
-    const found = this.#read(read, kind);
-    if (isApi(kind) && found[0]) this.apisRead.set(kind, true);
+    const found = this.#read(read);
+    if (isApi(kind) && found[0] !== undefined) this.apisRead.set(kind, true);
     return found;
   }
 
-  #read<T>(read: () => T, kind?: KindInfo): T {
-    if (kind) this.kindsRead.add(kind.kind);
+  #read<T>(read: () => T): T {
     try {
       return read();
     } catch (error) {

@@ -7,7 +7,7 @@ import type { Attempt } from '../resource/repair-throttle.ts';
 import type { ChangeSet } from './change-set.ts';
 import type { Decision, Subject } from './decide.ts';
 import type { WorkItem } from './dependencies.ts';
-import { titleOf } from './refs.ts';
+import { idOf, titleOf } from './refs.ts';
 import { confirmResource, revalidate, StaleView } from './stale-view.ts';
 import { nextStatus, reportOf, statusAttempt } from './status.ts';
 import { attemptOf, explainFailure, isOfResource, send, subjectOf, versionOf, type Write } from './writes.ts';
@@ -45,7 +45,7 @@ export class Writer {
     this.#changeSet.isOfNewResource ||= isNew;
     let areAllStored = true;
     for (const write of decision.diff.writes) {
-      if (!areAllStored && decision.diff.dependent.has(write)) continue;
+      if (!areAllStored && decision.diff.dependent.has(idOf(write.ref))) continue;
       const isRepair = (write.verb === 'update' && write.drifted) || state.repairs.isRepair(attemptOf(write));
       // Only the first children of a new resource are made on the cache's word alone. A patch of the resource itself
       // fails if the cache is behind.

@@ -83,8 +83,8 @@ export async function send(write: Write, run: PlanRun, reader: Reader, dependenc
   else if (write.verb === 'create') sent = { stored: await createChild(target, write.wanted) };
   // The resource may have been stored with fields that our CRD lacks.
   else sent = { stored: await client.patch(ref, guarded(write), { lenient: isOfResource(write, owner.resource) }) };
-  // A Secret's data is also what tells whether it is up to date.
-  cache.stored(reader, sent.stored, ref.kind.kind === 'Secret' || kindsRead.has(ref.kind.kind));
+  const isDataCompared = 'wanted' in write && secretDataOf(write.wanted.lasting) !== undefined;
+  cache.stored(reader, sent.stored, isDataCompared || kindsRead.has(ref.kind.kind));
   return sent;
 }
 
