@@ -5,6 +5,7 @@ import * as kinds from '@flotilla/runtime/kinds';
 import { describe, expect, test } from 'vitest';
 import { bundle } from '../../tools/bundle.ts';
 import { OPERATORS } from '../../tools/generate/project.ts';
+import { declaredVersion } from '../../tools/workspace.ts';
 import { attempt, root, run, scratchFolder } from '../harness/index.ts';
 import { blocksOf, PAGES, read } from './pages.ts';
 
@@ -22,6 +23,19 @@ function reasonsIn(folder: string): string[] {
 test('conditions.md has every reason that the runtime gives', () => {
   expect(reasonsIn('libs/runtime/src')).toContain('RollingOut');
   expect(missingFrom('docs/conditions.md', reasonsIn('libs/runtime/src'))).toEqual([]);
+});
+
+test("the archives and images that commands name are of today's version", () => {
+  const named = [
+    ...PAGES.map(read)
+      .join('')
+      .matchAll(/\bflotilla(?:-[a-z-]+)?[-:](\d+\.\d+\.\d+)/g),
+  ];
+  const outdated = named.filter(
+    ([name, version]) => version !== declaredVersion(OPERATORS.find((one) => name.includes(one))),
+  );
+  expect(named).not.toEqual([]);
+  expect(outdated.map(([name]) => name)).toEqual([]);
 });
 
 describe.for(OPERATORS)('%s', (name) => {
