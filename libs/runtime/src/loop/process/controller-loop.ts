@@ -119,10 +119,9 @@ export class ControllerLoop {
     const seconds = (performance.now() - began) / 1000;
     this.#listener.finished({ key, resource, result, changeSet, seconds, delayed: delay < Infinity });
 
-    const isForAll = !this.controller.api && !this.controller.eachNamespaceOf;
-    const rest =
-      isForAll && !changeSet.acted ? Math.min(REST_FOR_EACH_MS * (clock.now() - beganAt), LONGEST_REST_MS) : 0;
-    if (rest > 0) await new Promise<void>((resolve) => clock.after(rest, resolve));
+    const mayRest = !this.controller.api && !changeSet.acted;
+    const rest = mayRest ? Math.min(REST_FOR_EACH_MS * (clock.now() - beganAt), LONGEST_REST_MS) : 0;
+    if (rest > 0) await item.releaseWorker(new Promise<void>((resolve) => clock.after(rest, resolve)));
     return delay < Infinity ? delay : undefined;
   }
 

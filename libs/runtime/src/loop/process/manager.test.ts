@@ -1,4 +1,5 @@
 // The wiring, over a server in memory.
+import { setImmediate } from 'node:timers/promises';
 import { ManualClock } from '@flotilla/clock';
 import { ApiError } from '@flotilla/kube-client';
 import { ConfigMap, Secret } from '@flotilla/kube-client/kinds';
@@ -9,6 +10,7 @@ import { defineController, defineShared } from '../../authoring/controller.ts';
 import { fixedBackend } from '../../preview/fixed-backend.ts';
 import { Overlay } from '../../preview/overlay.ts';
 import { Manager } from './manager.ts';
+import { Priority } from './priority-queue.ts';
 
 const Toy = defineApi({
   apiVersion: 'example.com/v1',
@@ -85,6 +87,32 @@ test('a shared controller for each namespace plans those that have a resource, a
     .filter(({ resource }) => !resource)
     .map(({ key, result, changeSet }) => [key, result.error?.message ?? changeSet.summary]);
   expect(Object.fromEntries(outcomes)).toEqual({ 'one/tally': 'broken', 'two/tally': 'Created ConfigMap two/tally' });
+});
+
+test('a shared controller that found nothing to do rests for nine times as long, and holds no worker', async () => {
+  const planned = [];
+  const shared = defineShared({
+    name: 'idle',
+    uses: [],
+    eachNamespaceOf: Toy,
+    plan(_, namespace) {
+      planned.push(namespace);
+      manager.dependencies.clock.advance(10);
+      return {};
+    },
+  });
+  const { loops } = await start([toys, shared], [toy('one')]);
+  const { queue } = loops.find(({ controller }) => controller === shared);
+  const plannedAfter = async (ms) => {
+    manager.dependencies.clock.advance(ms);
+    await setImmediate();
+    return planned.length;
+  };
+  queue.start();
+  expect(await plannedAfter(0)).toBe(1);
+  expect(queue.busy).toBe(0);
+  queue.add('one/idle', Priority.changed);
+  expect([await plannedAfter(89), await plannedAfter(1)]).toEqual([1, 2]);
 });
 
 test('a child that is different on every run of the plan ends the reconcile, with a problem that names it', async () => {
