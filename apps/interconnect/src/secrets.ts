@@ -61,15 +61,13 @@ const only = (map: Labels | undefined, keys: readonly string[]): Labels | undefi
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 };
 
-export const issuedSecrets = ({ name, namespace }: Mesh, context: Context): Obj[] =>
-  context.peekAll(Secret, { namespace, labels: { [ISSUED_FOR]: name } }).filter((secret) => context.owns(secret));
+export const issuedSecrets = ({ name, namespace }: Mesh, context: Context): readonly Obj[] =>
+  context.peekOwn(Secret, { namespace, labels: { [ISSUED_FOR]: name } });
 
 /** What the mesh has generated and no longer does. The edit may have been a slip, so these stay as long as the mesh. */
 export function formerSecrets(mesh: Mesh, planned: readonly Applied[], context: Context): Applied[] {
   const names = new Set(planned.flatMap(({ apply }) => (Secret.is(apply) ? apply.metadata.name : [])));
-  const logins = context
-    .peekAll(Secret, { namespace: mesh.namespace, labels: mesh.labels })
-    .filter((secret) => context.owns(secret));
+  const logins = context.peekOwn(Secret, { namespace: mesh.namespace, labels: mesh.labels });
   return [...issuedSecrets(mesh, context), ...logins]
     .filter(({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp)
     .map(retained);

@@ -40,9 +40,7 @@ export function ownSecrets(keyPair: Holder, context: Context): Secret[] {
 
 /** Those that a backup may have brought back for a KeyPair of this name, newest first. No other Secret is fetched. */
 export function restoredSecrets(keyPair: Obj, context: Context): Secret[] {
-  const ours = context
-    .peekAll(Secret, { namespace: keyPair.metadata.namespace })
-    .filter((secret) => isKeySecret(secret) && context.owns(secret));
+  const ours = context.peekOwn(Secret, { namespace: keyPair.metadata.namespace }).filter(isKeySecret);
   return distinct(ours.map(({ metadata }) => context.get(Secret, metadata.name))).sort((a, b) =>
     (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''),
   );

@@ -219,6 +219,19 @@ describe('reads without data', () => {
     expect(server.gets).toEqual(['a/read']);
   });
 
+  test("peekAll for some owners does not read other owners' objects", async () => {
+    const of = (uid, kib) => ({ ownerReferences: uid && [{ uid }], annotations: { a: 'x'.repeat(kib * KIB) } });
+    const objects = [
+      make(Pod, 'a/mine', {}, of('me', 1)),
+      make(Pod, 'a/nobodys', {}, of(undefined, 1)),
+      ...many(100, (index) => make(Pod, `a/other${index}`, {}, of(`other${index}`, 25))),
+    ];
+    const { cache } = await rig([{ kind: Pod, written: true }], objects);
+    const peek = (owners) => reconcile(readerIn('a'), (reader) => cache.peekAll(reader, Pod, {}, owners));
+    expect(namesOf(await peek(['me']))).toEqual(['a/mine', 'a/nobodys']);
+    await expect(peek(undefined)).rejects.toThrow(ReadLimitExceeded);
+  });
+
   test("the digest of peeked objects is release 1's, keeps no data, and is fetched again only after a change", async () => {
     const objects = [
       ...many(30, (index) => secret(`a/s${index}`, 100, { labels: OURS })),

@@ -119,9 +119,12 @@ export class Cache {
     return this.#list(reader, kind, where, true);
   }
 
-  /** Like `list`, with the metadata alone. It never fetches the body of a `metadataOnly` kind. */
-  peekAll(reader: Reader, kind: KindInfo, where: Where): Obj[] {
-    return this.#list(reader, kind, where, false).map(metadataOf);
+  /**
+   * Like `list`, with the metadata alone. It never fetches the body of a `metadataOnly` kind. Given `owners`, it passes
+   * over the objects that hang from any other, without parsing them.
+   */
+  peekAll(reader: Reader, kind: KindInfo, where: Where, owners?: readonly string[]): Obj[] {
+    return this.#list(reader, kind, where, false, owners).map(metadataOf);
   }
 
   /**
@@ -238,12 +241,14 @@ export class Cache {
     return stores.find((one) => one.entry(key));
   }
 
-  #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean): Obj[] {
+  #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean, owners?: readonly string[]): Obj[] {
     if (!this.isAvailable(reader, kind)) return [];
     const stores = syncedStores(this.watches, storesForList(this.watches, kind, where), reader);
     const candidates = new Map(stores.flatMap((store) => store.select(reader, where).map((key) => [key, store])));
     const fits = where.namespace === undefined ? this.#shareOfList(reader) : undefined;
+    const isOthers = (owner: string | undefined): boolean => owner !== undefined && owners?.includes(owner) === false;
     return [...candidates]
+      .filter(([key, store]) => !isOthers(store.entry(key)?.owner))
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .filter(([key, store]) => fits?.(store, key) ?? true)
       .flatMap(([key, store]) => {

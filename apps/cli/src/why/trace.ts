@@ -44,7 +44,7 @@ export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }:
   return traces[0] ?? { reads: [], lists: [], children: [], problems: [], failure };
 }
 
-/** `getOwn` is left out: what it finds is a child, and what it misses is no input. */
+/** `getOwn` and `peekOwn` are left out: what they find is a child, and what they miss is no input. */
 function recording(context: Context): Pick<Trace, 'reads' | 'lists'> & { recorder: Context } {
   const reads: Ref[] = [];
   const lists: { kind: KindInfo; items: readonly Obj[] }[] = [];

@@ -45,6 +45,8 @@ export interface Context {
   list<T extends Obj>(kind: Kind<T>, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly T[];
   /** Like `list`, with the metadata alone. */
   peekAll(kind: Kind, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly Obj[];
+  /** Like `peekAll`, for the objects that `owns` accepts. Those of other resources cost no memory, however many there are. */
+  peekOwn(kind: Kind, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly Obj[];
   /** Whether the cluster has this API. Needs no entry in `uses`. */
   serves(kind: Kind): boolean;
   /** Whether the object is this resource's or a shared controller's, counting those that it would adopt. */

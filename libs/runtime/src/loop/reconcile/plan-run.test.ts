@@ -43,6 +43,36 @@ async function plan({ losses = [], token, status, uid = 'uid', note, objects = [
   return { made, message, token: /approve=([A-Za-z0-9-]+)$/.exec(message)?.[1], status: outcome.status };
 }
 
+test('peekOwn finds what the resource controls, has marked or would adopt', async () => {
+  const controlledBy = (uid, kind = 'Toy') => ({
+    ownerReferences: [{ apiVersion: Toy.apiVersion, kind, name: uid, uid, controller: true }],
+  });
+  const markedBy = (name) => ({ annotations: { 'flotilla.io/owner': `Toy/ns/${name}` } });
+  const objects = Object.entries({
+    adoptable: {},
+    controlled: controlledBy('toy'),
+    marked: markedBy('toy'),
+    unclaimed: {},
+    'of-another-kind': controlledBy('other', 'Game'),
+    'controlled-by-another': controlledBy('other'),
+    'marked-by-another': markedBy('other'),
+  }).map(([name, metadata]) => Secret.of({ metadata: { name, namespace: 'ns', ...metadata } }));
+  let found;
+  const peeking = defineController({
+    for: Toy,
+    uses: [own(Secret)],
+    keeps: () => true,
+    inherit: { managers: [], claims: ({ metadata }) => metadata.name === 'adoptable' },
+    plan(_, context) {
+      found = context.peekOwn(Secret, { namespace: 'ns' }).map(({ metadata }) => metadata.name);
+      return {};
+    },
+  });
+  const metadata = { name: 'toy', namespace: 'ns', uid: 'toy' };
+  await runPlan(peeking, { apiVersion: Toy.apiVersion, kind: 'Toy', metadata, spec: {} }, { objects });
+  expect(found).toEqual(['adoptable', 'controlled', 'marked']);
+});
+
 describe('approval', () => {
   test('holds only the marked changes, says what they lose, and lets one token approve them all', async () => {
     const held = await plan({ losses: ['a', 'b'] });

@@ -104,7 +104,8 @@ export class PlanRun {
   #contextOver({ cache, poller, shared }: Dependencies): Context {
     const { reader, resource, once, memos, failed } = this.#input;
     const place = resource?.metadata.namespace ?? this.#input.namespace;
-    const owns = (object: Obj): boolean => [this.owner, ...shared].some((one) => one.relationTo(object) === 'ours');
+    const owners = [this.owner, ...shared];
+    const owns = (object: Obj): boolean => owners.some((one) => one.relationTo(object) === 'ours');
     const find = <T>(
       kind: KindInfo,
       name: string,
@@ -132,6 +133,10 @@ export class PlanRun {
       list: (kind, where = {}) =>
         this.#readKind(kind, () => cache.list(reader, kind, where)).filter((object) => kind.is(object)),
       peekAll: (kind, where = {}) => this.#readKind(kind, () => cache.peekAll(reader, kind, where)),
+      peekOwn: (kind, where = {}) => {
+        const ids = owners.flatMap((one) => [one.mark, one.resource?.metadata.uid ?? []].flat());
+        return this.#readKind(kind, () => cache.peekAll(reader, kind, where, ids)).filter(owns);
+      },
       serves: (kind) => this.#read(() => cache.watches.discovery.serves(reader, kind)),
       owns,
       passed: (time) => {
