@@ -50,10 +50,10 @@ export function hasRival(name: string, keyPair: Claimant, nova: Nova, context: C
   const found = nova.named(name);
   const own = keyPair.status ?? {};
   const isRecorded = found ? holds(found, own) : (own.keyPairName ?? annotatedName(keyPair)) === name;
-  return others(keyPair, context).some(({ other, status }) => {
-    const theirs = status.keyPairName ?? annotatedName(other);
+  return namesakes(name, keyPair, context).some(({ other, status }) => {
+    const theirs = recordedName(other) ?? '';
     // Most of Nova's databases ignore case, and would refuse their repair.
-    const collides = theirs === name || (theirs?.toLowerCase() === name.toLowerCase() && !nova.named(theirs));
+    const collides = theirs === name || !nova.named(theirs);
     if (!collides || (status.region && nova.region && status.region !== nova.region)) return false;
     if (status.id) return status.id === nova.userId;
     // The other has no user yet: it is importing, or waits in a restore. Between two such records, Nova decides.
@@ -64,14 +64,23 @@ export function hasRival(name: string, keyPair: Claimant, nova: Nova, context: C
 
 /** Whether another KeyPair has this name on record, for any user. */
 export function isNamedByOthers(name: string, keyPair: Obj, context: Context): boolean {
-  return others(keyPair, context).some(
+  return namesakes(name, keyPair, context).some(
     ({ other, status }) => (status.keyPairName ?? (status.id && annotatedName(other))) === name,
   );
 }
 
-function others(keyPair: Obj, context: Context): { other: Obj & { spec?: unknown }; status: Status }[] {
+const recordedName = (keyPair: Obj): string | undefined =>
+  KeyPair.statusOf(keyPair)?.keyPairName ?? annotatedName(keyPair);
+const lowerCaseName = (keyPair: Obj): string | undefined => recordedName(keyPair)?.toLowerCase();
+
+/** The other KeyPairs that have this name on record, in any letter case. */
+function namesakes(
+  name: string,
+  keyPair: Obj,
+  context: Context,
+): { other: Obj & { spec?: unknown }; status: Status }[] {
   return context
-    .list(KeyPair)
+    .listBy(KeyPair, lowerCaseName, name.toLowerCase())
     .filter(({ metadata }) => metadata.uid !== keyPair.metadata.uid)
     .map((other) => ({ other, status: KeyPair.statusOf(other) ?? {} }));
 }

@@ -232,6 +232,22 @@ describe('reads without data', () => {
     await expect(peek(undefined)).rejects.toThrow(ReadLimitExceeded);
   });
 
+  test('listBy reads only the matches, parses the rest once for each version, and finds those without room', async () => {
+    const host = (key, hostname, kib) => make(Pod, key, { spec: { hostname, subdomain: 'x'.repeat(kib * KIB) } });
+    const objects = [host('a/one', 'this', 1), host('b/large', 'this', 600), host('b/other', 'that', 600)];
+    objects.push(...many(100, (index) => host(`a/other${index}`, 'that', 25)));
+    const { cache, storeOf } = await rig([{ kind: Pod }], objects);
+    const field = vi.fn(({ spec }) => spec.hostname);
+    const find = () => reconcile(readerIn('b'), (reader) => namesOf(cache.listBy(reader, Pod, field, 'this')));
+    expect(await find()).toEqual(['a/one', 'b/large']);
+
+    field.mockClear();
+    storeOf(Pod).changed({ type: 'MODIFIED', object: host('a/other7', 'this', 1) });
+    expect(await find()).toEqual(['a/one', 'a/other7', 'b/large']);
+    expect(new Set(namesOf(field.mock.calls.flat()))).toEqual(new Set(['a/one', 'a/other7', 'b/large', 'b/other']));
+    await expect(reconcile(readerIn('b'), (reader) => cache.list(reader, Pod, {}))).rejects.toThrow(ReadLimitExceeded);
+  });
+
   test("the digest of peeked objects is release 1's, keeps no data, and is fetched again only after a change", async () => {
     const objects = [
       ...many(30, (index) => secret(`a/s${index}`, 100, { labels: OURS })),

@@ -1,7 +1,8 @@
 // The reads that plans and the loop make, and how the replies to our writes reach the stores.
 import { hasCode, hasLabels, refOf, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import { digestOf, type Digests } from './digest.ts';
-import { parse } from './entry.ts';
+import { NAME_ONLY, parse, type Entry } from './entry.ts';
+import { FieldIndex, type Field } from './field-index.ts';
 import type { Where } from './label-index.ts';
 import { LARGE_OBJECT, limitsFor, type Limits } from './limits.ts';
 import { Loader } from './loader.ts';
@@ -30,6 +31,7 @@ export class Cache {
   readonly #options: CacheOptions;
   readonly #limits: Limits;
   readonly #loader: Loader;
+  readonly #fields = new FieldIndex();
 
   constructor(options: CacheOptions) {
     this.#options = options;
@@ -124,7 +126,14 @@ export class Cache {
    * over the objects that hang from any other, without parsing them.
    */
   peekAll(reader: Reader, kind: KindInfo, where: Where, owners?: readonly string[]): Obj[] {
-    return this.#list(reader, kind, where, false, owners).map(metadataOf);
+    const mayMatch = ({ owner }: Entry): boolean => !owners || owner === undefined || owners.includes(owner);
+    return this.#list(reader, kind, where, false, mayMatch).map(metadataOf);
+  }
+
+  /** Like `list` across namespaces, for the objects whose field has this value. The others count against no limit. */
+  listBy(reader: Reader, kind: KindInfo, field: Field, value: string): Obj[] {
+    const candidates = this.#list(reader, kind, {}, true, this.#fields.mayMatch(field, value));
+    return candidates.filter((object) => field(object) === value);
   }
 
   /**
@@ -241,14 +250,13 @@ export class Cache {
     return stores.find((one) => one.entry(key));
   }
 
-  #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean, owners?: readonly string[]): Obj[] {
+  #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean, mayMatch?: (entry: Entry) => boolean): Obj[] {
     if (!this.isAvailable(reader, kind)) return [];
     const stores = syncedStores(this.watches, storesForList(this.watches, kind, where), reader);
     const candidates = new Map(stores.flatMap((store) => store.select(reader, where).map((key) => [key, store])));
     const fits = where.namespace === undefined ? this.#shareOfList(reader) : undefined;
-    const isOthers = (owner: string | undefined): boolean => owner !== undefined && owners?.includes(owner) === false;
     return [...candidates]
-      .filter(([key, store]) => !isOthers(store.entry(key)?.owner))
+      .filter(([key, store]) => mayMatch?.(store.entry(key) ?? NAME_ONLY) ?? true)
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .filter(([key, store]) => fits?.(store, key) ?? true)
       .flatMap(([key, store]) => {

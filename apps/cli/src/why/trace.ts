@@ -63,6 +63,7 @@ function recording(context: Context): Pick<Trace, 'reads' | 'lists'> & { recorde
       return context.peek(kind, name, namespace);
     },
     list: (kind, where) => listed(kind, context.list(kind, where)),
+    listBy: (kind, field, value) => listed(kind, context.listBy(kind, field, value)),
     peekAll: (kind, where) => listed(kind, context.peekAll(kind, where)),
   };
   return { reads, lists, recorder };

@@ -43,6 +43,11 @@ export interface Context {
    * and not narrowed by `only` or `onDemand`, it finds just the objects that this operator made.
    */
   list<T extends Obj>(kind: Kind<T>, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly T[];
+  /**
+   * Like `list` in all namespaces, for the objects of which `field` gives this value. The others cost no memory. `field`
+   * must be pure, and the same function each time: define it at module level.
+   */
+  listBy<T extends Obj>(kind: Kind<T>, field: (object: Obj) => string | undefined, value: string): readonly T[];
   /** Like `list`, with the metadata alone. */
   peekAll(kind: Kind, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly Obj[];
   /** Like `peekAll`, for the objects that `owns` accepts. Those of other resources cost no memory, however many there are. */

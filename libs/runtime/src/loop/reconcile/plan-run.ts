@@ -132,6 +132,8 @@ export class PlanRun {
         find(kind, name, namespace, (ref) => cache.derive(reader, { ...ref, kind }, summarize)),
       list: (kind, where = {}) =>
         this.#readKind(kind, () => cache.list(reader, kind, where)).filter((object) => kind.is(object)),
+      listBy: (kind, field, value) =>
+        this.#readKind(kind, () => cache.listBy(reader, kind, field, value)).filter((object) => kind.is(object)),
       peekAll: (kind, where = {}) => this.#readKind(kind, () => cache.peekAll(reader, kind, where)),
       peekOwn: (kind, where = {}) => {
         const ids = owners.flatMap((one) => [one.mark, one.resource?.metadata.uid ?? []].flat());
