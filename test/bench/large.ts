@@ -26,7 +26,7 @@ async function oneChange(
   }
   return [
     { measure: `${about}: one change, ms`, value: median(times) },
-    { measure: `${about}: peak resident memory, MiB`, value: usage(operator).peakMiB },
+    { measure: `${about}: peak resident memory, MiB`, value: usage(operator).peakMiB, limit: 140 },
   ];
 }
 
@@ -41,7 +41,12 @@ export function keypairs(size = 500): Promise<Row[]> {
       const operator = await cluster.startOperator('openstack-keypair', { env: { no_proxy: '*' } });
       const spec = { keyType: 'ed25519', cloudCredentialsRef: { secretName: 'cloud', cloudName: 'openstack' } };
       const isReady = /^flotilla_resources\{.*state="ready"\} (\d+)$/m;
-      await createAll(cluster, size, (index) => ({ ...KeyPair, metadata: { name: `k${index}` }, spec }));
+      // A chosen name is checked against the other KeyPairs, and a generated one is not.
+      await createAll(cluster, size, (index) => ({
+        ...KeyPair,
+        metadata: { name: `k${index}` },
+        spec: { ...spec, name: index % 2 ? `key${index}` : undefined },
+      }));
       await eventually(async () => Number(isReady.exec(await operator.metrics())?.[1]) === size, {
         timeoutMs: 600_000,
         intervalMs: 2000,
