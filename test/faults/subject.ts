@@ -25,7 +25,7 @@ export interface Subject {
   readonly second: object;
   /** What else the cluster holds. */
   inputs?(cloud: CloudUser | undefined): Promise<object[]> | object[];
-  /** Fields that random specs leave as `first` has them, as they name inputs or cannot change. */
+  /** Fields that random specs leave as `first` has them, as they name inputs or make the children depend on the past. */
   readonly pinned?: readonly string[];
   /** Top-level fields that cannot be edited, so that both specs of a random pair have the same value. */
   readonly immutable?: readonly string[];

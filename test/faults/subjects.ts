@@ -67,6 +67,10 @@ export const SUBJECTS: readonly Subject[] = [
       deploymentPlan: { placement: 'Every' },
       listeners: [{ port: 5671, sslProfile: 'default' }, { port: 5672 }],
     },
+    // With it, a mesh that has Routes keeps them, where a fresh one gets Ingresses.
+    pinned: ['ingressClassName'],
+    // The API server keeps a Service's policy when a write leaves it out.
+    kept: ['ipFamilyPolicy'],
     counters: ['revNumber'],
     digested: mountedSecrets,
     mistakes: {
