@@ -3,8 +3,8 @@ apiVersion: v2
 name: console-plugin
 description: Runs the NetObserv web console, as an OpenShift console plugin or standalone
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 annotations:
   flotilla.io/operator: console-plugin

@@ -3,8 +3,8 @@ apiVersion: v2
 name: contrail-provisioner
 description: Runs Contrail's provisioner, and feeds it current lists of the SDN's machines.
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.21.0-0"
 annotations:
   flotilla.io/operator: contrail-provisioner

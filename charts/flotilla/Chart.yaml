@@ -3,22 +3,22 @@ apiVersion: v2
 name: flotilla
 description: All Flotilla operators, each with a switch.
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 dependencies:
   - name: console-plugin
-    version: 0.2.0
+    version: 0.3.0
     condition: console-plugin.enabled
   - name: contrail-provisioner
-    version: 0.2.0
+    version: 0.3.0
     condition: contrail-provisioner.enabled
   - name: interconnect
-    version: 0.2.0
+    version: 0.3.0
     condition: interconnect.enabled
   - name: ocm-agent
-    version: 0.2.0
+    version: 0.3.0
     condition: ocm-agent.enabled
   - name: openstack-keypair
-    version: 0.2.0
+    version: 0.3.0
     condition: openstack-keypair.enabled

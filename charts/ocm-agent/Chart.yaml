@@ -3,8 +3,8 @@ apiVersion: v2
 name: ocm-agent
 description: Runs the OCM Agent, which turns alerts into notifications in OpenShift Cluster Manager
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 annotations:
   flotilla.io/operator: ocm-agent

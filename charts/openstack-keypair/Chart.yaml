@@ -3,8 +3,8 @@ apiVersion: v2
 name: openstack-keypair
 description: Keeps an SSH keypair in OpenStack Nova for each KeyPair.
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 annotations:
   flotilla.io/operator: openstack-keypair
