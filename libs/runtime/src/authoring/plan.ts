@@ -122,7 +122,10 @@ export interface Applied<T extends Obj = Obj> extends Ordered {
    * owner in another namespace, so one is left out, with a warning.
    */
   readonly owners?: readonly Obj[];
-  /** While there is any, these problems are reported and the child is kept as it is stored, or not created. */
+  /**
+   * While there is any, these problems are reported and the child is kept as it is stored, or not created. While a
+   * stored workload is held, nothing is pruned.
+   */
   readonly heldBy?: readonly Problem[];
   /**
    * Marks a Secret whose data cannot be made again. It is noted on the resource, so that a restored resource waits for

@@ -1,4 +1,4 @@
-import { ConfigMap, Namespace, Pod, Secret, Service } from '@flotilla/kube-client/kinds';
+import { ConfigMap, Deployment, Namespace, Pod, Secret, Service } from '@flotilla/kube-client/kinds';
 import { Owner } from '@flotilla/owner-refs';
 import { expect, test } from 'vitest';
 import { waiting } from '../../authoring/problems.ts';
@@ -7,7 +7,7 @@ import { diffChildren } from './diff-children.ts';
 import { idOf } from './refs.ts';
 import { WantedChildren } from './wanted-children.ts';
 
-const KINDS = [ConfigMap, Namespace, Pod, Secret, Service];
+const KINDS = [ConfigMap, Deployment, Namespace, Pod, Secret, Service];
 const resource = { apiVersion: 'example.com/v1', kind: 'Toy', metadata: { name: 'toy', namespace: 'ns', uid: 'toy' } };
 const owner = new Owner(resource, {});
 const newWanted = () => new WantedChildren('us', { labels: {}, annotations: {}, pullSecrets: [] });
@@ -49,6 +49,7 @@ const brief = ({ writes, problems, missing }) => [
 
 const removal = { remove: Service, name: 'service' };
 const kept = { keep: Secret, name: 'secret' };
+const workload = child(Deployment, 'workload', { spec: { template: {} } }, { heldBy: [waiting('A', 'b')] });
 const pod = theirs(child(Pod, 'pod'));
 
 test.each([
@@ -82,6 +83,15 @@ test.each([
   ['a child waits for a kept one that is missing', [kept, after(config, kept)], [], ['waiting DependencyMissing']],
   ['a kept child spares what may be mounted', [kept], [ours(secret), ours(config), ours(service)], ['delete service']],
   ['a held child is neither written nor pruned', [{ ...config, heldBy: [waiting('A', 'b')] }], [edited(config)], []],
+  ['a held workload spares everything', [workload], [ours(workload), ours(config), ours(service)], []],
+  ['even what is named for removal', [workload, removal], [ours(workload), ours(service)], []],
+  [
+    'also behind a blocked child',
+    [config, after(workload, config)],
+    [theirs(config), ours(workload), ours(service)],
+    ['stalled Conflict'],
+  ],
+  ['but not before it is stored', [workload], [ours(config), ours(service)], ['delete service']],
   ['a removal comes after the writes', [config, removal], [ours(service)], ['create config']],
   [
     'a removal waits for its turn',

@@ -14,7 +14,7 @@ import { idOf, refTo, titleOf } from './refs.ts';
 import type { WantedChildren } from './wanted-children.ts';
 import type { Write } from './writes.ts';
 
-/** A held workload may still mount these, though the plan no longer names them. */
+/** While any child is kept or blocked, running pods may still mount these, though the plan no longer names them. */
 const MOUNTABLE: readonly string[] = ['Secret', 'ConfigMap', 'ServiceAccount'];
 
 /** The stored objects. In the operator these are reads of the cache, and may throw `CacheMiss`. */
@@ -86,7 +86,7 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
   for (const child of children) name(child);
   const all = children.map(standingOf);
   if (all.includes('blocked')) isHolding = true;
-  if (diff.writes.length === 0) prune();
+  if (diff.writes.length === 0 && !children.some(isHeldWorkload)) prune();
   const annotation = input.annotation?.(diff.writes);
   if (annotation) decidePatch(annotation, refOf(annotation));
   return diff;
@@ -222,6 +222,13 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     if (!live) return queue({ verb: 'create', ref, wanted: staged.write });
     const causes = 'causes' in staged ? staged.causes : undefined;
     return queue({ verb: 'update', ref, wanted: staged.write, live, drifted: state === 'drifted', causes });
+  }
+
+  /** Its pods still need the Services, Roles, Routes and NetworkPolicies that go with the stored template. */
+  function isHeldWorkload(child: Child): boolean {
+    if (!('apply' in child) || !child.heldBy?.length) return false;
+    const ref = refOf(child);
+    return isWorkload(ref.kind) && stored.get(ref, false) !== undefined;
   }
 
   function prune(): void {
