@@ -1,7 +1,7 @@
 // What the table tests share.
 import type { Kind, Obj } from '@flotilla/runtime';
 import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
-import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing';
+import { runPlan, type PlanOptions, type TestOutcome } from '@flotilla/runtime/testing';
 import { parse } from 'yaml';
 import type * as z from 'zod';
 import { consoleController } from './controller.ts';
@@ -18,7 +18,7 @@ export const ORIGINALS = {
   ownerReferences: [{ ...IDENTITY, name: 'cluster', uid: 'uid-1', controller: true }],
 };
 
-interface Setting extends World {
+interface Setting extends PlanOptions {
   readonly flags?: z.input<typeof flags>;
   readonly status?: object;
   readonly annotations?: Record<string, string>;

@@ -1,7 +1,7 @@
 // For tests: a mesh called `mesh` in the namespace `shop`, and the objects around it.
 import { secretData, type Obj } from '@flotilla/runtime';
 import { DaemonSet, Deployment, Pod, Secret, StatefulSet, type PodSpec } from '@flotilla/runtime/kinds';
-import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing';
+import { runPlan, type PlanOptions, type TestOutcome } from '@flotilla/runtime/testing';
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
 
@@ -18,7 +18,7 @@ export const resource = {
   metadata: { name: 'mesh', namespace: 'shop', uid: 'mesh-uid', resourceVersion: '7', generation: 1 },
 };
 
-export function plan(spec: object, world?: World, status?: object): Promise<TestOutcome> {
+export function plan(spec: object, world?: PlanOptions, status?: object): Promise<TestOutcome> {
   return runPlan(controller, { ...resource, spec, status }, world);
 }
 

@@ -1,7 +1,7 @@
 // Objects for the plans' tests.
 import { secretData, type Obj } from '@flotilla/runtime';
 import { ClusterVersion, ConfigMap, Namespace, Secret, ServiceMonitor } from '@flotilla/runtime/kinds';
-import { runPlan, type TestOutcome, type World } from '@flotilla/runtime/testing';
+import { runPlan, type PlanOptions, type TestOutcome } from '@flotilla/runtime/testing';
 import { alertmanagerController } from './alertmanager.ts';
 import { OcmAgent } from './api.ts';
 import { ClusterProxy } from './cluster.ts';
@@ -63,7 +63,7 @@ export const HEALTHY = [clusterVersion, caBundle, pullSecretWith('dG9rZW4=')];
 export function planAgent(
   resource: Obj,
   objects: readonly Obj[],
-  serves: World['serves'] = OPENSHIFT,
+  serves: PlanOptions['serves'] = OPENSHIFT,
 ): Promise<TestOutcome> {
   const byName = new Map([resource, ...objects].map((object) => [`${object.kind} ${object.metadata.name}`, object]));
   const world = { objects: [...byName.values()], serves, shared: [alertmanager, trustedCa] };

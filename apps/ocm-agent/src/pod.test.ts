@@ -1,6 +1,6 @@
 import type { Obj } from '@flotilla/runtime';
 import { Deployment } from '@flotilla/runtime/kinds';
-import type { World } from '@flotilla/runtime/testing';
+import type { PlanOptions } from '@flotilla/runtime/testing';
 import { expect, test } from 'vitest';
 import { ClusterProxy } from './cluster.ts';
 import {
@@ -15,7 +15,7 @@ import {
   secret,
 } from './fixtures.ts';
 
-async function templateOf(spec: object, objects: Obj[] = [], serves?: World['serves']) {
+async function templateOf(spec: object, objects: Obj[] = [], serves?: PlanOptions['serves']) {
   const { find } = await planAgent(agent(spec), [...HEALTHY, namespace('kube-system'), ...objects], serves);
   const template = find(Deployment)?.spec?.template;
   return { template, volumes: template?.spec?.volumes, container: template?.spec?.containers[0] };

@@ -13,7 +13,7 @@ import { fixedBackend } from './preview/fixed-backend.ts';
 import { Overlay } from './preview/overlay.ts';
 
 /** What a plan finds. It reads this through the operator's own cache, and so sees only what its `uses` let it. */
-export interface World {
+export interface PlanOptions {
   readonly objects?: readonly Obj[];
   /** The optional APIs that are served, beside those of `objects`. */
   readonly serves?: readonly Kind[];
@@ -42,9 +42,13 @@ export interface TestOutcome extends Omit<Outcome, 'status'> {
  * One run of a controller's plan, with the schema's defaults and refusals. Leave `resource` out for a shared controller.
  * It rejects where the operator would report `InternalError`, as for a read of a kind that is not in `uses`.
  */
-export async function runPlan(controller: Controller, resource?: Stored, world: World = {}): Promise<TestOutcome> {
-  const now = world.now ?? new Date();
-  const { planned, wakeUps } = await planOver(controller, resource, { ...world, now }, []);
+export async function runPlan(
+  controller: Controller,
+  resource?: Stored,
+  options: PlanOptions = {},
+): Promise<TestOutcome> {
+  const now = options.now ?? new Date();
+  const { planned, wakeUps } = await planOver(controller, resource, { ...options, now }, []);
   const { children, problems = [], call, events, gauges, remarks } = planned;
   const objects = (children ?? []).flatMap((child) => ('apply' in child && !child.heldBy?.length ? [child.apply] : []));
   return {
@@ -65,10 +69,10 @@ export async function runPlan(controller: Controller, resource?: Stored, world: 
 async function planOver(
   controller: Controller,
   resource: Stored | undefined,
-  world: World & { readonly now: Date },
+  options: PlanOptions & { readonly now: Date },
   apis: readonly Api[],
 ): Promise<{ planned: PlanResult; wakeUps: Date[] }> {
-  const manager = managerOver([controller, ...(world.shared ?? [])], apis, resource, world);
+  const manager = managerOver([controller, ...(options.shared ?? [])], apis, resource, options);
   const { dependencies } = manager;
   const wakeUps: Date[] = [];
   const plan: Controller['plan'] = (stored, context, namespace) => {
@@ -76,11 +80,11 @@ async function planOver(
       if (!context.passed(time)) wakeUps.push(time);
       return context.passed(time);
     };
-    const observe: Context['observe'] = (source) => world.observe?.(source) ?? { value: source.offline };
+    const observe: Context['observe'] = (source) => options.observe?.(source) ?? { value: source.offline };
     wakeUps.length = 0;
     return controller.plan(stored, { ...context, passed, observe }, namespace);
   };
-  const namespace = resource?.metadata.namespace ?? world.namespace;
+  const namespace = resource?.metadata.namespace ?? options.namespace;
   const reader = new Reader(() => undefined, namespace);
   const input = {
     controller: { ...controller, plan },
@@ -89,7 +93,7 @@ async function planOver(
     reader,
     once: new OnceValues(),
     memos: new OnceValues(),
-    failed: world.failed,
+    failed: options.failed,
   };
   try {
     await manager.start();
@@ -101,7 +105,7 @@ async function planOver(
         const others = [...run.apisRead.keys()].filter(
           (api) => dependencies.cache.watches.declaredFor(api).length === 0,
         );
-        if (others.length > 0) return await planOver(controller, resource, world, [...apis, ...others]);
+        if (others.length > 0) return await planOver(controller, resource, options, [...apis, ...others]);
         if (!(error instanceof CacheMiss)) throw error;
         await error.resolve();
       }
@@ -115,19 +119,19 @@ function managerOver(
   controllers: readonly Controller[],
   apis: readonly Api[],
   resource: Obj | undefined,
-  world: World & { readonly now: Date },
+  options: PlanOptions & { readonly now: Date },
 ): Manager {
-  const given = [...(world.objects ?? []), ...(resource ? [resource] : [])];
+  const given = [...(options.objects ?? []), ...(resource ? [resource] : [])];
   const objects = new Map(
     given.map((object) => [
       `${kindId(object)} ${keyOf(object.metadata)}`,
       { ...object, metadata: { resourceVersion: '1', ...object.metadata } },
     ]),
   );
-  const backend = fixedBackend([...objects.values()], [...(world.serves ?? []), ...given]);
+  const backend = fixedBackend([...objects.values()], [...(options.serves ?? []), ...given]);
   return new Manager({
     client: new Overlay(backend, 'test'),
-    clock: new ManualClock(world.now.getTime()),
+    clock: new ManualClock(options.now.getTime()),
     fieldManager: 'test',
     controllers: [...controllers, ...apis.map(idleController)],
     watchScope: { namespaces: [] },
