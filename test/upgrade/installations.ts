@@ -71,6 +71,7 @@ export const INSTALLATIONS: readonly Installation[] = [
     examples: {
       interconnect: {
         'mesh.yaml': 'routers',
+        'hardened.yaml': 'routers',
         'edge.yaml': 'routers',
         'more/broker.yaml': 'routers',
         'more/exposed.yaml': 'routers',
