@@ -3,7 +3,7 @@ import { isControlledBy, isManagedBy, type Obj } from '@flotilla/runtime';
 import { ConfigMap, Ingress, Secret } from '@flotilla/runtime/kinds';
 import { Route } from './kinds.ts';
 
-const ORIGINAL = 'qdr-operator';
+export const ORIGINAL = 'qdr-operator';
 
 /** Other operators hang objects of their own from an Interconnect, so an owner reference alone is no proof. */
 export const qdrOperator = {

@@ -56,19 +56,19 @@ const spec = z.object({
   ),
   deploymentPlan: deploymentPlan.prefault({}).describe('How the routers run.'),
   users: text.describe(
-    'The Secret of passwords by user name, made with the user `guest` if missing (after 15 seconds, if named here). `none` or `false` turns logins off. Default: `<resource>-users`.',
+    'The Secret of passwords by user name. With `none` or `false` there are no logins, and the default listeners are open to all. Default: `<resource>-users`, generated with the user `guest`.',
   ),
   secureDefaults: flag.describe(
     'Add TLS on 5671 to the default `listeners`, and link routers by mutual TLS on 55671. No effect with `hardened`.',
   ),
   listeners: listOf(listener.extend({ role: flag.describe('Accepted and ignored.') }), 1).describe(
-    'Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login; with `hardened`, AMQP on 5671 alone.',
+    "Ports for clients. Default: AMQP on 5672 and Dispatch's web console on 8080, both with a login; with `hardened`, AMQP on 5671 alone.",
   ),
   interRouterListeners: listOf(listener).describe(
-    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672, or 55671 with `hardened`.',
+    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672 with a login, or 55671 with `hardened`.',
   ),
   edgeListeners: listOf(listener).describe(
-    'Ports for edge routers. Default for interior routers: 45672, or 45671 with `hardened`.',
+    'Ports for edge routers. Default for interior routers: 45672 with a login, or 45671 with `hardened`.',
   ),
   connectors: listOf(connector).describe('Connections to brokers and other AMQP peers.'),
   interRouterConnectors: listOf(connector).describe('Connections to interior routers elsewhere.'),
@@ -123,6 +123,18 @@ const status = z.object({
     })
     .optional()
     .describe('The Secret that `users` names, while it is missing.'),
+  providedUsers: z
+    .string()
+    .optional()
+    .describe('The Secret that `users` names, if someone else made it. It is then never generated.'),
+  inheritedImage: z
+    .string()
+    .optional()
+    .describe('The image that the routers ran when they were taken over. It stands in for the default image.'),
+  keptOpen: z
+    .looseObject({})
+    .optional()
+    .describe('The listeners and connectors that stay as they are, until closing them is approved.'),
   exposedBy: z.string().optional().describe('The `exposure.kind` in use, if a listener is exposed.'),
   dialledIPs: z
     .record(z.string(), z.string())
@@ -133,6 +145,7 @@ const status = z.object({
       uid: z.string().optional().describe('Its uid.'),
       replicas: z.int().optional().describe('The replicas that it asked for. A DaemonSet has none.'),
       templateHash: z.string().optional().describe('A digest of its pod template.'),
+      safeDefaults: z.boolean().optional().describe('The defaults close nothing that still needs approval.'),
     })
     .optional()
     .describe('The Deployment, StatefulSet or DaemonSet as last seen. The history records how it has changed since.'),

@@ -1,12 +1,12 @@
 import { hash, secretText } from '@flotilla/runtime';
 import { DaemonSet, Deployment, Ingress, RoleBinding, Secret, Service } from '@flotilla/runtime/kinds';
 import { describe, expect, it } from 'vitest';
-import { namesOf, ours, plan, resource, secret, theirs } from './fixtures.ts';
+import { namesOf, OPEN_LISTENERS, ours, plan, resource, secret, theirs } from './fixtures.ts';
 import { Route } from './kinds.ts';
 import { qdrOperator } from './adoption.ts';
 
 const ALWAYS = ['Role/mesh', 'RoleBinding/mesh', 'Service/mesh', 'ServiceAccount/mesh'];
-const LOGINS = ['ConfigMap/mesh-sasl-config', 'Secret/mesh-users'];
+const LOGINS = ['ConfigMap/mesh-sasl-config', 'Secret/mesh-router-login', 'Secret/mesh-users'];
 const LABELS = { application: 'mesh', interconnect_cr: 'mesh' };
 const listeners = [{ port: 5672 }];
 
@@ -16,18 +16,18 @@ const waitsFor = (outcome, kind) => namesOf(childOf(outcome, kind).after.map((ch
 
 describe('children', () => {
   it.each([
-    [{}, [], [...LOGINS, 'Deployment/mesh', 'Ingress/mesh-8080']],
-    [{}, [Route], [...LOGINS, 'Deployment/mesh', 'Route/mesh-8080']],
+    [{}, [], [...LOGINS, 'Deployment/mesh']],
+    [{}, [Route], [...LOGINS, 'Deployment/mesh']],
     [{ listeners, users: 'NoNe' }, [], ['Deployment/mesh']],
     [{ listeners, users: 'FALSE', deploymentPlan: { size: 2 } }, [], ['Deployment/mesh', 'PodDisruptionBudget/mesh']],
     [{ listeners, users: 'none', deploymentPlan: { size: 2, placement: 'Every' } }, [], ['DaemonSet/mesh']],
-    [{ listeners, users: 'team' }, [], ['ConfigMap/mesh-sasl-config', 'Deployment/mesh']],
+    [{ listeners, users: 'team' }, [], ['ConfigMap/mesh-sasl-config', 'Secret/mesh-router-login', 'Deployment/mesh']],
   ])('of %j', async (spec, serves, expected) => {
     expect(namesOf((await plan(spec, { serves })).objects)).toEqual([...ALWAYS, ...expected].sort());
   });
 
   it('read empty strings, empty lists and 0 as unset', async () => {
-    const world = { objects: [secret('mesh-users')] };
+    const world = { objects: [secret('mesh-users'), secret('mesh-router-login')] };
     const blank = {
       users: '',
       issuer: 'ignored',
@@ -68,7 +68,7 @@ describe('children', () => {
   it('have TLS ports under secureDefaults', async () => {
     const outcome = await plan({ secureDefaults: true }, { serves: [Route] });
     expect(outcome.find(Service).spec.ports.map(({ port }) => port)).toEqual([5672, 8080, 5671, 55671, 45672]);
-    expect(outcome.find(Route, 'mesh-55671').spec.tls.termination).toBe('passthrough');
+    expect(outcome.find(Route)).toBeUndefined();
   });
 });
 
@@ -122,7 +122,15 @@ describe('the pod template', () => {
   });
 
   it("mounts a connector's password where the config looks for it, and nothing else of that Secret", async () => {
-    const connectors = [{ host: 'b', port: 1, saslUsername: 'u', saslPasswordSecret: { name: 'login', key: 'pw' } }];
+    const connectors = [
+      {
+        host: 'b',
+        port: 1,
+        saslUsername: 'u',
+        saslPasswordSecret: { name: 'login', key: 'pw' },
+        allowPlaintextPassword: true,
+      },
+    ];
     const { spec } = await templateOf({ users: 'none', connectors });
     const [{ env, volumeMounts }] = spec.containers;
     expect(spec.volumes).toEqual([
@@ -146,14 +154,27 @@ describe('the pod template', () => {
 
   // A change here restarts every router of every user when they upgrade the operator.
   it.each([
-    ['an empty spec', {}, 'f71fc7bc9be35b032d934c4e8e81fed80ca76e4c889819ea339db4379caa51f8'],
+    ['an empty spec', {}, 'e9ac2a3d3c14dc40204ab67498d244a0e7e31d06f344874143fb726d825681c2'],
+    ['open listeners', OPEN_LISTENERS, 'f71fc7bc9be35b032d934c4e8e81fed80ca76e4c889819ea339db4379caa51f8'],
     [
       'TLS and passwords',
       {
-        secureDefaults: true,
+        ...OPEN_LISTENERS,
+        listeners: [...OPEN_LISTENERS.listeners, { port: 5671, sslProfile: 'default' }],
+        interRouterListeners: [
+          { port: 55671, sslProfile: 'inter-router', saslMechanisms: 'EXTERNAL', authenticatePeer: true },
+        ],
         deploymentPlan: { placement: 'AntiAffinity' },
         sslProfiles: [{ name: 'out', caCert: 'roots.example' }],
-        connectors: [{ host: 'b', port: 1, sslProfile: 'out', saslPasswordSecret: { name: 'login', key: 'pw' } }],
+        connectors: [
+          {
+            host: 'b',
+            port: 1,
+            sslProfile: 'out',
+            verifyHostname: false,
+            saslPasswordSecret: { name: 'login', key: 'pw' },
+          },
+        ],
       },
       '9cff1010fdd9152a0c826743edaa2d81025e46cd30656085fbeb4f6e36907e29',
     ],
@@ -181,15 +202,17 @@ describe('exposure', () => {
   });
 
   it('warns only of a listener that cannot be reached', async () => {
-    expect((await plan(exposed)).events).toEqual([]);
-    const outcome = await plan({ listeners: [{ port: 5672, expose: true }] });
+    expect((await plan(exposed)).events.filter(({ reason }) => reason !== 'OpenListener')).toEqual([]);
+    const outcome = await plan({ listeners: [{ port: 5672, authenticatePeer: true, expose: true }] });
     expect(outcome.events).toMatchObject([{ type: 'Warning', message: expect.stringContaining('spec.listeners[0]') }]);
     expect(outcome.find(Ingress, 'mesh-5672')).toBeDefined();
   });
 
   it('replaces a Route when the spec stops choosing its host', async () => {
-    const route = ours((await plan({ ingressDomain: 'a.example' }, { serves: [Route] })).find(Route));
-    const { children } = await plan({}, { serves: [Route], objects: [route] });
+    const route = ours(
+      (await plan({ ...OPEN_LISTENERS, ingressDomain: 'a.example' }, { serves: [Route] })).find(Route),
+    );
+    const { children } = await plan(OPEN_LISTENERS, { serves: [Route], objects: [route] });
     expect(children).toContainEqual({ remove: Route, name: 'mesh-8080' });
   });
 });

@@ -48,7 +48,9 @@ export const deploymentPlan = z.object({
   router: oneOf('qpid-dispatch', 'skupper-router').describe(
     'The program in the image. skupper-router has no link routes, waypoints, phases or fallback. Default: `qpid-dispatch`.',
   ),
-  image: text.describe("The router image. Default: the operator's `--router-image` or `--skupper-router-image`."),
+  image: text.describe(
+    "The router image. Default: the operator's `--router-image` or `--skupper-router-image`, or `status.inheritedImage`.",
+  ),
   logLevel: oneOf('trace', 'debug', 'info', 'notice', 'warning', 'error', 'critical').describe(
     'The lowest level that the routers log. skupper-router has no `trace` or `notice`. Default: `info`.',
   ),

@@ -16,8 +16,13 @@ export const listener = z.object({
   port: schemas.port.describe('The port, in the pods and on the Service.'),
   routeContainer: flag.describe('Accept brokers, for auto links and link routes. Only in `listeners`.'),
   http: flag.describe('Serve the web console and AMQP over WebSocket. Only in `listeners`.'),
+  metrics: flag.describe(
+    'With `http`, serve `/metrics`, which needs no login. Default: only if the listener is listed, is not reached from outside the cluster, and `hardened` is unset.',
+  ),
   ...connection,
-  authenticatePeer: flag.describe('Refuse peers that do not log in. Default: the value of `hardened`.'),
+  authenticatePeer: flag.describe(
+    'Refuse peers that do not log in. If unset on a listener that you list, it is open to all, with a warning, unless `hardened` is set.',
+  ),
   requireSsl: flag.describe(
     'Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of `hardened`.',
   ),
@@ -35,9 +40,12 @@ export const connector = z.object({
   port: schemas.port.describe('The port to connect to.'),
   routeContainer: flag.describe('The peer is a broker, for auto links and link routes. Only in `connectors`.'),
   ...connection,
-  verifyHostname: flag.describe("Require that the peer's certificate names `host`. Off unless set."),
+  verifyHostname: flag.describe(
+    "Require that the peer's certificate names `host`. Default: true with an `sslProfile`.",
+  ),
   saslUsername: text.describe('The user to log in as.'),
   saslPasswordSecret: secretKey.optional().describe('Where the password is. It is mounted as a file.'),
+  allowPlaintextPassword: flag.describe('Send that password without TLS. Otherwise it needs an `sslProfile`.'),
 });
 
 export const sslProfile = z.object({
@@ -95,6 +103,20 @@ export const linkRoute = z.object({
   delExternalPrefix: text.describe('Taken off the address on the way to the broker.'),
 });
 
+/** The kinds of peer, and the spec's lists for each. */
+export const LINKS = ['client', 'inter-router', 'edge'] as const;
+export const CONNECTORS = {
+  client: 'connectors',
+  'inter-router': 'interRouterConnectors',
+  edge: 'edgeConnectors',
+} as const;
+export const LISTENERS = {
+  client: 'listeners',
+  'inter-router': 'interRouterListeners',
+  edge: 'edgeListeners',
+} as const;
+
+export type Link = (typeof LINKS)[number];
 export type Listener = z.output<typeof listener>;
 export type Connector = z.output<typeof connector>;
 export type SslProfile = z.output<typeof sslProfile>;

@@ -19,7 +19,7 @@ export interface Entrance {
   readonly problems: readonly Problem[];
 }
 
-interface Exposure {
+export interface Exposure {
   readonly kind: ExposureKind | undefined;
   readonly entrances: readonly Entrance[];
   readonly children: readonly Child[];
@@ -79,7 +79,18 @@ function kindOf(mesh: Mesh, last: Status | undefined, context: Context): Exposur
   return hasRoutes ? 'Route' : 'Ingress';
 }
 
-const objectName = ({ name }: Mesh, { tag }: Listener): string => `${name}-${tag}`;
+const objectName = ({ name }: Mesh, { tag }: Pick<Listener, 'tag'>): string => `${name}-${tag}`;
+
+/** The kind and name of the mesh's object that publishes the listener with this tag, if there is one. */
+export function storedEntrance(mesh: Mesh, tag: string, context: Context): string | undefined {
+  const name = objectName(mesh, { tag });
+  const kinds: readonly Kind[] = [Route, Ingress, HTTPRoute, TLSRoute, AlphaTLSRoute];
+  const found = kinds.find((kind) => {
+    const stored = context.peek(kind, name);
+    return stored !== undefined && context.owns(stored);
+  });
+  return found && `${found.kind} ${name}`;
+}
 
 function chosenHost({ name, namespace, spec }: Mesh, { exposeHost, tag }: Listener): string | undefined {
   return exposeHost ?? (spec.ingressDomain && `${shortened(`${name}-${tag}-${namespace}`)}.${spec.ingressDomain}`);

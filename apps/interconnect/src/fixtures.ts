@@ -49,6 +49,34 @@ export const SUPPLIED = ['default', 'inter-router', 'edge-routers'].map((name) =
   caCert: name,
 }));
 
+/** What qdr-operator and Flotilla 0.2.0 gave a mesh that listed no listeners. */
+export const OPEN_LISTENERS = {
+  listeners: [
+    { port: 5672, authenticatePeer: false },
+    { port: 8080, http: true, metrics: true, authenticatePeer: true, expose: true },
+  ],
+  interRouterListeners: [{ port: 55672, authenticatePeer: false }],
+  edgeListeners: [{ port: 45672, authenticatePeer: false }],
+};
+
+/** The objects of a plan as they would be stored, with every router ready. */
+export function running({ objects }: TestOutcome): Obj[] {
+  const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  return objects.map((object) => {
+    const annotations = { ...object.metadata.annotations, 'flotilla.io/applied-hash': 'any' };
+    const stored = ours({ ...object, metadata: { ...object.metadata, annotations } });
+    return Deployment.is(stored) || StatefulSet.is(stored) ? { ...stored, status } : stored;
+  });
+}
+
+/** What a mesh with this spec comes to, once its generated Secrets are stored. */
+export async function settled(spec: object, world: World = {}): Promise<Obj[]> {
+  const given = world.objects ?? [];
+  const secrets = running(await plan(spec, world)).filter((object) => Secret.is(object) && object.data !== undefined);
+  const others = running(await plan(spec, { ...world, objects: [...given, ...secrets] }));
+  return [...given, ...secrets, ...others.filter((object) => !Secret.is(object))];
+}
+
 export function podOf(outcome: TestOutcome): PodSpec | undefined {
   return (outcome.find(Deployment) ?? outcome.find(StatefulSet) ?? outcome.find(DaemonSet))?.spec?.template.spec;
 }

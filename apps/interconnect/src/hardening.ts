@@ -1,4 +1,4 @@
-// Who may connect to a mesh. The settings that `hardened` fills in are in mesh.ts, and those of the pod in pod-security.ts.
+// Who may connect to a mesh. The settings that `hardened` fills in are in default-listeners.ts, and those of the pod in pod-security.ts.
 import type { Applied } from '@flotilla/runtime';
 import { NetworkPolicy } from '@flotilla/runtime/kinds';
 import { when, type Finding } from './findings.ts';
@@ -43,7 +43,11 @@ function notMutual(mesh: Mesh, item: Listener | Connector): Finding[] {
   ];
 }
 
-export function networkPolicy({ name, labels, hardened, listeners, livenessPort, spec }: Mesh): Applied[] {
+export function networkPolicy(
+  mesh: Mesh,
+  listeners: readonly Pick<Listener, 'link' | 'port' | 'expose'>[] = mesh.listeners,
+): Applied[] {
+  const { name, labels, hardened, livenessPort, spec } = mesh;
   if (!hardened && !spec.networkPolicy) return [];
   const { clients, routers, metrics } = spec.networkPolicy ?? {};
   const podSelector = { matchLabels: labels };

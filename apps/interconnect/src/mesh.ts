@@ -1,7 +1,10 @@
 // A resource with its defaults filled in. They are never written back to the spec.
 import type { Labels } from '@flotilla/runtime';
 import type { Interconnect, Spec } from './api.ts';
+import { defaultListeners, hardenedSettings, type DefaultListeners } from './default-listeners.ts';
 import type * as written from './entities.ts';
+import { CONNECTORS, LINKS, LISTENERS } from './entities.ts';
+import type { DefaultImages } from './images.ts';
 import { isDnsLabel, isPortName } from './names.ts';
 
 /** Where an item stands in the spec, such as `spec.listeners[0]`, or would stand if it were not a default. */
@@ -11,14 +14,14 @@ export interface Origin {
 }
 
 export interface Listener extends written.Listener, Origin {
-  readonly link: 'client' | 'inter-router' | 'edge';
+  readonly link: written.Link;
   /** Names its Service port, and its Route or Ingress. */
   readonly tag: string;
   readonly portName: string;
 }
 
 export interface Connector extends written.Connector, Origin {
-  readonly link: Listener['link'];
+  readonly link: written.Link;
 }
 
 export type Profile = written.SslProfile & Origin;
@@ -34,6 +37,8 @@ export interface Mesh {
   readonly hardened: boolean;
   readonly router: Router;
   readonly image: string;
+  /** What the routers ran when they were taken over. */
+  readonly inheritedImage?: string;
   readonly discovery: 'Query' | 'Names';
   readonly size: number;
   readonly role: 'interior' | 'edge';
@@ -50,21 +55,6 @@ export interface Mesh {
   readonly lifetimes: { readonly duration: string; readonly caDuration: string };
 }
 
-const CLIENT_LISTENERS = [{ port: 5672 }, { port: 8080, http: true, authenticatePeer: true, expose: true }];
-const SECURE_CLIENT_LISTENERS = [...CLIENT_LISTENERS, { port: 5671, sslProfile: 'default' }];
-const INTER_ROUTER_LISTENERS = [{ port: 55672 }];
-const SECURE_INTER_ROUTER_LISTENERS = [
-  { port: 55671, sslProfile: 'inter-router', saslMechanisms: 'EXTERNAL', authenticatePeer: true, expose: true },
-];
-const EDGE_LISTENERS = [{ port: 45672 }];
-const HARDENED_PORTS = { client: 5671, 'inter-router': 55671, edge: 45671 };
-/** What a listener of a hardened mesh has, unless it says otherwise. */
-const HARDENED_SETTINGS = {
-  client: { sslProfile: 'default' },
-  'inter-router': { sslProfile: 'inter-router', saslMechanisms: 'EXTERNAL' },
-  // A CA of their own, so that an edge router's certificate does not admit it as an interior router.
-  edge: { sslProfile: 'edge-routers', saslMechanisms: 'EXTERNAL' },
-};
 const IMPLIED_PROFILES: written.SslProfile[] = [
   { name: 'default' },
   { name: 'inter-router', mutualAuth: true },
@@ -78,13 +68,6 @@ const ADDRESSES: written.Address[] = [
   { prefix: 'broadcast', distribution: 'multicast' },
 ];
 
-export type DefaultImages = Readonly<Record<Router, string>>;
-
-export const DEFAULT_IMAGES: DefaultImages = {
-  'qpid-dispatch': 'quay.io/interconnectedcloud/qdrouterd:1.13.0',
-  'skupper-router': 'quay.io/skupper/skupper-router:3.4.2',
-};
-
 export function withDefaults({ metadata: { name, namespace = '' }, spec }: Interconnect, images: DefaultImages): Mesh {
   const { hardened = false, deploymentPlan } = spec;
   const { size = 1, role = 'interior', livenessPort = 8888, placement } = deploymentPlan;
@@ -92,15 +75,9 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
   const { discovery = hardened && placement !== 'Every' ? 'Names' : 'Query' } = deploymentPlan;
   const { duration = '2160h', caDuration = '43800h' } = spec.certificates;
   const { users = `${name}-users` } = spec;
-  const listeners = listenersOf(spec, role);
-  const connectors: Connector[] = [
-    ...located('connectors', spec.connectors).map((item) => ({ ...item, link: 'client' as const })),
-    ...located('interRouterConnectors', spec.interRouterConnectors).map((item) => ({
-      ...item,
-      link: 'inter-router' as const,
-    })),
-    ...located('edgeConnectors', spec.edgeConnectors).map((item) => ({ ...item, link: 'edge' as const })),
-  ];
+  const hasUsers = !/^(none|false)$/i.test(users);
+  const listeners = listenersOf(spec, defaultListeners({ ...spec, role, router, hasUsers }));
+  const connectors = connectorsOf(spec);
   return {
     name,
     namespace,
@@ -113,7 +90,7 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
     size,
     role,
     livenessPort,
-    users: /^(none|false)$/i.test(users) ? undefined : users,
+    users: hasUsers ? users : undefined,
     listeners,
     connectors,
     profiles: profilesOf(spec, [...listeners, ...connectors]).map((profile) => withSecrets(profile, name)),
@@ -128,34 +105,23 @@ function located<T>(list: keyof Spec, given: readonly T[] | undefined, defaults:
   return (given ?? defaults).map((item, index) => ({ ...item, field: `spec.${list}[${index}]`, isDefault: !given }));
 }
 
-function listenersOf(spec: Spec, role: Mesh['role']): Listener[] {
-  const list = (
-    link: Listener['link'],
-    field: 'listeners' | 'interRouterListeners' | 'edgeListeners',
-    defaults: readonly written.Listener[],
-  ): Listener[] => {
-    const ports = spec.hardened ? [{ port: HARDENED_PORTS[link] }] : defaults;
-    return located(field, spec[field], link === 'client' || role === 'interior' ? ports : []).map((item) => ({
-      ...(spec.hardened ? harden(item, link) : item),
+function listenersOf(spec: Spec, defaults: DefaultListeners): Listener[] {
+  return LINKS.flatMap((link) =>
+    located(LISTENERS[link], spec[LISTENERS[link]], defaults[link]).map((item) => ({
+      ...item,
+      ...(spec.hardened && hardenedSettings(item, link)),
       link,
-      tag: item.name !== undefined && isDnsLabel(item.name) ? item.name : String(item.port),
+      tag: tagOf(item),
       portName: item.name !== undefined && isPortName(item.name) ? item.name : `port-${item.port}`,
-    }));
-  };
-  const secure = spec.secureDefaults;
-  return [
-    ...list('client', 'listeners', secure ? SECURE_CLIENT_LISTENERS : CLIENT_LISTENERS),
-    ...list('inter-router', 'interRouterListeners', secure ? SECURE_INTER_ROUTER_LISTENERS : INTER_ROUTER_LISTENERS),
-    ...list('edge', 'edgeListeners', EDGE_LISTENERS),
-  ];
+    })),
+  );
 }
 
-/** Fills in only what is unset: hardening.ts refuses a listener that says otherwise. */
-function harden(listener: written.Listener & Origin, link: Listener['link']): written.Listener & Origin {
-  const settings: Partial<written.Listener> = HARDENED_SETTINGS[link];
-  const { requireSsl = true, authenticatePeer = true } = listener;
-  const { sslProfile = settings.sslProfile, saslMechanisms = settings.saslMechanisms } = listener;
-  return { ...listener, requireSsl, authenticatePeer, sslProfile, saslMechanisms };
+export const tagOf = ({ name, port }: written.Listener): string =>
+  name !== undefined && isDnsLabel(name) ? name : String(port);
+
+function connectorsOf(spec: Spec): Connector[] {
+  return LINKS.flatMap((link) => located(CONNECTORS[link], spec[CONNECTORS[link]]).map((item) => ({ ...item, link })));
 }
 
 /** The image links a mesh's own routers through the port and profile of this one. */

@@ -2,7 +2,7 @@ import { defineOperator } from '@flotilla/runtime';
 import * as z from 'zod';
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
-import { DEFAULT_IMAGES } from './mesh.ts';
+import { DEFAULT_IMAGES } from './images.ts';
 
 export const operator = defineOperator({
   name: 'interconnect',

@@ -3,6 +3,8 @@ import { Secret, type Affinity, type Container, type EnvVar, type PodTemplateSpe
 import { discoveryEnv, needsToken } from './discovery.ts';
 import type { Mesh } from './mesh.ts';
 import { containerSecurityContext, podSecurityContext } from './pod-security.ts';
+import { CONFIG_VARIABLE } from './router-config.ts';
+import { routerLoginEnv } from './router-login.ts';
 import { saslEnv } from './sasl.ts';
 import { mountedSecrets, mountsOf, type Mounted } from './volumes.ts';
 
@@ -64,11 +66,12 @@ function router(mesh: Mesh, config: string, volumes: readonly Mounted[]): Contai
 export function ownEnv(mesh: Mesh, config: string): EnvVar[] {
   return [
     { name: 'APPLICATION_NAME', value: mesh.name },
-    { name: 'QDROUTERD_CONF', value: config },
+    { name: CONFIG_VARIABLE, value: config },
     ...saslEnv(mesh),
     { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
     { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
     ...discoveryEnv(mesh),
+    ...routerLoginEnv(mesh),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { runPlan } from '@flotilla/runtime/testing';
 import { expect, it } from 'vitest';
-import { controller, plan, resource } from './fixtures.ts';
+import { OPEN_LISTENERS, controller, plan, resource } from './fixtures.ts';
 
 const peer = { host: 'peer', port: 1 };
 const edge = { deploymentPlan: { role: 'edge' } };
@@ -75,8 +75,14 @@ it.each([
   ['deploymentPlan.serviceLabels', { deploymentPlan: { serviceLabels: { team: 'Two words' } } }],
   ['deploymentPlan.ipFamilies', { deploymentPlan: { ipFamilies: ['IPv6', 'IPv4'] } }],
   ['exposure.gateways', { exposure: { kind: 'Gateway' } }],
-  ['ingressDomain', { ingressDomain: `${'a'.repeat(64)}.example` }],
-  ['ingressDomain', { ingressDomain: `${'a.'.repeat(120)}example` }],
+  ['ingressDomain', { ...OPEN_LISTENERS, ingressDomain: `${'a'.repeat(64)}.example` }],
+  ['ingressDomain', { ...OPEN_LISTENERS, ingressDomain: `${'a.'.repeat(120)}example` }],
+  [
+    'connectors[0].saslPasswordSecret',
+    { connectors: [{ host: 'b', port: 1, saslPasswordSecret: { name: 'a', key: 'b' } }] },
+  ],
+  ['users', { users: 'mesh-router-login' }],
+  ['sslProfiles', { sslProfiles: [{ name: 'p', credentials: 'mesh-router-login', generateCredentials: true }] }],
   ['linkRoutes', { ...skupper, linkRoutes: [{ prefix: 'a', direction: 'in' }] }],
   ['addresses[0].waypoint', { ...skupper, addresses: [{ prefix: 'a', waypoint: true, enableFallback: false }] }],
   ['autoLinks[0].phase', { ...skupper, autoLinks: [{ address: 'a', direction: 'in', phase: 0 }] }],

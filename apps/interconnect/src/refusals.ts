@@ -8,6 +8,7 @@ import type { Mesh, Profile } from './mesh.ts';
 import { scopeOfHost } from './names.ts';
 import { privileges } from './pod-security.ts';
 import { whyUnwritable } from './router-config.ts';
+import { logsInToItself, routerLoginName } from './router-login.ts';
 import { skupperRefusals } from './skupper.ts';
 import { signerOf, wantedCas } from './wanted-certificates.ts';
 
@@ -31,6 +32,7 @@ function faults(mesh: Mesh): Finding[] {
     ...firstListenerHost(mesh),
     ...alternatives(mesh),
     ...undefinedProfiles(mesh),
+    ...plaintextPasswords(mesh),
     ...mesh.profiles.flatMap(profileNames),
     ...secretRoles(mesh),
     ...lifetimes(mesh),
@@ -119,6 +121,16 @@ function undefinedProfiles({ listeners, connectors, profiles }: Mesh): Finding[]
   ];
 }
 
+function plaintextPasswords({ connectors }: Mesh): Finding[] {
+  return connectors.flatMap(({ field, saslPasswordSecret, sslProfile, allowPlaintextPassword }) =>
+    when(
+      saslPasswordSecret && !sslProfile && !allowPlaintextPassword,
+      `${field}.saslPasswordSecret`,
+      'would be sent without TLS. Give the connector an sslProfile, or set allowPlaintextPassword: true on it',
+    ),
+  );
+}
+
 function profileNames({ field, name, credentials, caCert }: Profile): Finding[] {
   if (name.includes('/') || name.includes('..')) {
     return [{ field: `${field}.name`, text: 'names a folder, so it must not contain "/" or ".."' }];
@@ -144,6 +156,12 @@ function secretRoles(mesh: Mesh): Finding[] {
     ...credentials,
     ...when(!isObjectName(mesh.users), 'spec.users', 'must be the name of a Secret, or none'),
     ...when(mesh.users && roles.has(mesh.users), 'spec.users', 'names a Secret that is generated for a TLS profile'),
+    ...when(mesh.users === routerLoginName(mesh), 'spec.users', "names the Secret of the routers' own login"),
+    ...when(
+      logsInToItself(mesh) && roles.has(routerLoginName(mesh)),
+      'spec.sslProfiles',
+      `must not generate Secret ${routerLoginName(mesh)}, which holds the routers' own login`,
+    ),
   ];
 }
 

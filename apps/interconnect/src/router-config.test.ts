@@ -79,7 +79,7 @@ describe('what the router knows', () => {
   };
   const listener = (port) => [{ ...common, name: `l${port}`, port, http: true, authenticatePeer: true, expose: true }];
   const login = { saslUsername: 'u', saslPasswordSecret: { name: 's', key: 'k' } };
-  const connector = (port) => [{ ...common, ...login, name: `c${port}`, port }];
+  const connector = (port) => [{ ...common, ...login, name: `c${port}`, port, verifyHostname: false }];
   const everything = {
     ...{ listeners: listener(1), interRouterListeners: listener(2), edgeListeners: listener(3) },
     ...{ connectors: connector(1), interRouterConnectors: connector(2), edgeConnectors: connector(3) },

@@ -2,6 +2,8 @@
 import type { Connector, Listener, Mesh, Profile } from './mesh.ts';
 import { caFile, certificateFolder, passwordFile } from './volumes.ts';
 
+export const CONFIG_VARIABLE = 'QDROUTERD_CONF';
+
 type Attributes = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** `ipv6` says whether the Service has that family. */
@@ -52,7 +54,13 @@ function anyAddress(isHttp: boolean, ipv6: boolean): string | undefined {
   return isHttp ? '::' : undefined;
 }
 
-function listener({ hardened }: Mesh, item: Listener, ipv6: boolean): string {
+/** `/metrics` needs no login, so what can be reached from outside the cluster serves it only if asked. */
+function servesMetrics({ hardened, spec }: Mesh, { metrics, expose = false, exposeHost }: Listener): boolean {
+  const { serviceType = 'ClusterIP' } = spec.deploymentPlan;
+  return metrics ?? !(hardened || expose || exposeHost !== undefined || serviceType !== 'ClusterIP');
+}
+
+function listener(mesh: Mesh, item: Listener, ipv6: boolean): string {
   const http = item.link === 'client' && item.http === true;
   const { name, host = anyAddress(http, ipv6), port, linkCapacity, authenticatePeer, saslMechanisms } = item;
   return entity('listener', {
@@ -61,8 +69,8 @@ function listener({ hardened }: Mesh, item: Listener, ipv6: boolean): string {
     host,
     port,
     ...(item.link === 'client' ? { http } : { cost: item.cost }),
-    // The router serves these two without a login.
-    ...(http && hardened && { metrics: 'false', healthz: 'false' }),
+    ...(http && !servesMetrics(mesh, item) && { metrics: 'false' }),
+    ...(http && mesh.hardened && { healthz: 'false' }),
     linkCapacity,
     authenticatePeer,
     saslMechanisms,
@@ -150,8 +158,8 @@ function connector(item: Connector): string {
     cost,
     linkCapacity,
     sslProfile,
-    // The router's default is true, and the resource's is false.
-    verifyHostname: item.verifyHostname ? undefined : 'false',
+    // The router's default is true.
+    verifyHostname: (item.verifyHostname ?? sslProfile !== undefined) ? undefined : 'false',
     saslMechanisms,
     saslUsername,
     saslPassword: saslPasswordSecret && `file:${passwordFile(saslPasswordSecret)}`,

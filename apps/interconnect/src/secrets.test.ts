@@ -2,7 +2,7 @@ import { secretData, secretText } from '@flotilla/runtime';
 import { Deployment, Secret } from '@flotilla/runtime/kinds';
 import { runPlan } from '@flotilla/runtime/testing';
 import { describe, expect, it } from 'vitest';
-import { controller, ours, plan, resource, secret, theirs } from './fixtures.ts';
+import { controller, ours, plan, resource, secret, settled, theirs } from './fixtures.ts';
 import { Certificate, Issuer } from './kinds.ts';
 
 const [CA, LEAF, USERS] = ['mesh-selfsigned', 'mesh-p-credentials', 'mesh-users'];
@@ -20,13 +20,45 @@ describe('a users Secret that the spec names', () => {
 
   it('is awaited for 15 seconds, while the other children are made', async () => {
     const first = await plan(named, { now: at(0) });
-    expect([first.find(Secret), reasons(first), first.wakeUps]).toEqual([undefined, 'AwaitingUsers', [at(15)]]);
+    expect([first.find(Secret, 'vault'), reasons(first), first.wakeUps]).toEqual([
+      undefined,
+      'AwaitingUsers',
+      [at(15)],
+    ]);
     expect(first.find(Deployment)).toBeDefined();
-    expect((await plan(named, { now: at(14) }, first.status)).find(Secret)).toBeUndefined();
+    expect((await plan(named, { now: at(14) }, first.status)).find(Secret, 'vault')).toBeUndefined();
     expect(secretText((await plan(named, { now: at(15) }, first.status)).find(Secret, 'vault'), 'guest')).toHaveLength(
       32,
     );
-    expect((await plan({ users: 'other' }, { now: at(15) }, first.status)).find(Secret)).toBeUndefined();
+    expect((await plan({ users: 'other' }, { now: at(15) }, first.status)).find(Secret, 'other')).toBeUndefined();
+  });
+
+  it.each([
+    ['up', (workload) => workload],
+    ['down', (workload) => ({ ...workload, status: undefined })],
+  ])('is never generated for routers that are %s with other logins', async (_, as) => {
+    const objects = (await settled({})).map((one) => (Deployment.is(one) ? as(one) : one));
+    const first = await plan(named, { objects, now: at(0) });
+    const later = await plan(named, { objects, now: at(59) }, first.status);
+    expect([later.find(Secret, 'vault'), later.find(Deployment), reasons(later)]).toEqual([
+      undefined,
+      undefined,
+      'SecretMissing',
+    ]);
+    const delivered = await plan(named, { objects: [...objects, secret('vault')] }, later.status);
+    expect(JSON.stringify(delivered.find(Deployment))).toContain('"vault"');
+  });
+
+  it.each([
+    ['someone else made it', secret('vault'), 'SecretMissing'],
+    ['the operator made it', ours(secret('vault')), 'generated'],
+  ])('is generated again after its deletion, or not, if %s', async (_, vault, expected) => {
+    const objects = await settled(named, { objects: [vault] });
+    let { status } = await plan(named, { objects, now: at(0) });
+    const without = objects.filter((one) => one !== vault);
+    ({ status } = await plan(named, { objects: without, now: at(1) }, status));
+    const later = await plan(named, { objects: without, now: at(59) }, status);
+    expect(later.find(Secret, 'vault') ? 'generated' : reasons(later)).toBe(expected);
   });
 
   it('gives a warning for a name that cannot log in', async () => {

@@ -1,6 +1,6 @@
 // What a plan knows of a Secret, and what keeps a generated one from being lost.
 import { parseCertificate } from '@flotilla/pki';
-import { controllerOf, secretText, stalled } from '@flotilla/runtime';
+import { controllerOf, secretText, stalled, waiting } from '@flotilla/runtime';
 import type { Applied, Child, Context, Labels, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Interconnect } from './api.ts';
@@ -36,6 +36,9 @@ function summarize(secret: Secret): Summary {
 
 export const summaryOf = (name: string, context: Context): Summary | undefined =>
   context.derive(Secret, name, summarize);
+
+export const secretMissing = (name: string, key?: string): Problem =>
+  waiting('SecretMissing', `Secret ${name} ${key === undefined ? 'does not exist' : `has no key ${key}`}`);
 
 export const secretInUse = (name: string, holds: string, wanted: string): Problem =>
   stalled(

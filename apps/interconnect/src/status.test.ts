@@ -67,7 +67,9 @@ it.each([{}, { deploymentPlan: { placement: 'Node' } }])('lists the live pods of
   });
 });
 
-const connectors = [{ host: 'b', port: 1, saslPasswordSecret: { name: 'login', key: 'pw' } }];
+const connectors = [
+  { host: 'b', port: 1, allowPlaintextPassword: true, saslPasswordSecret: { name: 'login', key: 'pw' } },
+];
 it.each([
   [[secret('login', { pw: 'x' })], rolledOut, 'Running', 'Up to date'],
   [[secret('login', { pw: 'x' })], undefined, 'Creating', expect.stringContaining('Deployment mesh')],

@@ -14,7 +14,12 @@ interface Change {
 const HISTORY_LENGTH = 6;
 
 /** The pods, and what has happened to the workload since the stored status was written. */
-export function observedStatus(mesh: Mesh, before: Status | undefined, context: Context): Status {
+export function observedStatus(
+  mesh: Mesh,
+  before: Status | undefined,
+  safeDefaults: boolean,
+  context: Context,
+): Status {
   const { labels } = mesh;
   const pods = routerPods(mesh, context)
     .filter(({ metadata }) => !metadata.deletionTimestamp)
@@ -25,7 +30,8 @@ export function observedStatus(mesh: Mesh, before: Status | undefined, context: 
   const workload = storedWorkload(mesh, context);
   if (!workload) return { pods, selector, replicas: pods.length };
 
-  const seen = summaryOf(workload, context);
+  // The mark is inside `workload`, which a version with laxer defaults replaces whole when it opens the ports again.
+  const seen = { ...summaryOf(workload, context), safeDefaults };
   const transitionTime = timestamp(context.now);
   const entries = changes(before?.workload, seen, workload.kind).map((change) => ({ ...change, transitionTime }));
   return {

@@ -1,11 +1,12 @@
 // What the routers mount, and where.
-import { hash, waiting, type Context, type Problem } from '@flotilla/runtime';
+import { hash, type Context, type Problem } from '@flotilla/runtime';
 import { Secret, type Volume, type VolumeMount } from '@flotilla/runtime/kinds';
 import { containerSecurityContext } from './pod-security.ts';
 import type { Mesh, Profile } from './mesh.ts';
 import { isDnsLabel } from './names.ts';
+import { logsInToItself, routerLoginName } from './router-login.ts';
 import { saslConfigName, USERS_FOLDER } from './sasl.ts';
-import { summaryOf } from './secrets.ts';
+import { secretMissing, summaryOf } from './secrets.ts';
 
 export interface Mounted {
   readonly volume: Volume;
@@ -42,24 +43,30 @@ export function mountsOf({ volume, paths }: Mounted): VolumeMount[] {
 }
 
 export function mountedSecrets(volumes: readonly Mounted[]): string[] {
-  return [...new Set(volumes.flatMap(({ volume }) => volume.secret?.secretName ?? []))].sort();
+  return [...new Set(volumes.flatMap(({ volume }) => secretsOf(volume)))].sort();
 }
 
-/** These keep pods from starting, but not the workload from being made. */
+const secretsOf = ({ secret, projected }: Volume): string[] =>
+  [secret?.secretName, ...(projected?.sources ?? []).map((source) => source.secret?.name)].flatMap(
+    (name) => name ?? [],
+  );
+
+/** These keep pods from starting, but not a new workload from being made. */
 export function missingSecrets(mesh: Mesh, volumes: readonly Mounted[], context: Context): Problem[] {
-  // The users Secret is awaited or generated.
-  const secrets = mountedSecrets(volumes).filter((name) => name !== mesh.users && !context.peek(Secret, name));
+  // The logins are awaited or generated.
+  const logins = [mesh.users, routerLoginName(mesh)];
+  const secrets = mountedSecrets(volumes).filter((name) => !logins.includes(name) && !context.peek(Secret, name));
   const keys = passwordsOf(mesh).filter(({ name, key }) => summaryOf(name, context)?.keys?.includes(key) === false);
-  return [
-    ...secrets.map((name) => waiting('SecretMissing', `Secret ${name} does not exist`)),
-    ...keys.map(({ name, key }) => waiting('SecretMissing', `Secret ${name} has no key ${key}`)),
-  ];
+  return [...secrets.map((name) => secretMissing(name)), ...keys.map(({ name, key }) => secretMissing(name, key))];
 }
 
 function saslVolumes(mesh: Mesh): Mounted[] {
   if (!mesh.users) return [];
+  // The image reads logins from one folder. Of two files with one name, the later counts.
+  const sources = [mesh.users, routerLoginName(mesh)].map((name) => ({ secret: { name } }));
+  const logins = logsInToItself(mesh) ? { projected: { sources } } : { secret: { secretName: mesh.users } };
   return [
-    { volume: { name: 'sasl-users', secret: { secretName: mesh.users } }, paths: [USERS_FOLDER] },
+    { volume: { name: 'sasl-users', ...logins }, paths: [USERS_FOLDER] },
     { volume: { name: 'sasl-config', configMap: { name: saslConfigName(mesh) } }, paths: ['/etc/sasl2'] },
   ];
 }

@@ -7,9 +7,9 @@ const profile = (more) => ({ sslProfiles: [{ name: 'p', ...more }] });
 const tls = { port: 1, sslProfile: 'p' };
 const two = { deploymentPlan: { size: 2 } };
 const warningsOf = async (spec) => {
-  const { status, children } = await plan({ edgeListeners: [{ port: 9 }], ...spec });
+  const { status, children } = await plan(spec);
   expect(children).toBeDefined();
-  return status.warnings ?? [];
+  return (status.warnings ?? []).filter((text) => !text.includes('asks for no login'));
 };
 
 it.each([
@@ -38,12 +38,15 @@ it.each([
   ['listeners[0].host', { listeners: [{ port: 1, host: 'localhost' }] }],
   ['listeners[1].host', { listeners: [{ port: 1 }, { port: 2, host: 'amqp.example' }] }],
   ['listeners[0].host', { listeners: [{ port: 1, host: '0.0.0.0' }], deploymentPlan: { ipFamilies: ['IPv6'] } }],
-  ['interRouterListeners[0]', { ...two, interRouterListeners: [{ port: 1, authenticatePeer: true }] }],
+  ['interRouterListeners[0]', { ...two, users: 'none', interRouterListeners: [{ port: 1, authenticatePeer: true }] }],
   ['interRouterListeners[0].sslProfile', { ...two, interRouterListeners: [tls], ...profile({ credentials: 'own' }) }],
   ['interRouterListeners[0].http', { interRouterListeners: [{ port: 1, http: true }] }],
   ['edgeConnectors', { edgeConnectors: [peer] }],
   ['connectors[0].sslProfile', { connectors: [{ ...peer, sslProfile: 'p' }], ...profile({ credentials: 'own' }) }],
-  ['connectors[0].saslPasswordSecret', { connectors: [{ ...peer, saslPasswordSecret: { name: 'a', key: 'b' } }] }],
+  [
+    'connectors[0].saslPasswordSecret',
+    { connectors: [{ ...peer, allowPlaintextPassword: true, saslPasswordSecret: { name: 'a', key: 'b' } }] },
+  ],
   ['sslProfiles[0].protocols', profile({ credentials: 'own', protocols: 'TLS1.2' })],
 ])('warns of spec.%s, and runs the mesh (%#)', async (field, spec) => {
   expect((await warningsOf(spec)).map((text) => text.split(':')[0])).toEqual([`spec.${field}`]);
@@ -52,6 +55,8 @@ it.each([
 it.each([
   {},
   { users: 'none' },
+  two,
+  { ...two, interRouterListeners: [{ port: 1, authenticatePeer: true }] },
   { ...two, secureDefaults: true, sslProfiles: SUPPLIED },
   {
     listeners: [
@@ -71,21 +76,28 @@ it.each([
   expect(await warningsOf(spec)).toEqual([]);
 });
 
-describe('the open edge port', () => {
-  const listeners = [{ port: 5672, authenticatePeer: true }];
+describe('a listener with no login', () => {
+  const listeners = [{ port: 5672 }];
 
   it.each([
-    [{ listeners }, 1],
-    [{ listeners, edgeListeners: [{ port: 45672 }] }, 1],
-    [{ listeners, edgeListeners: [{ port: 45672, authenticatePeer: true }] }, 0],
-    [{ listeners, deploymentPlan: { role: 'edge' } }, 0],
-    [{}, 0],
-  ])('of %j gives %i event', async (spec, count) => {
-    expect((await plan(spec)).events.filter(({ message }) => message.includes('45672'))).toHaveLength(count);
+    [{ listeners }, ['listeners[0]: port 5672']],
+    [{ listeners, users: 'none' }, ['listeners[0]: port 5672']],
+    [
+      { interRouterListeners: [{ port: 1 }], edgeListeners: [{ port: 2 }] },
+      ['interRouterListeners[0]: port 1', 'edgeListeners[0]: port 2'],
+    ],
+    [{ listeners: [{ port: 5672, authenticatePeer: false }] }, []],
+    [{ listeners: [{ port: 5672, authenticatePeer: true }] }, []],
+    [{ listeners, hardened: true, sslProfiles: SUPPLIED }, []],
+    [{ users: 'none' }, []],
+  ])('is pointed out in %j', async (spec, expected) => {
+    const events = (await plan(spec)).events.filter(({ reason }) => reason === 'OpenListener');
+    expect(events.map(({ message }) => /^spec\.(.*) asks/.exec(message)[1])).toEqual(expected);
   });
 
   it('is not announced again', async () => {
-    const { status } = await plan({ listeners });
+    const { status, events } = await plan({ listeners });
+    expect(events.filter(({ sent }) => !sent)).toHaveLength(1);
     expect((await plan({ listeners }, {}, status)).events.filter(({ sent }) => !sent)).toEqual([]);
   });
 });

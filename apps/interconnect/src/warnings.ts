@@ -4,15 +4,15 @@ import { exposedListeners } from './exposure.ts';
 import { capped, when, type Finding } from './findings.ts';
 import { mechanismsOf, meshListener, profileOf, type Mesh } from './mesh.ts';
 import { scopeOfHost } from './names.ts';
+import { hasOwnRouterLogin, logsInToItself } from './router-login.ts';
 
-const OPEN_EDGE_PORT = 45672;
 const TLS_VERSION = /^TLSv1(\.[123])?$/;
 
 export function warnings(mesh: Mesh, ipv6: boolean, unusableLogin: string | undefined): Notice[] {
   const dropped = [...addresses(mesh), ...links(mesh), ...alteredText(mesh), ...ignoredFields(mesh)];
   const unusable = [...hosts(mesh, ipv6), ...tlsFaults(mesh), ...logins(mesh), ...userName(unusableLogin)];
   return Object.entries({
-    OpenEdgePort: openEdgePort(mesh),
+    OpenListener: openListeners(mesh),
     UnreachableListener: plainAmqp(mesh),
     UnusableSetting: [...unusable, ...dropped],
     Outage: singleRouter(mesh),
@@ -21,13 +21,13 @@ export function warnings(mesh: Mesh, ipv6: boolean, unusableLogin: string | unde
   );
 }
 
-function openEdgePort({ listeners }: Mesh): Finding[] {
-  const open = listeners.filter(({ authenticatePeer }) => !authenticatePeer);
-  const demandsLogin = listeners.some(({ authenticatePeer, isDefault }) => authenticatePeer && !isDefault);
-  return when(
-    demandsLogin && open.some(({ link, port }) => link === 'edge' && port === OPEN_EDGE_PORT),
-    'spec.edgeListeners',
-    `port ${OPEN_EDGE_PORT} is open to any client without a login, and reaches every address. Set spec.hardened, or list an edge listener with authenticatePeer`,
+function openListeners({ listeners }: Mesh): Finding[] {
+  return listeners.flatMap(({ field, port, isDefault, authenticatePeer }) =>
+    when(
+      !isDefault && authenticatePeer === undefined,
+      field,
+      `port ${port} asks for no login, so whoever reaches it can use every address and manage the routers. Set authenticatePeer to true, or to false if that is meant`,
+    ),
   );
 }
 
@@ -202,7 +202,7 @@ function logins(mesh: Mesh): Finding[] {
     users,
     spec: { deploymentPlan },
   } = mesh;
-  const hasMeshLogin = deploymentPlan.env?.some(({ name }) => name === 'QDROUTERD_AUTO_MESH_SASL_USERNAME') ?? false;
+  const hasMeshLogin = logsInToItself(mesh) || hasOwnRouterLogin(mesh);
   const linking = (size > 1 || deploymentPlan.placement === 'Every') && !hasMeshLogin ? meshListener(mesh) : undefined;
   return [
     ...mesh.listeners.flatMap((listener) => {

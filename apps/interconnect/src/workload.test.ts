@@ -5,7 +5,7 @@ import { runPlan } from '@flotilla/runtime/testing';
 
 const specOf = (deploymentPlan) => ({
   users: 'none',
-  listeners: [{ port: 5672 }],
+  listeners: [{ port: 5672, authenticatePeer: false }],
   deploymentPlan: { size: 3, ...deploymentPlan },
 });
 const NO_FREE_NODE = unschedulable('new', "3 node(s) didn't match pod anti-affinity rules");

@@ -1,6 +1,13 @@
 // The Deployment, StatefulSet or DaemonSet of a mesh, and how one kind replaces another.
 import { rollout, type Applied, type Child, type Context, type Kind, type Notice } from '@flotilla/runtime';
-import { DaemonSet, Deployment, PodDisruptionBudget, StatefulSet, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+import {
+  DaemonSet,
+  Deployment,
+  PodDisruptionBudget,
+  StatefulSet,
+  type Container,
+  type PodTemplateSpec,
+} from '@flotilla/runtime/kinds';
 import { headlessName } from './discovery.ts';
 import type { Mesh } from './mesh.ts';
 import { shortened } from './names.ts';
@@ -14,6 +21,8 @@ interface Routers {
   readonly events: readonly Notice[];
 }
 
+/** On the workload, where it outlasts a restore. The copy in the status outlasts the workload. */
+export const INHERITED_IMAGE = 'flotilla.io/inherited-image';
 const KINDS: readonly Kind<Workload>[] = [Deployment, StatefulSet, DaemonSet];
 /** A StatefulSet labels its pods with its name and a digest, which together must fit in 63 characters. */
 const MAX_STATEFUL_SET_NAME = 52;
@@ -24,6 +33,15 @@ const NO_SURGE = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnava
 const SURGE = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
 
 export const isReplicated = (workload: Workload): workload is Replicated => workload.kind !== DaemonSet.kind;
+export const isUp = (workload: Workload): boolean =>
+  ((isReplicated(workload) ? workload.status?.readyReplicas : workload.status?.numberReady) ?? 0) > 0;
+
+/** It bears the mesh's name, which a StatefulSet's own may not. */
+export function routerOf({ spec }: Workload): Container | undefined {
+  const containers = spec?.template.spec?.containers ?? [];
+  return containers.find(({ name }) => name === spec?.selector.matchLabels?.application) ?? containers[0];
+}
+
 const isSpread = ({ spec }: Mesh): boolean => spec.deploymentPlan.placement === 'AntiAffinity';
 
 function kindOf({ spec, discovery }: Mesh): Kind<Workload> {
@@ -104,7 +122,8 @@ export function disruptionBudget(mesh: Mesh): Applied[] {
 
 function workloadObject(mesh: Mesh, template: PodTemplateSpec, replicas: number, context: Context): Workload {
   const kind = kindOf(mesh);
-  const metadata = { name: nameOf(mesh, kind) };
+  const annotations = mesh.inheritedImage === undefined ? undefined : { [INHERITED_IMAGE]: mesh.inheritedImage };
+  const metadata = { name: nameOf(mesh, kind), annotations };
   const selector = { matchLabels: mesh.labels };
   if (kind === DaemonSet) return DaemonSet.of({ metadata, spec: { selector, template } });
   if (kind === StatefulSet) {

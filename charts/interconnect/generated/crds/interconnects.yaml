@@ -74,7 +74,8 @@ spec:
                         - skupper-router
                         - ""
                     image:
-                      description: "The router image. Default: the operator's `--router-image` or `--skupper-router-image`."
+                      description: "The router image. Default: the operator's `--router-image` or `--skupper-router-image`, or
+                        `status.inheritedImage`."
                       type: string
                       maxLength: 262144
                     logLevel:
@@ -377,8 +378,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                 users:
-                  description: "The Secret of passwords by user name, made with the user `guest` if missing (after 15 seconds, if named
-                    here). `none` or `false` turns logins off. Default: `<resource>-users`."
+                  description: "The Secret of passwords by user name. With `none` or `false` there are no logins, and the default
+                    listeners are open to all. Default: `<resource>-users`, generated with the user `guest`."
                   type: string
                   maxLength: 262144
                 secureDefaults:
@@ -386,7 +387,7 @@ spec:
                     `hardened`.
                   type: boolean
                 listeners:
-                  description: "Ports for clients. Default: AMQP on 5672, and the web console on 8080, exposed and with a login; with
+                  description: "Ports for clients. Default: AMQP on 5672 and Dispatch's web console on 8080, both with a login; with
                     `hardened`, AMQP on 5671 alone."
                   minItems: 1
                   maxItems: 16384
@@ -413,6 +414,10 @@ spec:
                       http:
                         description: Serve the web console and AMQP over WebSocket. Only in `listeners`.
                         type: boolean
+                      metrics:
+                        description: "With `http`, serve `/metrics`, which needs no login. Default: only if the listener is listed, is not
+                          reached from outside the cluster, and `hardened` is unset."
+                        type: boolean
                       cost:
                         description: The routing cost of a connection between routers. Ignored in `listeners`.
                         type: integer
@@ -432,7 +437,8 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        description: Refuse peers that do not log in. If unset on a listener that you list, it is open to all, with a warning,
+                          unless `hardened` is set.
                         type: boolean
                       requireSsl:
                         description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
@@ -466,8 +472,8 @@ spec:
                     required:
                       - port
                 interRouterListeners:
-                  description: "Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672,
-                    or 55671 with `hardened`."
+                  description: "Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672
+                    with a login, or 55671 with `hardened`."
                   maxItems: 16384
                   type: array
                   items:
@@ -492,6 +498,10 @@ spec:
                       http:
                         description: Serve the web console and AMQP over WebSocket. Only in `listeners`.
                         type: boolean
+                      metrics:
+                        description: "With `http`, serve `/metrics`, which needs no login. Default: only if the listener is listed, is not
+                          reached from outside the cluster, and `hardened` is unset."
+                        type: boolean
                       cost:
                         description: The routing cost of a connection between routers. Ignored in `listeners`.
                         type: integer
@@ -511,7 +521,8 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        description: Refuse peers that do not log in. If unset on a listener that you list, it is open to all, with a warning,
+                          unless `hardened` is set.
                         type: boolean
                       requireSsl:
                         description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
@@ -542,7 +553,7 @@ spec:
                     required:
                       - port
                 edgeListeners:
-                  description: "Ports for edge routers. Default for interior routers: 45672, or 45671 with `hardened`."
+                  description: "Ports for edge routers. Default for interior routers: 45672 with a login, or 45671 with `hardened`."
                   maxItems: 16384
                   type: array
                   items:
@@ -567,6 +578,10 @@ spec:
                       http:
                         description: Serve the web console and AMQP over WebSocket. Only in `listeners`.
                         type: boolean
+                      metrics:
+                        description: "With `http`, serve `/metrics`, which needs no login. Default: only if the listener is listed, is not
+                          reached from outside the cluster, and `hardened` is unset."
+                        type: boolean
                       cost:
                         description: The routing cost of a connection between routers. Ignored in `listeners`.
                         type: integer
@@ -586,7 +601,8 @@ spec:
                         type: string
                         maxLength: 262144
                       authenticatePeer:
-                        description: "Refuse peers that do not log in. Default: the value of `hardened`."
+                        description: Refuse peers that do not log in. If unset on a listener that you list, it is open to all, with a warning,
+                          unless `hardened` is set.
                         type: boolean
                       requireSsl:
                         description: "Refuse plain text, which a listener with `sslProfile` otherwise accepts. Default: the value of
@@ -659,7 +675,7 @@ spec:
                         type: string
                         maxLength: 262144
                       verifyHostname:
-                        description: Require that the peer's certificate names `host`. Off unless set.
+                        description: "Require that the peer's certificate names `host`. Default: true with an `sslProfile`."
                         type: boolean
                       saslUsername:
                         description: The user to log in as.
@@ -682,6 +698,9 @@ spec:
                         required:
                           - name
                           - key
+                      allowPlaintextPassword:
+                        description: Send that password without TLS. Otherwise it needs an `sslProfile`.
+                        type: boolean
                     required:
                       - host
                       - port
@@ -728,7 +747,7 @@ spec:
                         type: string
                         maxLength: 262144
                       verifyHostname:
-                        description: Require that the peer's certificate names `host`. Off unless set.
+                        description: "Require that the peer's certificate names `host`. Default: true with an `sslProfile`."
                         type: boolean
                       saslUsername:
                         description: The user to log in as.
@@ -751,6 +770,9 @@ spec:
                         required:
                           - name
                           - key
+                      allowPlaintextPassword:
+                        description: Send that password without TLS. Otherwise it needs an `sslProfile`.
+                        type: boolean
                     required:
                       - host
                       - port
@@ -797,7 +819,7 @@ spec:
                         type: string
                         maxLength: 262144
                       verifyHostname:
-                        description: Require that the peer's certificate names `host`. Off unless set.
+                        description: "Require that the peer's certificate names `host`. Default: true with an `sslProfile`."
                         type: boolean
                       saslUsername:
                         description: The user to log in as.
@@ -820,6 +842,9 @@ spec:
                         required:
                           - name
                           - key
+                      allowPlaintextPassword:
+                        description: Send that password without TLS. Otherwise it needs an `sslProfile`.
+                        type: boolean
                     required:
                       - host
                       - port
@@ -1242,6 +1267,16 @@ spec:
                   required:
                     - name
                     - since
+                providedUsers:
+                  description: The Secret that `users` names, if someone else made it. It is then never generated.
+                  type: string
+                inheritedImage:
+                  description: The image that the routers ran when they were taken over. It stands in for the default image.
+                  type: string
+                keptOpen:
+                  description: The listeners and connectors that stay as they are, until closing them is approved.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 exposedBy:
                   description: The `exposure.kind` in use, if a listener is exposed.
                   type: string
@@ -1263,5 +1298,8 @@ spec:
                     templateHash:
                       description: A digest of its pod template.
                       type: string
+                    safeDefaults:
+                      description: The defaults close nothing that still needs approval.
+                      type: boolean
               default:
                 observedGeneration: -1

@@ -1,0 +1,35 @@
+// The image of a mesh that names none.
+import { isManagedBy, type Context } from '@flotilla/runtime';
+import { ORIGINAL } from './adoption.ts';
+import type { Status } from './api.ts';
+import type { Mesh, Router } from './mesh.ts';
+import { INHERITED_IMAGE, routerOf, storedWorkloads, type Workload } from './workload.ts';
+
+export type DefaultImages = Readonly<Record<Router, string>>;
+
+export const DEFAULT_IMAGES: DefaultImages = {
+  'qpid-dispatch': 'quay.io/interconnectedcloud/qdrouterd:1.13.0',
+  'skupper-router': 'quay.io/skupper/skupper-router:3.4.2',
+};
+
+/** What the routers ran when they were taken over, unless the spec named an image then. */
+export function inheritedImage(mesh: Mesh, last: Status | undefined, context: Context): string | undefined {
+  const stored = storedWorkloads(mesh, context);
+  const original = stored.find((workload) => isOriginal(workload, last));
+  if (original && !mesh.spec.deploymentPlan.image) return routerOf(original)?.image;
+  return stored.map(({ metadata }) => metadata.annotations?.[INHERITED_IMAGE]).find(Boolean) ?? last?.inheritedImage;
+}
+
+/** Once the status knows the workload, one without our annotations has been tampered with, and its image is drift. */
+function isOriginal(workload: Workload, last: Status | undefined): boolean {
+  if (workload.metadata.annotations?.['flotilla.io/applied-hash'] !== undefined) return false;
+  return last?.workload === undefined || isManagedBy(workload, ORIGINAL);
+}
+
+/** An inherited image gives way only to one that a person chose. A mirror of the built-in default is no choice. */
+export function withInherited(images: DefaultImages, inherited: string | undefined): DefaultImages {
+  const isChosen = nameAndTag(images['qpid-dispatch']) !== nameAndTag(DEFAULT_IMAGES['qpid-dispatch']);
+  return inherited === undefined || isChosen ? images : { ...images, 'qpid-dispatch': inherited };
+}
+
+const nameAndTag = (image: string): string => image.slice(image.lastIndexOf('/') + 1);

@@ -1,0 +1,116 @@
+import { workloadProblems, type Context, type Outcome } from '@flotilla/runtime';
+import type { Interconnect, Status } from './api.ts';
+import { certificates, expiries, tlsSecrets } from './certificates.ts';
+import { headlessService, identity } from './discovery.ts';
+import { exposure } from './exposure.ts';
+import { networkPolicy } from './hardening.ts';
+import { heldFront, heldPolicy, heldWorkloads, holdOf } from './held-routers.ts';
+import { inheritedImage, withInherited, type DefaultImages } from './images.ts';
+import { hasSafeDefaults, keptOpen } from './kept-open.ts';
+import { withDefaults, type Mesh } from './mesh.ts';
+import { taken } from './ownership.ts';
+import { podMonitor } from './pod-monitor.ts';
+import { podTemplate } from './pod-template.ts';
+import { queryHealth } from './query-mesh.ts';
+import { refusals } from './refusals.ts';
+import { routerConfig } from './router-config.ts';
+import { routerLogin } from './router-login.ts';
+import { logins, unusableLogin } from './sasl.ts';
+import { formerSecrets, sharedSecrets } from './secrets.ts';
+import { assignedTo, service, type Assigned } from './service.ts';
+import { observedStatus } from './status.ts';
+import { missingSecrets, mountedSecrets, volumesOf } from './volumes.ts';
+import { warnings } from './warnings.ts';
+import { disruptionBudget, storedWorkload, storedWorkloads, workload } from './workload.ts';
+
+export function plan(resource: Interconnect, images: DefaultImages, context: Context): Outcome<Status> {
+  const { metadata, spec, status: last } = resource;
+  // One reconcile plans several times, and what follows from the spec alone is the costly part.
+  const key = [metadata.uid, metadata.generation].join();
+  const written = context.memo(`mesh ${key}`, () => withDefaults(resource, images));
+
+  // What the stored routers bring with them: an image, and ports that may not be closed yet.
+  const inherited = inheritedImage(written, last, context);
+  const open = keptOpen(written, last, context);
+  const running = { ...resource, spec: open?.spec ?? spec };
+  const mesh: Mesh =
+    (open ?? inherited)
+      ? { ...withDefaults(running, withInherited(images, inherited)), spec, inheritedImage: inherited }
+      : written;
+
+  const assigned = assignedTo(mesh, context);
+  const ofSpec = <T>(what: string, make: () => T): T =>
+    open ? make() : context.memo([what, key, assigned.ipv6].join(), make);
+  const config = ofSpec('config', () => routerConfig(mesh, assigned.ipv6));
+  const status = {
+    ...observedStatus(mesh, last, !open && hasSafeDefaults(mesh, config, last, context), context),
+    inheritedImage: inherited,
+    keptOpen: open?.running,
+  };
+  const gauges = expiries(mesh, context);
+  const refused = ofSpec('refusals', () => refusals(mesh, config));
+  // Without `children`, whatever runs stays as it is.
+  if (refused.length > 0) return { problems: refused, status, gauges };
+
+  const outcome = planChildren(resource, mesh, config, assigned, context);
+  const login = unusableLogin(mesh, context);
+  const warned = ofSpec(`warnings ${login ?? ''}`, () => warnings(mesh, assigned.ipv6, login));
+  const messages = warned.length > 0 ? warned.map(({ message }) => message) : undefined;
+  return {
+    ...outcome,
+    status: { ...status, ...outcome.status, warnings: messages },
+    events: [
+      ...warned.map((notice) => ({ ...notice, sent: last?.warnings?.includes(notice.message) })),
+      ...(outcome.events ?? []),
+    ],
+    gauges,
+  };
+}
+
+function planChildren(
+  resource: Interconnect,
+  mesh: Mesh,
+  config: string,
+  assigned: Assigned,
+  context: Context,
+): Outcome<Status> {
+  const last = resource.status;
+  const exposed = exposure(mesh, last, context);
+  const tls = certificates(mesh, exposed.entrances, assigned.balancer, context);
+  const users = logins(mesh, last, context);
+  const mounted = [...users.children, ...routerLogin(mesh, context), ...tls.secrets];
+  const account = identity(mesh, storedWorkloads(mesh, context));
+  const volumes = volumesOf(mesh);
+  const template = podTemplate(mesh, config, volumes, context);
+  const hold = holdOf(mesh, template, [...mounted, ...tls.requests], context);
+
+  // The routers are written after what their pods need, so that they start once: with every Secret in the digest, and
+  // with the IP families that the Service is given.
+  const front = service(mesh);
+  const network = hold ? heldPolicy(mesh, context) : [...networkPolicy(mesh), ...headlessService(mesh)];
+  const needed = [...account, ...network, ...mounted];
+  const entrances = hold ? heldFront(front, exposed, hold, context) : [front, ...exposed.children];
+  const beside = [...entrances, ...disruptionBudget(mesh), ...podMonitor(mesh)];
+  const after = [...needed, ...(assigned.exists ? [] : [front]), ...taken(beside, context)];
+  const routers = hold
+    ? { children: heldWorkloads(mesh, hold, context), events: [] }
+    : workload(mesh, template, after, context);
+  const named = [...mountedSecrets(volumes), ...tlsSecrets(mesh)];
+  const kept = [...formerSecrets(mesh, mounted, context), ...sharedSecrets(resource, named, context)];
+
+  const progress = workloadProblems(storedWorkload(mesh, context), context);
+  const links = queryHealth(mesh, last, progress.length > 0, context);
+  return {
+    children: [...needed, ...beside, ...tls.requests, ...routers.children, ...links.children, ...kept],
+    problems: [
+      ...users.problems,
+      ...tls.problems,
+      ...missingSecrets(mesh, volumes, context),
+      ...exposed.entrances.flatMap(({ problems }) => problems),
+      ...progress,
+      ...links.problems,
+    ],
+    status: { ...users.status, exposedBy: exposed.kind, dialledIPs: links.dialledIPs },
+    events: [...routers.events, ...links.events],
+  };
+}
