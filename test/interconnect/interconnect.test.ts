@@ -280,6 +280,54 @@ describe('routers', () => {
   });
 });
 
+describe('safe defaults', () => {
+  const configOf = async (ns) => (await ns.get(Deployment, 'mesh')).spec.template.spec.containers[0].env[1].value;
+
+  it('keep the image and the open ports of a mesh that is taken over, until closing them is approved', async () => {
+    const ns = cluster.in('laxer');
+    const [resource] = await ns.update(mesh({}, { annotations: { 'flotilla.io/paused': 'true' } }), 'qdr-operator');
+    const original = originalObjects(resource).filter((object) => !Route.is(object) && !DaemonSet.is(object));
+    const [router] = original.find(Deployment.is).spec.template.spec.containers;
+    router.env = [{ name: 'QDROUTERD_CONF', value: 'listener {\n  port: 5672\n}\n' }];
+    await ns.update(original, 'qdr-operator');
+    await cluster.kubectl('annotate', '-n', 'laxer', 'interconnect/mesh', 'flotilla.io/paused-');
+    await reports(ns, { reason: 'ApprovalNeeded', message: expect.stringContaining('demand a login on port 5672.') });
+    expect(await configOf(ns)).toContain('port: 5672\n}');
+    await operator.settled();
+    expect(await operator.writesDuring(() => operator.restart())).toEqual([]);
+
+    const [approval] = /flotilla.io\/approve=\S+/.exec((await ns.condition(Interconnect, 'mesh')).message);
+    await cluster.kubectl('annotate', '-n', 'laxer', 'interconnect/mesh', approval);
+    await reconciled(ns);
+    expect(await configOf(ns)).toContain('port: 5672\n    authenticatePeer: true');
+    expect((await ns.get(Deployment, 'mesh')).spec.template.spec.containers[0].image).toBe(router.image);
+  });
+
+  it('leave routers that are up, and their ports, as they are after a slip, until it is mended', async () => {
+    const ns = cluster.in('slip');
+    await ns.apply(mesh({ deploymentPlan: { size: 1 } }));
+    await reconciled(ns);
+    await ns.patchStatus(Deployment, 'mesh', { replicas: 1, readyReplicas: 1 });
+    await operator.settled();
+    const stored = async () => [(await ns.get(Deployment, 'mesh')).spec.template, (await ns.get(Service, 'mesh')).spec];
+    const before = await stored();
+    await setSpec(ns, {
+      deploymentPlan: { size: 2 },
+      listeners: [{ port: 5671, sslProfile: 'own' }],
+      sslProfiles: [{ name: 'own', credentials: 'late' }],
+    });
+    await reports(ns, { reason: 'SecretMissing' });
+    expect(await stored()).toEqual(before);
+    expect((await ns.get(Deployment, 'mesh')).spec.replicas).toBe(2);
+
+    await ns.apply(Secret.of({ metadata: { name: 'late' } }));
+    await expect.poll(() => configOf(ns)).toContain('port: 5671');
+    expect((await ns.get(Service, 'mesh')).spec.ports[0].port).toBe(5671);
+    await setSpec(ns, { deploymentPlan: { size: 3 } });
+    await expect.poll(() => ns.get(Deployment, 'mesh')).toHaveProperty('spec.replicas', 3);
+  });
+});
+
 describe('as other APIs come and go', () => {
   it('swaps Ingresses for Routes, and keeps the built-in CA beside cert-manager', async () => {
     const ns = cluster.in('apis');

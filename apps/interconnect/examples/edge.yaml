@@ -1,14 +1,14 @@
-# An edge router on every node, connected to the mesh of mesh.yaml.
+# An edge router on every node, linked by mutual TLS to the mesh of hardened.yaml.
 apiVersion: interconnectedcloud.github.io/v1alpha1
 kind: Interconnect
 metadata:
   name: edge
 spec:
+  hardened: true
   deploymentPlan:
     role: edge
     placement: Every
-  listeners:
-    - port: 5672
+  sslProfiles:
+    - { name: edge-routers, caCert: secure-edge-routers-ca, mutualAuth: true }
   edgeConnectors:
-    - host: mesh
-      port: 45672
+    - { host: secure, port: 45671, sslProfile: edge-routers }

@@ -1,4 +1,4 @@
-# Three interior routers that offer TLS to clients, and link by mutual TLS. For production, see hardened.yaml.
+# Three interior routers with a login on every port. They offer TLS to clients, and link by mutual TLS.
 apiVersion: interconnectedcloud.github.io/v1alpha1
 kind: Interconnect
 metadata:

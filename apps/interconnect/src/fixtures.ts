@@ -70,7 +70,7 @@ export function running({ objects }: TestOutcome): Obj[] {
 }
 
 /** What a mesh with this spec comes to, once its generated Secrets are stored. */
-export async function settled(spec: object, world: World = {}): Promise<Obj[]> {
+export async function settled(spec: object, world: PlanOptions = {}): Promise<Obj[]> {
   const given = world.objects ?? [];
   const secrets = running(await plan(spec, world)).filter((object) => Secret.is(object) && object.data !== undefined);
   const others = running(await plan(spec, { ...world, objects: [...given, ...secrets] }));

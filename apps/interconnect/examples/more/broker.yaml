@@ -17,7 +17,6 @@ spec:
       port: 5671
       routeContainer: true
       sslProfile: broker-tls
-      verifyHostname: true
       saslMechanisms: PLAIN
       saslUsername: router
       saslPasswordSecret: { name: broker-login, key: password }

@@ -13,6 +13,7 @@ spec:
     - name: amqps
       port: 5671
       sslProfile: default
+      requireSsl: true
       authenticatePeer: true
       expose: true
       exposeHost: amqp.example.com
