@@ -32,10 +32,12 @@ export async function withCluster<T>(charts: readonly string[], use: (cluster: C
   }
 }
 
-/** One pod and nothing exposed: seven children. */
+/** One pod, nothing exposed, and no login between routers: seven children. */
 export function router(name: string, image = 'example.com/router:1', labels?: object): Obj {
   const { apiVersion, kind } = Interconnect;
-  const spec = { deploymentPlan: { size: 1, role: 'interior', placement: 'Any', image }, listeners: [{ port: 5672 }] };
+  const open = (port: number): object[] => [{ port, authenticatePeer: false }];
+  const listeners = { listeners: open(5672), interRouterListeners: open(55672), edgeListeners: open(45672) };
+  const spec = { deploymentPlan: { size: 1, role: 'interior', placement: 'Any', image }, ...listeners };
   const object = { apiVersion, kind, metadata: { name, ...(labels && { labels: { ...labels } }) }, spec };
   return object;
 }

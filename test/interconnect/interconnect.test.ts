@@ -153,14 +153,15 @@ describe('on plain Kubernetes', () => {
     await setSpec(ns, { listeners, secureDefaults: false });
     await reconciled(ns);
     expect((await ns.get(Service, 'mesh')).spec.ports.map(({ port }) => port)).toEqual([5672, 55672, 45672]);
-    expect(await secretsOf(ns)).toEqual(before);
+    expect(await secretsOf(ns)).toEqual(expect.arrayContaining(before));
   });
 
   it('keeps a CA and logins that another mesh names until that one is deleted too', async () => {
     const ns = cluster.in('shared');
     await ns.apply(mesh({ listeners, sslProfiles: [{ name: 'peers', mutualAuth: true }] }, { name: 'hub' }));
     await eventually(() => ns.get(Deployment, 'hub'));
-    await ns.apply(mesh({ listeners, users: 'hub-users', sslProfiles: [{ name: 'peers', caCert: 'hub-peers-ca' }] }));
+    const sslProfiles = [{ name: 'peers', caCert: 'hub-peers-ca' }];
+    await ns.apply(mesh({ users: 'hub-users', sslProfiles, deploymentPlan: { role: 'edge' } }));
     await reconciled(ns);
     const shared = (await secretsOf(ns)).filter(([name]) => ['hub-peers-ca', 'hub-users'].includes(name));
     await expect

@@ -40,8 +40,12 @@ export function cloudEnv(cluster: Cluster, user: CloudUser | undefined): Env {
   return { OS_CLIENT_CONFIG_FILE: file, OS_CLOUD: 'openstack', no_proxy: '*' };
 }
 
-/** Lets every rollout finish, until each resource is Ready. */
-export function untilReady(cluster: Cluster, resources: readonly Obj[]): Promise<void> {
+/** Lets every rollout finish, until each resource is Ready, or has the reason that `expected` gives for it. */
+export function untilReady(
+  cluster: Cluster,
+  resources: readonly Obj[],
+  expected: (resource: Obj) => string | undefined = () => undefined,
+): Promise<void> {
   return eventually(
     async () => {
       await finishRollouts(cluster);
@@ -50,7 +54,9 @@ export function untilReady(cluster: Cluster, resources: readonly Obj[]): Promise
         const stored = await cluster.get(resource, name, namespace);
         // Beside NetObserv, the console reports under a type of its own.
         const ready = conditionOf(stored, 'ConsoleReady') ?? conditionOf(stored, 'Ready');
-        assert.equal(ready?.status, 'True', `${resource.kind} ${name}: ${JSON.stringify(ready)}`);
+        const reason = expected(resource);
+        const holds = reason === undefined ? ready?.status === 'True' : ready?.reason === reason;
+        assert.ok(holds, `${resource.kind} ${name}: ${JSON.stringify(ready)}`);
       }
     },
     { intervalMs: 250 },

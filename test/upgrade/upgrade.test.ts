@@ -11,7 +11,7 @@ import { cloudEnv, inInstallation, isResource, untilReady } from './steps.ts';
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 
-/** What an upgrade from each release may change. docs/upgrading.md must give the reason for each entry. */
+/** What an upgrade from each release may change. CHANGELOG.md must give the reason for each entry. */
 const EXPECTED = {
   '0.1.0': [
     'Deployment netobserv/netobserv-plugin: restarted once',
@@ -20,6 +20,17 @@ const EXPECTED = {
     'ConfigMap netobserv/flows-ca-bundle: deleted',
     'Secret netobserv/flows-query-frontend-http: deleted',
   ],
+};
+
+/** The resources that wait for approval after the upgrade, with what changes once they have it. */
+const ON_APPROVAL = {
+  'Interconnect routers/mesh': [
+    'Deployment routers/mesh: restarted once',
+    'Ingress routers/mesh-8080: deleted',
+    'Ingress routers/mesh-55671: deleted',
+  ],
+  'Interconnect routers/orders': ['Deployment routers/orders: restarted once'],
+  'Interconnect routers/gateway': ['Deployment routers/gateway: restarted once'],
 };
 
 let cluster, installedValues, openStack;
@@ -73,12 +84,19 @@ async function changesTo(stored) {
   return changes;
 }
 
+async function approve(resource) {
+  const { name, namespace } = resource.metadata;
+  const objects = namespace ? cluster.in(namespace) : cluster;
+  const [, token] = /approve=([\w-]+)/.exec((await objects.condition(resource, name)).message);
+  await objects.patch(resource, name, { metadata: { annotations: { 'flotilla.io/approve': token } } });
+}
+
 for (const release of recordedReleases()) {
   describe(`from ${release}`, () => {
     for (const installation of INSTALLATIONS.filter(({ name }) => isRecorded(release, name))) {
       const skip = installation.needsOpenStack && skipWithoutOpenStack('the upgrade of openstack-keypair');
 
-      test(`${installation.name}: no Secret's data and no pod template changes`, { skip }, () =>
+      test(`${installation.name}: no Secret's data changes, and no pod template without approval`, { skip }, () =>
         takeOver(release, installation, MINUTE, async ({ stored, operators, user, fixture }) => {
           const resources = stored.filter(isResource);
           const settled = () => Promise.all(operators.map((operator) => operator.settled(500)));
@@ -88,10 +106,16 @@ for (const release of recordedReleases()) {
             const { name, namespace } = resource.metadata;
             await cluster.in(namespace).patchStatus(resource, name, { conditions: [] });
           }
+          const waiting = resources.filter((resource) => titleOf(resource) in ON_APPROVAL);
+          await untilReady(cluster, resources, (one) => (waiting.includes(one) ? 'ApprovalNeeded' : undefined));
+          await settled();
+          const changes = async () => (await changesTo(stored)).filter((one) => !EXPECTED[release]?.includes(one));
+          expect(await changes()).toEqual([]);
+
+          for (const resource of waiting) await approve(resource);
           await untilReady(cluster, resources);
           await settled();
-
-          expect((await changesTo(stored)).filter((change) => !EXPECTED[release]?.includes(change))).toEqual([]);
+          expect((await changes()).sort()).toEqual(waiting.flatMap((one) => ON_APPROVAL[titleOf(one)]).sort());
           expect(await user?.keys()).toEqual(fixture.cloud?.keys);
           expect(user?.proxy.writes ?? []).toEqual([]);
         }),
