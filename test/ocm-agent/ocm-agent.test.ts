@@ -188,11 +188,67 @@ test('an agent that is restored before the Secret that its user provided waits f
   await agents.delete(Secret, 'relay-token');
 
   await agents.apply(agent('relay', {}, { annotations }));
-  await reports('relay', 'CredentialsMissing', 'restore it');
+  await reports('relay', 'CredentialsMissing', 'was provided there');
   expect(await agents.find(Secret, 'relay-token')).toBeUndefined();
   await agents.apply(token);
   await reports('relay', 'RollingOut');
   expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'mine' }));
+});
+
+test('a provided Secret is waited for through its absence and a typo, until the spec asks for the pull secret', async () => {
+  const token = Secret.of({ metadata: { name: 'relay-token' }, stringData: { access_token: 'mine' } });
+  await agents.apply([token, agent('relay')]);
+  await reports('relay', 'RollingOut');
+  const pod = await podOf('relay');
+
+  await agents.patch(OcmAgent, 'relay', { spec: { tokenSecret: 'relay-tokn' } });
+  await reports('relay', 'CredentialsMissing', 'in Secret relay-token');
+  await agents.patch(OcmAgent, 'relay', { spec: { tokenSecret: 'relay-token' } });
+  await reports('relay', 'RollingOut');
+
+  // Only the status is left to tell, as version 0.1.0 stored it.
+  await operator.stop();
+  await agents.patch(OcmAgent, 'relay', { metadata: { annotations: null } });
+  await agents.delete(Secret, 'relay-token');
+  await operator.start();
+  await reports('relay', 'CredentialsMissing', 'was provided there');
+  await agents.apply(agent('second', { tokenSecret: 'relay-token' }));
+  await reports('second', 'CredentialsMissing', 'OcmAgent relay');
+  expect(await agents.list(Secret)).toEqual([]);
+  expect(await podOf('relay')).toEqual(pod);
+
+  await agents.patch(OcmAgent, 'relay', { spec: { tokenSource: 'PullSecret' } });
+  for (const name of ['relay', 'second']) await reports(name, 'RollingOut');
+  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'first' }));
+
+  await agents.delete(OcmAgent, 'relay');
+  await eventually(async () =>
+    expect((await agents.get(Secret, 'relay-token')).metadata.ownerReferences).toMatchObject([{ name: 'second' }]),
+  );
+});
+
+test("a Secret that is applied over the operator's becomes the user's, while a stray edit is undone", async () => {
+  const names = ['server', 'client', 'stated', 'stray'];
+  const token = (name: string) =>
+    Secret.of({ metadata: { name: `${name}-token` }, stringData: { access_token: 'mine' } });
+  const dataOf = async (name: string) => (await agents.get(Secret, `${name}-token`)).data;
+  await agents.apply(names.map((name) => agent(name)));
+  for (const name of names) await reports(name, 'RollingOut');
+
+  await agents.apply(token('server'));
+  await cluster.kubectl('apply', '-n', NS, '-f', cluster.writeFile('token.json', JSON.stringify(token('client'))));
+  await agents.patch(OcmAgent, 'stated', { spec: { tokenSource: 'Provided' } });
+  await reports('stated', 'CredentialsMissing', "holds the cluster's token");
+  for (const name of ['stated', 'stray']) await agents.patch(Secret, `${name}-token`, token(name));
+  await becomes(() => dataOf('stray'), secretData({ access_token: 'first' }));
+  await operator.settled();
+
+  for (const name of names) await agents.delete(OcmAgent, name);
+  await becomes(
+    async () => Object.keys(await uids()),
+    ['Secret client-token', 'Secret server-token', 'Secret stated-token'],
+  );
+  for (const name of names.slice(0, 3)) expect(await dataOf(name), name).toEqual(secretData({ access_token: 'mine' }));
 });
 
 test('classic agents pass the alerts on, and share one CA bundle to the last', async () => {
@@ -232,12 +288,13 @@ test('a switch to fleet mode waits for credentials, which then outlive the agent
   await reports('relay', 'CredentialsMissing', 'OA_OCM_CLIENT_ID');
   expect(await podOf('relay')).toEqual(classic);
   expect((await agents.get(ConfigMap, 'relay-cm')).data).toHaveProperty('clusterID');
-  expect(await agents.find(NetworkPolicy, 'relay-allow-muo-communication')).toBeUndefined();
+  expect(await agents.find(NetworkPolicy, 'relay-allow-muo-communication')).toBeDefined();
 
   await agents.patch(Secret, 'relay-token', { stringData: FLEET_LOGIN });
   await reports('relay', 'RollingOut');
   expect((await podOf('relay'))?.spec?.containers[0]?.command).toContain('--fleet-mode');
   expect((await agents.get(ConfigMap, 'relay-cm')).data).not.toHaveProperty('clusterID');
+  expect(await agents.find(NetworkPolicy, 'relay-allow-muo-communication')).toBeUndefined();
 
   await agents.delete(OcmAgent, 'relay');
   await becomes(async () => Object.keys(await uids()), ['Secret relay-token']);

@@ -17,6 +17,7 @@ spec:
   ocmAgentImage: quay.io/app-sre/ocm-agent:latest
   replicas: 2
   tokenSecret: my-ocm-token
+  tokenSource: Provided
   agentConfig:
     ocmBaseUrl: https://api.openshift.com
     services: [service_logs, clusters_mgmt]

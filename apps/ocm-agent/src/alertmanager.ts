@@ -17,13 +17,12 @@ import {
 import { ConfigMap, Namespace } from '@flotilla/runtime/kinds';
 import { isOrphanOfOriginal, ORIGINAL_MANAGER } from './adoption.ts';
 import { OcmAgent } from './api.ts';
-import { MONITORING_NAMESPACE, serviceUrl } from './names.ts';
+import { MONITORING_NAMESPACE, OUR_MANAGER, serviceUrl } from './names.ts';
 
 const ROUTE = { namespace: MONITORING_NAMESPACE, name: 'ocm-agent' };
 const TITLE = `ConfigMap ${ROUTE.namespace}/${ROUTE.name}`;
 const KEY = 'serviceURL';
 export const ALERT_SERVICE = 'service_logs';
-const OUR_MANAGER = 'flotilla-ocm-agent';
 
 const monitoringNamespaceUse = read(Namespace, { only: { name: ROUTE.namespace } });
 export const alertmanagerUses: readonly Use[] = [read(ConfigMap, { only: ROUTE }), monitoringNamespaceUse];

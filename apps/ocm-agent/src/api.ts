@@ -5,6 +5,8 @@ export const API_VERSION = 'ocmagent.managed.openshift.io/v1alpha1';
 
 const NOT_A_URL = 'must be an http:// or https:// URL';
 
+const tokenSource = z.enum(['PullSecret', 'Provided']).optional();
+
 const agentConfig = z.object({
   ocmBaseUrl: z
     .string()
@@ -40,8 +42,9 @@ const spec = z.object({
     .regex(/^\S+$/, 'must not be empty or hold white space')
     .describe('The container image of the agent.'),
   replicas: z.int32().min(0).meta({ format: 'int32' }).describe('How many pods to run.'),
-  tokenSecret: schemas.objectName.describe(
-    "The Secret with the agent's credentials. For a classic agent, the operator makes it from the cluster's pull secret unless you have made it.",
+  tokenSecret: schemas.objectName.describe("The Secret with the agent's credentials. `tokenSource` says who makes it."),
+  tokenSource: tokenSource.describe(
+    "Whether you make a classic agent's Secret (`Provided`), or the operator does, from the cluster's pull secret (`PullSecret`). Default: `Provided` if you have ever provided this agent's Secret, else `PullSecret`. Not used in fleet mode.",
   ),
   fleetMode: z
     .boolean()
@@ -68,10 +71,9 @@ const status = z.object({
     .describe(
       'Where Alertmanager should send alerts for this agent. A classic agent serves it only with `service_logs`.',
     ),
-  tokenSource: z
-    .enum(['PullSecret', 'Provided'])
-    .optional()
-    .describe('Whether the operator keeps the token Secret (`PullSecret`) or you do (`Provided`).'),
+  tokenSource: tokenSource.describe(
+    'Whether the operator keeps the token Secret (`PullSecret`) or you do (`Provided`).',
+  ),
   ...schemas.statusFields,
 });
 

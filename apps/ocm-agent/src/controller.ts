@@ -30,9 +30,10 @@ import {
 } from './alertmanager.ts';
 import { OcmAgent, type AgentStatus } from './api.ts';
 import { clusterUses } from './cluster.ts';
-import { credentialsOf, noteProvidedSecret } from './credentials.ts';
+import { credentialsOf, tokenWarnings } from './credentials.ts';
 import { serviceUrl } from './names.ts';
 import { networkPolicies, services } from './network.ts';
+import { noteProvidedSecret } from './provided-secret.ts';
 import { pullSecretUse } from './pull-secret.ts';
 import { caBundleHandover, isCaBundle } from './trusted-ca.ts';
 import { disruptionBudget, workloadOf } from './workload.ts';
@@ -104,7 +105,11 @@ function planAgent(agent: OcmAgent, namespace: string, context: Context): Outcom
       serviceURL: serviceUrl(agent),
       tokenSource: credentials.source,
     },
-    events: [...unknownServices(agent), ...(agent.spec.fleetMode || takesAlerts(agent) ? [] : [NO_ALERTS])],
+    events: [
+      ...tokenWarnings(agent, credentials),
+      ...unknownServices(agent),
+      ...(agent.spec.fleetMode || takesAlerts(agent) ? [] : [NO_ALERTS]),
+    ],
     gauges: [
       { name: PULL_SECRET_INVALID, labels: { ocmagent_name: agent.metadata.name }, value: lacksPullSecret ? 1 : 0 },
     ],

@@ -7,6 +7,7 @@ import {
   BY_ORIGINAL,
   caBundle,
   clusterVersion,
+  CONFIG,
   configMap,
   FLEET_LOGIN,
   HEALTHY,
@@ -21,6 +22,10 @@ import {
 
 const FLEET = { fleetMode: true };
 const OLD = { access_token: 'old' };
+const SEALED = { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', name: 'login', uid: 'a', controller: true };
+const RELEASE = {
+  metadata: { ownerReferences: null, annotations: { 'flotilla.io/owner': null, 'flotilla.io/token-digest': null } },
+};
 const running = Deployment.of({
   metadata: { name: 'relay', namespace: NS, ...ownedBy() },
   spec: {
@@ -35,7 +40,8 @@ describe('whose the token Secret is', () => {
     ["the agent's", {}, [secret(OLD, ownedBy())], 'PullSecret'],
     ['left without an owner by the original', {}, [secret(OLD, BY_ORIGINAL)], 'PullSecret'],
     ["the user's", {}, [secret(OLD)], 'Provided'],
-    ["another agent's", {}, [secret(OLD, { ...ownedBy('other'), ...BY_ORIGINAL })], 'Provided'],
+    ["another agent's", {}, [secret(OLD, ownedBy('other'))], 'PullSecret'],
+    ["another controller's", {}, [secret(OLD, { ownerReferences: [SEALED] })], 'Provided'],
     ['fleet credentials', FLEET, [secret(FLEET_LOGIN)], 'Provided'],
     ['fleet credentials that the original touched', FLEET, [secret(FLEET_LOGIN, BY_ORIGINAL)], 'Provided'],
     ['the same after fleet mode is turned off', {}, [secret(FLEET_LOGIN, BY_ORIGINAL)], 'Provided'],
@@ -63,8 +69,25 @@ describe('whose the token Secret is', () => {
       secret({ ...OLD, ...added }, ownedBy()),
     ]);
     const patches = children.flatMap((child) => ('patch' in child ? [child.merge] : []));
-    expect(patches).toEqual(released ? [{ metadata: { ownerReferences: null } }] : []);
+    expect(patches).toEqual(released ? [RELEASE] : []);
   });
+});
+
+test.each([
+  ['a server-side apply of a token', {}, 'mine', { manager: 'flux', operation: 'Apply' }, true],
+  ['kubectl apply', {}, 'mine', { manager: 'kubectl-client-side-apply', operation: 'Update' }, true],
+  ['an edit', {}, 'mine', { manager: 'kubectl-edit', operation: 'Update' }, false],
+  ['an edit under Provided', { tokenSource: 'Provided' }, 'mine', { manager: 'kubectl-edit' }, true],
+  ['an apply under PullSecret', { tokenSource: 'PullSecret' }, 'mine', { manager: 'flux', operation: 'Apply' }, false],
+  ['an apply of a label, and a new pull secret', {}, 'old', { manager: 'labeller', operation: 'Apply' }, false],
+])('whether our Secret passes to the user after %s', async (_, spec, token, writer, passes) => {
+  const { annotations } = (await planAgent(agent(), [...HEALTHY, pullSecretWith('old')])).find(Secret).metadata;
+  const stored = secret({ access_token: token }, { ...ownedBy(), annotations, managedFields: [writer] });
+  const outcome = await planAgent(agent(spec), [...HEALTHY, stored]);
+  expect(actions(outcome).filter((action) => action.includes('Secret'))).toEqual([
+    `${passes ? 'patch' : 'apply'} Secret login`,
+  ]);
+  expect(outcome.status).toMatchObject({ tokenSource: passes ? 'Provided' : 'PullSecret' });
 });
 
 test.each([
@@ -79,31 +102,21 @@ test.each([
   expect(outcome.gauges).toMatchObject([{ value: 0 }]);
 });
 
-describe('the note of a provided Secret', () => {
-  const NOTE = 'flotilla.io/provided-secret';
-  const noted = (spec = {}) => agent(spec, { annotations: { [NOTE]: 'login' } });
-
-  test.each([
-    ['is set once the user provides one', agent(), [secret(OLD)], ['login']],
-    ['is set only once', noted(), [secret(OLD)], []],
-    ['is not set for our own Secret', agent(), [], []],
-    ['is not set in fleet mode, which never makes one', agent(FLEET), [secret(FLEET_LOGIN)], []],
-    ['stays while a restored agent waits', noted(), [], []],
-    ['goes when the spec names another', noted({ tokenSecret: 'next' }), [], [null]],
-    ['goes when the user deletes the Secret', { ...noted(), status: { tokenSource: 'Provided' } }, [], [null]],
-  ])('%s', async (_, resource, objects, values) => {
-    const { children = [] } = await planAgent(resource, [...HEALTHY, ...objects]);
-    expect(children.flatMap((child) => ('patch' in child ? [child.merge.metadata.annotations[NOTE]] : []))).toEqual(
-      values,
-    );
-  });
-
-  test('makes a restored agent wait for that Secret, for as long as it takes', async () => {
-    const { status } = await planAgent(noted(), HEALTHY);
-    const outcome = await planAgent({ ...noted(), status }, HEALTHY);
-    expect(outcome.problems).toMatchObject([{ reason: 'CredentialsMissing', message: expect.stringContaining(NOTE) }]);
-    expect([outcome.find(Secret), outcome.find(Deployment)]).toEqual([undefined, undefined]);
-  });
+test.each([
+  ['https://api.openshift.com', {}, [], false],
+  ['https://api.stage.openshift.com:443/v1', {}, [], false],
+  ['http://api.openshift.com', {}, [], true],
+  ['https://api.openshift.com.example', {}, [], true],
+  ['https://api.openshift.com:MARKER@ocm.example', {}, [], true],
+  ['https://ocm.example', { tokenSource: 'PullSecret' }, [], false],
+  ['https://ocm.example', {}, [secret(OLD)], false],
+])("whether %s gets a warning about the cluster's token (%#)", async (ocmBaseUrl, spec, objects, warns) => {
+  const { events } = await planAgent(agent({ agentConfig: { ...CONFIG, ocmBaseUrl }, ...spec }), [
+    ...HEALTHY,
+    ...objects,
+  ]);
+  expect(events).toMatchObject(warns ? [{ reason: 'ClusterTokenSentElsewhere' }] : []);
+  expect(JSON.stringify(events)).not.toContain('MARKER');
 });
 
 describe.each([

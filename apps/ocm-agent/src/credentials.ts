@@ -1,46 +1,66 @@
-import {
-  isControlledBy,
-  isProblem,
-  secretData,
-  waiting,
-  type Child,
-  type Context,
-  type Obj,
-  type Problem,
-} from '@flotilla/runtime';
+// Where an agent's credentials come from, and whether its pods could start with them.
+import { isProblem, waiting, type Context, type Notice, type Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { OcmAgent } from './api.ts';
+import { FLEET_KEYS, TOKEN_KEY } from './names.ts';
+import { agentThatProvides, formerSecret } from './provided-secret.ts';
 import { clusterToken } from './pull-secret.ts';
+import { isOperatorsToken, secretHolding } from './token-owner.ts';
 
-export const TOKEN_KEY = 'access_token';
-const PROVIDED = 'flotilla.io/provided-secret';
-const FLEET_KEYS = ['OA_OCM_CLIENT_ID', 'OA_OCM_CLIENT_SECRET', 'OA_OCM_URL'];
+const RED_HAT_HOST = /\.(openshift|openshiftusgov)\.com$/;
 
 export interface Credentials {
-  /** Unset while a restored agent waits for its Secret. */
+  /** Unset while the agent waits for a Secret that it has not seen, as after a restore. */
   readonly source?: 'PullSecret' | 'Provided';
   /** Whether a pod could start with them. A problem does not rule that out: the last good token still serves. */
   readonly usable: boolean;
-  /** The token Secret, if it is the operator's to write. */
+  /** The token Secret, if the operator keeps it. */
   readonly secret?: Secret;
+  /** The Secret in which the user provides a classic agent's token, or last did. */
+  readonly providedIn?: string;
   readonly problems: readonly Problem[];
 }
 
 export function credentialsOf(agent: OcmAgent, context: Context): Credentials {
-  const { tokenSecret: name, fleetMode } = agent.spec;
-  const stored = context.peek(Secret, name);
+  const { tokenSecret: name, tokenSource, fleetMode } = agent.spec;
   if (fleetMode) return provided(name, FLEET_KEYS, context);
-  if (stored && !isOurToken(stored, agent, context)) return provided(name, [TOKEN_KEY], context);
-  // A restore brings annotations back, but no status. A backup tool would skip a Secret whose name we had taken.
-  if (!stored && !agent.status?.tokenSource && agent.metadata.annotations?.[PROVIDED] === name) {
-    const message = `Secret ${name} was provided before, and does not exist: restore it, or remove the annotation ${PROVIDED} to use the pull secret`;
-    return { usable: false, problems: [waiting('CredentialsMissing', message)] };
-  }
+  const stored = context.peek(Secret, name);
+  if (!stored) return whileAbsent(agent, context);
 
-  const holding = (data: Record<string, string>): Secret => Secret.of({ metadata: { name }, type: 'Opaque', data });
+  if (isOperatorsToken(stored, agent, context)) {
+    if (tokenSource !== 'Provided') return fromPullSecret(name, context);
+    const message = `spec.tokenSource is Provided, but Secret ${name} holds the cluster's token: put yours in its place, or name another Secret`;
+    return { source: 'Provided', ...unusable('CredentialsMissing', message) };
+  }
+  if (tokenSource !== 'PullSecret') return { ...provided(name, [TOKEN_KEY], context), providedIn: name };
+  const message = `spec.tokenSource is PullSecret, but Secret ${name} was not made by this operator: delete it, or name another Secret`;
+  return { source: 'Provided', providedIn: name, ...unusable('Conflict', message) };
+}
+
+/** The cluster's token fills the gap only if nothing says that a user's Secret belongs there. */
+function whileAbsent(agent: OcmAgent, context: Context): Credentials {
+  const { tokenSecret: name, tokenSource } = agent.spec;
+  const former = formerSecret(agent, context);
+  if (tokenSource === 'Provided') return { ...provided(name, [TOKEN_KEY], context), providedIn: former };
+  if (former !== undefined && tokenSource === undefined) {
+    const place = former === name ? 'there' : `in Secret ${former}`;
+    const message = `Secret ${name} does not exist, and this agent's token was provided ${place}: create it with the key ${TOKEN_KEY}, or set spec.tokenSource to PullSecret to use the cluster's token`;
+    return {
+      source: agent.status?.tokenSource && 'Provided',
+      providedIn: former,
+      ...unusable('CredentialsMissing', message),
+    };
+  }
+  const other = agentThatProvides(name, agent, context);
+  if (!other) return fromPullSecret(name, context);
+  const message = `Secret ${name} does not exist, and OcmAgent ${other} expects it to be provided: create it with the key ${TOKEN_KEY}, or name another Secret`;
+  return unusable('CredentialsMissing', message);
+}
+
+function fromPullSecret(name: string, context: Context): Credentials {
   const found = clusterToken(context);
   if (!isProblem(found)) {
-    const secret = holding(secretData({ [TOKEN_KEY]: found }));
+    const secret = secretHolding(name, Buffer.from(found).toString('base64'));
     return { source: 'PullSecret', usable: true, secret, problems: [] };
   }
   const lastGood = context.get(Secret, name)?.data?.[TOKEN_KEY];
@@ -50,39 +70,9 @@ export function credentialsOf(agent: OcmAgent, context: Context): Credentials {
   return {
     source: 'PullSecret',
     usable: Boolean(lastGood),
-    secret: lastGood ? holding({ [TOKEN_KEY]: lastGood }) : undefined,
+    secret: lastGood ? secretHolding(name, lastGood) : undefined,
     problems: [{ ...found, message: `${found.message}: ${advice}` }],
   };
-}
-
-/** Notes on a classic agent which Secret its user provides, so that it waits for that Secret after a restore. */
-export function noteProvidedSecret(agent: OcmAgent, { source }: Credentials): Child[] {
-  const name = source === 'Provided' && !agent.spec.fleetMode ? agent.spec.tokenSecret : undefined;
-  if (!source || name === agent.metadata.annotations?.[PROVIDED]) return [];
-  return [{ patch: agent, merge: { metadata: { annotations: { [PROVIDED]: name ?? null } } } }];
-}
-
-/**
- * A user who turns an agent to fleet mode may put the new credentials into the token Secret that it already has. The
- * agent then gives that Secret up, or they would be pruned with it, or collected when the agent goes.
- */
-export function releaseFleetCredentials(agent: OcmAgent, mounted: readonly string[], context: Context): Child[] {
-  const { tokenSecret, fleetMode } = agent.spec;
-  const names = [...new Set([tokenSecret, ...mounted])].filter((name) => fleetMode || name !== tokenSecret);
-  return names.flatMap((name) => {
-    const secret = context.peek(Secret, name);
-    if (!secret || !isControlledBy(secret, agent) || !holdsFleetKeys(secret, context)) return [];
-    const others = secret.metadata.ownerReferences?.filter(({ uid }) => uid !== agent.metadata.uid);
-    return [{ patch: secret, merge: { metadata: { ownerReferences: others?.length ? others : null } } }];
-  });
-}
-
-function isOurToken(secret: Obj, agent: OcmAgent, context: Context): boolean {
-  return isControlledBy(secret, agent) || (context.owns(secret) && !holdsFleetKeys(secret, context));
-}
-
-function holdsFleetKeys({ metadata }: Obj, context: Context): boolean {
-  return FLEET_KEYS.some((key) => context.get(Secret, metadata.name)?.data?.[key] !== undefined);
 }
 
 function provided(name: string, keys: readonly string[], context: Context): Credentials {
@@ -90,5 +80,17 @@ function provided(name: string, keys: readonly string[], context: Context): Cred
   const missing = keys.filter((key) => !secret?.data?.[key]).join(', ');
   if (!missing) return { source: 'Provided', usable: true, problems: [] };
   const message = secret ? `Secret ${name} lacks ${missing}` : `Secret ${name} does not exist: it needs ${missing}`;
-  return { source: 'Provided', usable: false, problems: [waiting('CredentialsMissing', message)] };
+  return { source: 'Provided', ...unusable('CredentialsMissing', message) };
+}
+
+function unusable(reason: string, message: string): Credentials {
+  return { usable: false, problems: [waiting(reason, message)] };
+}
+
+/** The original sends the cluster's token to any address, so such a spec keeps its meaning. */
+export function tokenWarnings({ spec }: OcmAgent, { source }: Credentials): Notice[] {
+  const { protocol, hostname, origin } = new URL(spec.agentConfig.ocmBaseUrl);
+  if (source !== 'PullSecret' || spec.tokenSource || (protocol === 'https:' && RED_HAT_HOST.test(hostname))) return [];
+  const message = `Unless you provide Secret ${spec.tokenSecret}, the agent logs in to ${origin} with the cluster's token, and that is not Red Hat's OCM over HTTPS: set spec.tokenSource to Provided, or to PullSecret if you mean it`;
+  return [{ type: 'Warning', reason: 'ClusterTokenSentElsewhere', message }];
 }

@@ -12,7 +12,7 @@ type Metadata = Partial<Obj['metadata']>;
 
 export const NS = 'agents';
 export const OPENSHIFT = [ClusterVersion, ClusterProxy, ServiceMonitor];
-export const CONFIG = { ocmBaseUrl: 'https://ocm.example', services: ['service_logs'] };
+export const CONFIG = { ocmBaseUrl: 'https://api.openshift.com', services: ['service_logs'] };
 export const FLEET_LOGIN = {
   OA_OCM_CLIENT_ID: 'id',
   OA_OCM_CLIENT_SECRET: 'secret',

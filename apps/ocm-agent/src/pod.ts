@@ -1,12 +1,12 @@
 import { schemas } from '@flotilla/runtime';
-import type { Affinity, EnvVar, PodSpec, Volume, VolumeMount } from '@flotilla/runtime/kinds';
+import type { Affinity, Deployment, EnvVar, PodSpec, Volume, VolumeMount } from '@flotilla/runtime/kinds';
 import type { OcmAgent } from './api.ts';
 import type { ProxySettings } from './cluster.ts';
-import { TOKEN_KEY } from './credentials.ts';
-import { AGENT_PORT, appLabel, configName } from './names.ts';
+import { AGENT_PORT, appLabel, configName, TOKEN_KEY } from './names.ts';
 import { CA_BUNDLE, CA_KEY } from './trusted-ca.ts';
 
 const INFRA_NODE = 'node-role.kubernetes.io/infra';
+const FLEET_FLAG = '--fleet-mode';
 const DEFAULT_RESOURCES = { requests: { cpu: '1m', memory: '30Mi' }, limits: { cpu: '50m', memory: '128Mi' } };
 
 const configPath = (agent: OcmAgent): string => `/configs/${configName(agent)}`;
@@ -38,10 +38,18 @@ export function podSpec(agent: OcmAgent, proxy: ProxySettings, mountsCaBundle: b
   };
 }
 
+export function mountedSecrets(deployment: Deployment | undefined): string[] {
+  return deployment?.spec?.template.spec?.volumes?.flatMap(({ secret }) => secret?.secretName ?? []) ?? [];
+}
+
+export function runsInFleetMode(deployment: Deployment | undefined): boolean {
+  return deployment?.spec?.template.spec?.containers.some(({ command }) => command?.includes(FLEET_FLAG)) ?? false;
+}
+
 function commandOf(agent: OcmAgent): string[] {
   const config = configPath(agent);
   const identity = agent.spec.fleetMode
-    ? ['--fleet-mode']
+    ? [FLEET_FLAG]
     : [`--cluster-id=@${config}/clusterID`, `--access-token=@${secretPath(agent)}/${TOKEN_KEY}`];
   return ['ocm-agent', 'serve', `--services=@${config}/services`, `--ocm-url=@${config}/ocmBaseURL`, ...identity];
 }

@@ -3,9 +3,10 @@ import { isProblem, workloadProblems, type Applied, type Child, type Context, ty
 import { ConfigMap, Deployment, PodDisruptionBudget, Secret } from '@flotilla/runtime/kinds';
 import type { OcmAgent } from './api.ts';
 import { clusterIdOf, proxyOf } from './cluster.ts';
-import { releaseFleetCredentials, type Credentials } from './credentials.ts';
+import type { Credentials } from './credentials.ts';
 import { appLabel, configName } from './names.ts';
-import { podSpec } from './pod.ts';
+import { mountedSecrets, podSpec } from './pod.ts';
+import { releaseSecrets } from './token-owner.ts';
 import { caBundleOf } from './trusted-ca.ts';
 
 const DIGEST = 'flotilla.io/config-digest';
@@ -19,7 +20,7 @@ export interface Workload {
 export function workloadOf(agent: OcmAgent, credentials: Credentials, context: Context): Workload {
   const { name } = agent.metadata;
   const running = context.getOwn(Deployment, name);
-  const mounted = running?.spec?.template.spec?.volumes?.flatMap(({ secret }) => secret?.secretName ?? []) ?? [];
+  const mounted = mountedSecrets(running);
   const [clusterId, ca] = [clusterIdOf(agent, context), caBundleOf(context)];
   // While the Deployment is held, no Secret is pruned: not one that it mounts under a former name either.
   const heldBy = [...(credentials.usable ? [] : credentials.problems), ...[clusterId, ca].filter(isProblem)];
@@ -32,7 +33,7 @@ export function workloadOf(agent: OcmAgent, credentials: Credentials, context: C
   const token: Applied[] = credentials.secret
     ? [{ apply: credentials.secret, foreign: 'use', heldBy: isTokenMounted ? heldBy : [] }]
     : [];
-  const released = releaseFleetCredentials(agent, mounted, context);
+  const released = releaseSecrets(agent, mounted, context);
 
   const bundle = isProblem(ca) ? undefined : ca;
   const annotations = { [DIGEST]: context.digest([storedConfig, storedToken, bundle]) };

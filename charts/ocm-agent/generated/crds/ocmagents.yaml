@@ -105,8 +105,15 @@ spec:
                   type: string
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                  description: The Secret with the agent's credentials. For a classic agent, the operator makes it from the cluster's pull
-                    secret unless you have made it.
+                  description: The Secret with the agent's credentials. `tokenSource` says who makes it.
+                tokenSource:
+                  description: "Whether you make a classic agent's Secret (`Provided`), or the operator does, from the cluster's pull
+                    secret (`PullSecret`). Default: `Provided` if you have ever provided this agent's Secret, else
+                    `PullSecret`. Not used in fleet mode."
+                  type: string
+                  enum:
+                    - PullSecret
+                    - Provided
                 fleetMode:
                   description: Whether the agent sends notifications about many hosted clusters, with client credentials, instead of about
                     this one.
