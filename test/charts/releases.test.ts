@@ -6,7 +6,7 @@ import { commonValues } from '../../tools/generate/common-values.ts';
 import { OPERATORS } from '../../tools/generate/project.ts';
 import { blocksOf } from '../docs/pages.ts';
 import { eventually, kubeconfigText, parseManifests, root, run, startCluster } from '../harness/index.ts';
-import { EVERYTHING, HELMS, ofKind } from './helm.ts';
+import { EVERYTHING, HELMS } from './helm.ts';
 import { differences, drift } from './stored.ts';
 import { choicesFor, GLOBAL_CHOICES, NAMESPACES } from './value-changes.ts';
 
@@ -62,21 +62,12 @@ describe.each(HELMS)('%s', (helm) => {
     await inOperators(['uninstall', 'all']);
   });
 
-  test('changes the strategy that the server filled in, and nameOverride under a fixed name', async () => {
+  test('changes the strategy, and nameOverride under a fixed name', async () => {
     const args = ['upgrade', '--install', 'old', 'charts/interconnect', '--values=-'];
     const fixed = { fullnameOverride: 'fixed', crds: { enabled: false } };
     await inOperators(args, fixed);
-    const serverSide = helm === 'helm';
-    // As release 0.1.0 left it: with a rollingUpdate that no manager owns.
-    const [deployment] = ofKind(parseManifests(await inOperators(['get', 'manifest', 'old'])), 'Deployment');
-    await cluster.in('operators').delete(Deployment, 'fixed');
-    await cluster[serverSide ? 'apply' : 'update']({ ...deployment, spec: { ...deployment.spec, strategy: undefined } }, 'helm');
-    const upgrade = async () => {
-      await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
-      return (await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy;
-    };
-    if (serverSide) expect(await upgrade()).toHaveProperty('rollingUpdate.maxSurge', 0);
-    expect(await upgrade()).toEqual({ type: 'Recreate' });
+    await inOperators(args, { ...fixed, leaderElection: { enabled: false }, nameOverride: 'renamed' });
+    expect((await cluster.get(Deployment, 'fixed', 'operators')).spec.strategy).toEqual({ type: 'Recreate' });
     await inOperators(['uninstall', 'old']);
   });
 });

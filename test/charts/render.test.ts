@@ -91,17 +91,12 @@ test.each([
   expect(monitor).toHaveProperty('spec.endpoints.0.scrapeTimeout', timeout);
 });
 
-test('`helm upgrade --reuse-values` from 0.1.0, which lacks the newer values, renders the same objects', async () => {
-  const lacking = {
-    stagedRestarts: null,
-    warnOfOtherReleases: null,
-    skupperRouterImage: null,
-    crds: { only: null },
-    rbac: { namespaced: null, allowTeamInstalls: null },
-    global: { crds: null },
-  };
-  const [reused, fresh] = await Promise.all([template('interconnect', lacking), template('interconnect')]);
-  expect(reused).toBe(fresh.replace(/.*--skupper-router-image=.*\n/, ''));
+test.each([
+  [true, 'Prune=false,Delete=false'],
+  [false, 'Prune=confirm'],
+])('with crds.keep: %s, Argo CD prunes no CRD unasked', async (keep, options) => {
+  const [crd] = ofKind(await render('interconnect', { crds: { keep } }), 'CustomResourceDefinition');
+  expect(crd.metadata.annotations).toHaveProperty(['argocd.argoproj.io/sync-options'], options);
 });
 
 test('the umbrella leaves out an operator that is not enabled', async () => {
@@ -255,13 +250,12 @@ describe('the Deployment', () => {
 describe('rights', () => {
   const aggregated = (role: { metadata: object }) => JSON.stringify(role.metadata).includes('aggregate-to');
 
-  test('users may write no status, FlowCollector or ProvisionManager through the built-in roles', async () => {
+  test('users may write meshes and KeyPairs, and nothing else, through the built-in roles', async () => {
     const rules = rulesOf(ofKind(await render('flotilla'), 'ClusterRole').filter(aggregated));
     const resources = (verb: string) => rules.filter(({ verbs }) => verbs.includes(verb)).flatMap((rule) => rule.resources);
     const written = ['create', 'update', 'patch', 'delete'].flatMap(resources);
-    expect(resources('get')).toEqual(expect.arrayContaining(['flowcollectors', 'provisionmanagers']));
-    expect(written).toEqual(expect.arrayContaining(['interconnects', 'interconnects/scale', 'keypairs', 'ocmagents']));
-    expect(written.join()).not.toMatch(/status|flowcollectors|provisionmanagers/);
+    expect(resources('get')).toEqual(expect.arrayContaining(['flowcollectors', 'provisionmanagers', 'ocmagents']));
+    expect(new Set(written)).toEqual(new Set(['interconnects', 'interconnects/scale', 'keypairs']));
   });
 
   test.each(['interconnect', 'openstack-keypair'])('with watchNamespaces, %s has no right in the cluster', async (chart) => {

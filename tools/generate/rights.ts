@@ -52,13 +52,15 @@ export function rightsOf(operator: Operator, chart: Chart): Rights {
   const clusterWide = own.filter(({ scope }) => scope === 'cluster').flatMap(({ rules }) => rules);
   const kinds = new Set(clusterWide.flatMap((rule) => rule.resources).map((name) => name.replace(/\/.*/, '')));
   const needsCluster = `The ${operator.name} operator needs cluster-wide rights on ${[...kinds].sort().join(', ')}, so a cluster administrator has to install it.`;
+  // Whoever writes a resource directs the operator's rights, and `edit` is meant to reach one namespace.
+  const editable = chart.adminsOnly === true || kinds.size > 0 ? [] : operator.apis;
   return {
     namespaced: operator.apis[0]?.namespaced ?? true,
     ...(kinds.size > 0 && { needsCluster }),
     operator: own,
     admin: kinds.size > 0 ? [] : mergeRules(own.flatMap(({ rules }) => rules)),
     view: resources(operator.apis, ['get', 'list', 'watch']),
-    edit: resources(chart.adminsOnly ? [] : operator.apis, ['create', 'update', 'patch', 'delete', 'deletecollection']),
+    edit: resources(editable, ['create', 'update', 'patch', 'delete', 'deletecollection']),
   };
 }
 

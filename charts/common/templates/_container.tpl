@@ -28,8 +28,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- define "flotilla.args" -}}
 {{- $values := .root.Values }}
 {{- $shared := $values.global.children }}
-{{- /* Their defaults are left out, so that an older image still starts. */}}
-{{- $staged := $values.stagedRestarts | default dict }}
+{{- $staged := $values.stagedRestarts }}
 {{- $flags := dict
   "metrics-bind-address" ":8080"
   "health-probe-bind-address" ":8081"
@@ -37,9 +36,9 @@ volumeMounts: {{- toYaml . | nindent 2 }}
   "leader-elect-id" (and $values.leaderElection.enabled .shard.lease)
   "log-level" $values.logLevel
   "concurrent" $values.concurrent
-  "staged-restarts" (eq (toString $staged.enabled) "false" | ternary "false" "")
-  "staged-restarts-first" (eq (toString $staged.first) "1" | ternary "" $staged.first)
-  "staged-restarts-at-once" (eq (toString $staged.atOnce) "5" | ternary "" $staged.atOnce)
+  "staged-restarts" (toString $staged.enabled)
+  "staged-restarts-first" $staged.first
+  "staged-restarts-at-once" $staged.atOnce
   "watch-namespaces" (include "flotilla.watchNamespaces" .root | fromYamlArray)
   "watch-label-selector" .shard.selector
   "child-labels" (mergeOverwrite (dict) ($shared.labels | default dict) ($values.children.labels | default dict))
@@ -60,7 +59,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- define "flotilla.env" -}}
 {{- $extra := .root.Values.extraEnv | default list }}
 {{- $ours := list (dict "name" "POD_NAMESPACE" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.namespace"))) }}
-{{- if and .root.Values.rbac.create (ne (toString .root.Values.warnOfOtherReleases) "false") }}
+{{- if and .root.Values.rbac.create .root.Values.warnOfOtherReleases }}
   {{- $ours = append $ours (dict "name" "FLOTILLA_SERVES" "value" (include "flotilla.claim" .root)) }}
 {{- end }}
 {{- with ((.shard.resources).limits).memory }}

@@ -8,7 +8,7 @@
 ---
 apiVersion: {{ $crd.apiVersion }}
 kind: {{ $crd.kind }}
-{{ include "flotilla.metadata" (dict "root" $ "name" $crd.metadata.name "cluster" true "keep" $.Values.crds.keep) }}
+{{ include "flotilla.metadata" (dict "root" $ "name" $crd.metadata.name "cluster" true "keep" $.Values.crds.keep "confirm" true) }}
 spec: {{- toYaml $crd.spec | nindent 2 }}
 {{- end }}
 {{- end }}

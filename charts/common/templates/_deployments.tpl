@@ -14,7 +14,7 @@ kind: Deployment
 {{ $metadata }}
 spec:
   replicas: {{ int .replicas }}
-  strategy: {{- include "flotilla.strategy" (list $ .name) | nindent 4 }}
+  strategy: {{- include "flotilla.strategy" $ | nindent 4 }}
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
@@ -70,30 +70,16 @@ spec:
 {{- end }}
 
 {{/*
-Takes (list $ deploymentName). The server refuses Recreate while `rollingUpdate` is set, and a server-side apply removes
-only fields that the same manager set. So Helm always sets it, and never leaves that to the server's defaults.
+The server refuses Recreate while `rollingUpdate` is set, and a server-side apply removes only fields that the same
+manager set. So Helm always sets it, and never leaves that to the server's defaults.
 */}}
 {{- define "flotilla.strategy" -}}
-{{- $name := last . }}
-{{- $ := first . }}
 {{- $strategy := $.Values.strategy | default dict }}
 {{- $type := $strategy.type | default (or $.Values.leaderElection.enabled $strategy.rollingUpdate | empty | ternary "Recreate" "RollingUpdate") }}
 {{- if ne $type "Recreate" }}
   {{- $rolling := $strategy.rollingUpdate | default dict }}
   {{- toYaml (dict "type" $type "rollingUpdate" (dict "maxSurge" (dig "maxSurge" "25%" $rolling) "maxUnavailable" (dig "maxUnavailable" "25%" $rolling))) }}
-{{- else if include "flotilla.hasDefaultedStrategy" (lookup "apps/v1" "Deployment" (include "flotilla.namespace" $) $name) }}
-  {{- /* This too stops the old pod first, and lets the next upgrade go on to Recreate. */}}
-  {{- toYaml (dict "type" "RollingUpdate" "rollingUpdate" (dict "maxSurge" 0 "maxUnavailable" "100%")) }}
 {{- else -}}
 type: Recreate
-{{- end }}
-{{- end }}
-
-{{/* Takes a stored Deployment. "true" if it was applied without a `rollingUpdate`, as by version 0.1.0 of the charts. */}}
-{{- define "flotilla.hasDefaultedStrategy" -}}
-{{- if dig "spec" "strategy" "rollingUpdate" dict . }}
-  {{- range dig "metadata" "managedFields" list . }}
-    {{- if and (eq .operation "Apply") (eq .manager "helm") (not (dig "f:spec" "f:strategy" "f:rollingUpdate" dict .fieldsV1)) }}true{{ end }}
-  {{- end }}
 {{- end }}
 {{- end }}

@@ -13,13 +13,11 @@
 {{- include "flotilla.imageReference" $image }}
 {{- end }}
 
-{{/* Takes (list $ image). Under `--reuse-values` a newer value is missing, and the operator's own default applies. */}}
+{{/* Takes (list $ image). */}}
 {{- define "flotilla.workloadImage" -}}
-{{- if last . }}
 {{- $image := deepCopy (last .) }}
 {{- with (first .).Values.global.imageRegistry }}{{ $_ := set $image "registry" . }}{{ end }}
 {{- include "flotilla.imageReference" $image }}
-{{- end }}
 {{- end }}
 
 {{/* The names in two lists of pull Secrets, joined by commas. An entry is a name, or `name: ...`. */}}

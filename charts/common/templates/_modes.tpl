@@ -1,16 +1,16 @@
 {{/* What a release installs. Each of the first two gives "true" or nothing. */}}
 {{- define "flotilla.installsCrds" -}}
-{{- if and .Values.crds.enabled (dig "crds" "enabled" true .Values.global) (not .Values.rbac.namespaced) }}true{{ end }}
+{{- if and .Values.crds.enabled .Values.global.crds.enabled (not .Values.rbac.namespaced) }}true{{ end }}
 {{- end }}
 
 {{/* Wrap each of a chart's own templates in this, so that `crds.only` leaves it out. */}}
 {{- define "flotilla.installsOperator" -}}
-{{- if not (or .Values.crds.only (dig "crds" "only" false .Values.global)) }}true{{ end }}
+{{- if not (or .Values.crds.only .Values.global.crds.only) }}true{{ end }}
 {{- end }}
 
 {{/* A YAML list. Empty means all. */}}
 {{- define "flotilla.watchNamespaces" -}}
-{{- $own := .Values.rbac.namespaced | default false | ternary (list (include "flotilla.namespace" .)) list }}
+{{- $own := .Values.rbac.namespaced | ternary (list (include "flotilla.namespace" .)) list }}
 {{- .Values.watchNamespaces | default $own | uniq | toYaml }}
 {{- end }}
 

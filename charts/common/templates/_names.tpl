@@ -77,6 +77,7 @@ An object's metadata. Takes a dict of `root` and, optionally:
   cluster              true for an object without a namespace
   labels, annotations  added to the common ones
   keep                 true if neither Helm nor Argo CD may delete it
+  confirm              true if Argo CD must ask before it prunes one that is not kept
 */}}
 {{- define "flotilla.metadata" -}}
 {{- $values := .root.Values }}
@@ -88,6 +89,9 @@ An object's metadata. Takes a dict of `root` and, optionally:
   {{- /* Or Argo CD stays OutOfSync once the chart no longer renders it. */}}
   {{- $options = list "IgnoreExtraneous" (get $annotations "argocd.argoproj.io/compare-options") }}
   {{- $_ := set $annotations "argocd.argoproj.io/compare-options" (compact $options | join ",") }}
+{{- else if .confirm }}
+  {{- $options := list "Prune=confirm" (get $annotations "argocd.argoproj.io/sync-options") }}
+  {{- $_ := set $annotations "argocd.argoproj.io/sync-options" (compact $options | join ",") }}
 {{- end -}}
 metadata:
   name: {{ .name | default (include "flotilla.fullname" .root) | quote }}

@@ -46,7 +46,7 @@ the operator's environment. libs/runtime/src/cli/other-releases.ts makes the sam
 
 {{/* A lookup that RBAC refuses fails the install, so a release looks only where it creates bindings itself. */}}
 {{- define "flotilla.otherReleasesWarning" -}}
-{{- if and .Values.rbac.create (ne (toString .Values.warnOfOtherReleases) "false") (include "flotilla.installsOperator" .) }}
+{{- if and .Values.rbac.create .Values.warnOfOtherReleases (include "flotilla.installsOperator" .) }}
 {{- $operator := include "flotilla.operatorName" . }}
 {{- $ours := include "flotilla.claim" . | fromJson }}
 {{- $places := include "flotilla.rulesByNamespace" . | fromYaml | keys }}

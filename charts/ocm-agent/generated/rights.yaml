@@ -219,17 +219,4 @@ view:
       - get
       - list
       - watch
-edit:
-  - apiGroups:
-      - ocmagent.managed.openshift.io
-    resources:
-      - managedfleetnotificationrecords
-      - managedfleetnotifications
-      - managednotifications
-      - ocmagents
-    verbs:
-      - deletecollection
-      - create
-      - update
-      - patch
-      - delete
+edit: []
