@@ -6,7 +6,7 @@ import { Pod, Secret } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { eventually, isWrite, kubeconfigText, root, startCluster } from '../harness/index.ts';
-import { flotilla, main, mesh, NEEDS_TLS } from './command.ts';
+import { flotilla, flotillaOnTerminal, main, mesh, NEEDS_TLS } from './command.ts';
 
 const IMAGE = 'registry.example/router:7';
 let cluster, operator, shop;
@@ -114,22 +114,63 @@ test('pause, resume and reconcile return once the operator has acted', async () 
   });
 });
 
-test('approve shows the loss, and lets it go ahead', async () => {
+/** A restore of a mesh without its passwords. Resolves to the message that asks for approval. */
+async function restoreAs(name) {
+  const { metadata } = await shop.get(Interconnect, 'crashing');
+  const annotations = JSON.parse(JSON.stringify(metadata.annotations).replaceAll('crashing', name));
+  await shop.apply(mesh(`${name}, annotations: ${JSON.stringify(annotations)}`));
+  await eventually(async () => (await reasonOf(name)) === 'ApprovalNeeded');
+  return (await shop.condition(Interconnect, name)).message;
+}
+const tokenOn = async (name) => (await shop.get(Interconnect, name)).metadata.annotations['flotilla.io/approve'];
+
+test('status and diff show a held change, and diff counts it as a difference', async () => {
+  const message = await restoreAs('restored');
+  expect((await asAdmin('status -n shop')).stdout).toMatch(/restored .* approval/);
+  for (const format of ['text', 'json', 'markdown']) {
+    expect(await asAdmin(`diff interconnect/restored -n shop -o ${format}`), format).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`Interconnect shop/restored: ApprovalNeeded: ${message}`),
+    });
+  }
+});
+
+test('without a terminal, approve shows the change and needs --yes', async () => {
   expect(await asAdmin('approve interconnect/fine -n shop')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('nothing to approve'),
   });
-  // A restore of the resource without its passwords.
-  const { metadata } = await shop.get(Interconnect, 'crashing');
-  const annotations = JSON.parse(JSON.stringify(metadata.annotations).replaceAll('crashing', 'restored'));
-  await shop.apply(mesh(`restored, annotations: ${JSON.stringify(annotations)}`));
-  await eventually(async () => (await reasonOf('restored')) === 'ApprovalNeeded');
-  expect((await asAdmin('status -n shop')).stdout).toMatch(/restored .* approval/);
-  expect(await asAdmin('approve interconnect/restored -n shop')).toMatchObject({
+  expect(await asAdmin('approve interconnect/restored -n shop', 'y\n')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/holds this change:\n.*restored-users/),
+    stderr: expect.stringMatching(/was not approved: .* add --yes/),
+  });
+  expect(await tokenOn('restored')).toBeUndefined();
+  expect(await asAdmin('approve interconnect/restored -n shop --yes')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/holds this change:\n.*restored-users[^]*approved/),
   });
   await eventually(() => shop.get(Secret, 'restored-users'));
+});
+
+test('on a terminal, approve asks about each resource, and takes only a yes', async () => {
+  const names = ['asked', 'asked-too'];
+  for (const name of names) await restoreAs(name);
+  const answer = (input, rest = '') =>
+    flotillaOnTerminal(`approve interconnects ${names.join(' ')} -n shop ${rest}`, { env: cluster.env, input });
+
+  // Nothing is the end of input. Output that is sent elsewhere must not hide what the question is about.
+  for (const [input, rest] of [['n\n\n'], [''], ['no\nyes please\n', '>/dev/null']]) {
+    expect(await answer(input, rest), input).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(
+        /asked-users.*\s+Approve it\? \[y\/N\][^]*asked was not approved[^]*asked-too was not/,
+      ),
+    });
+    expect(await Promise.all(names.map(tokenOn))).toEqual([undefined, undefined]);
+  }
+  expect(await answer('y\nYes\n')).toMatchObject({ code: 0 });
+  for (const name of names) await eventually(() => shop.get(Secret, `${name}-users`));
 });
 
 test('why gives the last restart and its cause', async () => {

@@ -12,6 +12,12 @@ export function flotilla(line: string, options?: RunOptions): Promise<Result> {
   return attempt(process.execPath, [main, ...line.split(' ').filter(Boolean)], options);
 }
 
+/** On a pseudo-terminal, which `script` provides. The line goes through a shell, and all output is in `stdout`. */
+export function flotillaOnTerminal(line: string, options?: RunOptions): Promise<Result> {
+  const command = `'${process.execPath}' '${main}' ${line}`;
+  return attempt('script', ['--quiet', '--return', '--command', command, '/dev/null'], options);
+}
+
 export function folderWith(files: Record<string, string | Buffer>, folder = scratchFolder()): string {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });

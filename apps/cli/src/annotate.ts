@@ -1,5 +1,4 @@
 // The commands that set an annotation, and wait until the operator has acted on it.
-import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf } from '@flotilla/kube-client';
 import { isPaused, type Obj } from '@flotilla/runtime';
@@ -9,7 +8,7 @@ import { serviceOf } from './cluster/installations.ts';
 import { approvalOf, currentReady } from './cluster/state.ts';
 import { argumentsFor, parseTargets } from './operators.ts';
 import { CLUSTER_OPTIONS, type Command, type OptionName, type Options } from './options.ts';
-import { print, progress, styled, warn } from './output/terminal.ts';
+import { canAsk, confirm, print, progress, styled, warn } from './output/terminal.ts';
 import { counted } from './output/words.ts';
 
 const POLL_MS = 300;
@@ -60,26 +59,22 @@ export const reconcile = commandFor({
 });
 
 export const approve = commandFor({
-  summary: 'Show what a held change will lose, and let it go ahead.',
+  summary: 'Show what a held change will do, and let it go ahead.',
   done: 'approved',
   options: ['yes'],
   async request(resource, { yes }) {
     if (isPaused(resource)) return whilePaused(resource);
     const approval = approvalOf(resource);
     if (!approval) return 'has nothing to approve';
-    print([styled('bold', `${nameOf(resource)} holds this change:`), `  ${approval.message}`]);
-    if (!yes && process.stdin.isTTY && !(await confirm('Approve it? [y/N] '))) return 'was not approved';
+    const change = [styled('bold', `${nameOf(resource)} holds this change:`), `  ${approval.message}`];
+    print(change);
+    if (!yes && !canAsk()) return 'was not approved: there is no terminal to ask on. To approve it, add --yes';
+    if (!yes && !(await confirm(change, 'Approve it?'))) return 'was not approved';
     // The token stands for just what was shown, so a change that came since stays held.
     const { token } = approval;
     return { annotations: { [APPROVE]: token }, isDone: (later) => approvalOf(later)?.token !== token };
   },
 });
-
-async function confirm(question: string): Promise<boolean> {
-  const terminal = createInterface(process.stdin, process.stderr);
-  const answer = await terminal.question(question).finally(() => terminal.close());
-  return /^y(es)?$/i.test(answer.trim());
-}
 
 function commandFor(action: Action): Command {
   return {
@@ -89,7 +84,8 @@ function commandFor(action: Action): Command {
     async run(args, options) {
       const targets = parseTargets(args);
       const isNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
-      if (!isNamed && !options.selector) throw new UsageError('name a resource as KIND/NAME, or select some with -l');
+      if (!isNamed && !options.selector?.trim())
+        throw new UsageError('name a resource as KIND/NAME, or select some with -l');
       if (isNamed && options['all-namespaces']) throw new UsageError('a name needs its namespace: use -n, not -A');
       const timeoutMs = parseTimeout(options.timeout);
       const cluster = await Cluster.open(options);

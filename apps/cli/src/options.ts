@@ -45,7 +45,7 @@ export const OPTIONS = {
     value: 'TIME',
     help: 'How long to wait for the operator, such as 90s or 5m; 0 does not wait. Default: 60s.',
   },
-  yes: { type: 'boolean', short: 'y', help: 'Do not ask first. Without a terminal, it never asks.' },
+  yes: { type: 'boolean', short: 'y', help: 'Do not ask first. Needed without a terminal.' },
   help: { type: 'boolean', short: 'h', help: 'Show this help.' },
   version: { type: 'boolean', help: 'Show the version.' },
 } as const;

@@ -42,7 +42,7 @@ export function report(result: Result, format: Format): void {
 
 function verdict({ resources, files, findings, changes, forbidden }: Result): string[] {
   const count = (wanted: Finding['severity']): number => findings.filter(({ severity }) => severity === wanted).length;
-  const waiting = count('waiting') > 0 ? `, ${counted(count('waiting'), 'input')} that only a cluster has` : '';
+  const waiting = count('waiting') > 0 ? `, ${count('waiting')} waiting for an input or an approval` : '';
   return [
     `Checked ${counted(resources, 'resource')} in ${counted(files, 'file')}: ${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}${waiting}.`,
     ...(changes === undefined
@@ -76,6 +76,6 @@ function markdown(result: Result, changes: readonly Difference[]): string[] {
     ...section('Errors', bullets('error')),
     ...section('Changes', changes.map(bulletOf)),
     ...section('Warnings', bullets('warning')),
-    ...section('Inputs that only a cluster has', bullets('waiting')),
+    ...section('Waiting for an input or an approval', bullets('waiting')),
   ]);
 }

@@ -17,7 +17,7 @@ const MAX_DOCUMENT_TOKENS = 2_000_000;
 const APIS = OPERATORS.flatMap(({ apis }) => apis);
 
 export interface Finding {
-  /** Only an error fails the check. `waiting` is for an input that only a cluster has. */
+  /** Only an error fails the check. `waiting` is for an approval, or an input that only a cluster has. */
   readonly severity: 'error' | 'warning' | 'waiting';
   readonly file?: string;
   readonly line?: number;

@@ -52,7 +52,7 @@ export function currentReady(resource: Obj): Condition | undefined {
   return observed === resource.metadata.generation ? ready : undefined;
 }
 
-/** The change that waits for a person: what it loses, and the token that lets it go ahead. */
+/** The change that waits for a person: what it does, and the token that lets it go ahead. */
 export function approvalOf(resource: Obj): { token: string; message: string } | undefined {
   for (const { message } of conditionsOf(resource)) {
     const [, shown, token] = /^(.*?flotilla\.io\/approve=([A-Za-z0-9-]+))/s.exec(message) ?? [];

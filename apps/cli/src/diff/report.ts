@@ -3,6 +3,7 @@ import type { Format } from '../options.ts';
 import { bulletOf, jsonOf, summaryOf, worstFirst } from '../output/effects.ts';
 import { code, codeBlock, comment } from '../output/markdown.ts';
 import { print, printJson, styled, warn } from '../output/terminal.ts';
+import { counted } from '../output/words.ts';
 
 export function report(comparison: Comparison, format: Format): void {
   const { differences, calls, held, incomplete, local } = comparison;
@@ -12,17 +13,18 @@ export function report(comparison: Comparison, format: Format): void {
     printJson({ changes, calls, held, notes, incomplete, comparedLocally: local });
   } else if (format === 'markdown') {
     const sorted = worstFirst(differences);
+    const summary = [
+      summaryOf(differences),
+      ...(held.length > 0 ? [`**It waits for the approval of ${counted(held.length, 'change')}.**`] : []),
+      ...(incomplete ? ['**This is incomplete: more may change.**'] : []),
+    ];
     print(
       comment([
-        [
-          '### flotilla diff',
-          '',
-          `${summaryOf(differences)}${incomplete ? ' **This is incomplete: more may change.**' : ''}`,
-          '',
-        ],
+        ['### flotilla diff', '', summary.join(' '), ''],
+        // First, since a long comment loses its end.
+        ...held.map((change) => [`- **held** ${code(change)}`]),
         ...sorted.map((one) => [bulletOf(one)]),
         ...calls.map((call) => [`- **call** ${code(call)}`]),
-        ...held.map((change) => [`- **held** ${code(change)}`]),
         ...(notes.length > 0 ? [['', '#### Notes', '', ...notes.map((note) => `- ${code(note)}`)]] : []),
         ...sorted
           .filter(({ hunks }) => hunks.length > 0)

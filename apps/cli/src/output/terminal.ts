@@ -1,4 +1,5 @@
 // All text leaves through this file, so that nothing from a cluster or a file can act on the terminal.
+import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -41,6 +42,22 @@ export function print(lines: readonly Line[]): void {
 
 export function warn(lines: readonly Line[]): void {
   write(process.stderr, lines);
+}
+
+/** Whether a person would see a question, and could answer it. */
+export const canAsk = (): boolean => process.stdin.isTTY && process.stderr.isTTY;
+
+/** Only a yes is true. `printed` is what the question is about, and is repeated if it did not reach the terminal. */
+export async function confirm(printed: readonly Line[], question: string): Promise<boolean> {
+  if (process.stdin.readableEnded) return false;
+  if (!process.stdout.isTTY) warn(printed);
+  process.stderr.write(`${question} [y/N] `);
+  // The terminal itself edits the line, so Ctrl-C ends the whole command.
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const answer = await new Promise<string | undefined>((resolve) => lines.once('line', resolve).once('close', resolve));
+  lines.close();
+  if (answer === undefined) warn(['']);
+  return /^y(es)?$/i.test(answer?.trim() ?? '');
 }
 
 export function printJson(value: unknown): void {

@@ -26,7 +26,7 @@ export function adviceFor(resource: Obj, state: State, { children, inputs }: Tre
     holds(resource, 'Restoring') && 'Restore the Secrets that the message names. The operator then goes on by itself.',
     holds(resource, 'RolloutHalted') &&
       "Other resources wait for this one. Make it healthy, or roll back the operator's last upgrade.",
-    state.approvalNeeded && `If the loss is intended: flotilla approve ${name}`,
+    state.approvalNeeded && `If you want that change: flotilla approve ${name}`,
     byReason.get(state.reason),
     ...(state.health === 'ready' ? [] : inputs).map((input) => {
       const title = `${input.kind} ${input.name}${input.namespace === undefined ? '' : ` in ${input.namespace}`}`;
