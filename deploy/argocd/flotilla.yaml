@@ -1,4 +1,5 @@
-# The one Application that you apply. It creates the two in applications/, in order, and deletes them in reverse.
+# The one Application that you apply. It creates the two in applications/, in order, and deletes them in reverse
+# once you confirm that.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

@@ -59,6 +59,14 @@ export class ArgoCd {
     );
   }
 
+  /** How often its controller has logged that it holds back the deletion of this Application. */
+  heldDeletionsOf(name: string): number {
+    const lines = this.#daemons.flatMap((daemon) => daemon.log().split('\n'));
+    const application = new RegExp(`application(=|":")${name}[ "]`);
+    return lines.filter((line) => line.includes('requires manual confirmation to delete') && application.test(line))
+      .length;
+  }
+
   /** The end of each program's log. */
   logs(): string {
     return this.#daemons.map((daemon) => daemon.log().slice(-3000)).join('\n');

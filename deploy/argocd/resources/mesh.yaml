@@ -4,6 +4,6 @@ kind: Interconnect
 metadata:
   name: mesh
 spec:
-  secureDefaults: true
+  hardened: true
   deploymentPlan:
     size: 2

@@ -5,6 +5,7 @@ metadata:
   name: {{ .Release.Name }}-operators
   annotations:
     argocd.argoproj.io/sync-wave: "0"
+    argocd.argoproj.io/sync-options: Prune=confirm,Delete=confirm
   finalizers: [resources-finalizer.argocd.argoproj.io]
 spec:
   project: {{ .Values.project }}
@@ -19,5 +20,6 @@ spec:
     server: {{ .Values.server }}
     namespace: {{ .Values.operators.namespace }}
   syncPolicy:
+    # Upgrades prune what a chart no longer renders. The CRDs' own annotations keep them.
     automated: {prune: true, selfHeal: true}
     syncOptions: [CreateNamespace=true, ServerSideApply=true]

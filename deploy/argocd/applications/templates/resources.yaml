@@ -5,6 +5,7 @@ metadata:
   name: {{ .Release.Name }}-resources
   annotations:
     argocd.argoproj.io/sync-wave: "1"
+    argocd.argoproj.io/sync-options: Prune=confirm,Delete=confirm
   finalizers: [resources-finalizer.argocd.argoproj.io]
 spec:
   project: {{ .Values.project }}
@@ -18,4 +19,5 @@ spec:
     namespace: {{ .Values.resources.namespace }}
   syncPolicy:
     automated: {prune: true, selfHeal: true}
-    syncOptions: [CreateNamespace=true, ServerSideApply=true]
+    # A resource takes its workloads and generated keys with it. Argo CD before 3.4 ignores the last two options here.
+    syncOptions: [CreateNamespace=true, ServerSideApply=true, Prune=confirm, Delete=confirm]
