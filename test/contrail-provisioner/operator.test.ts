@@ -175,6 +175,10 @@ describe.each([
       heldLists: [expect.stringContaining('Vrouter vrouter')],
     });
 
+    await ns.patchStatus(Vrouter, 'vrouter', { nodes });
+    await eventually(async () =>
+      expect((await ns.get(ProvisionManager, 'prov')).status).not.toHaveProperty('heldLists'),
+    );
     await ns.patchStatus(Vrouter, 'vrouter', { nodes: { w2: nodes.w2 } });
     await lists(ns, ['worker-2']);
     await ns.patchStatus(Vrouter, 'vrouter', { nodes: null });
@@ -213,6 +217,73 @@ describe.each([
     await ns.patchStatus(Vrouter, 'vrouter', { nodes: null });
     await saysThat(ns, /worker-1, worker-2/);
     expect(await hostnames(ns)).toEqual(['worker-1', 'worker-2']);
+  });
+
+  test.runIf(kubernetes === undefined)(
+    'a restart forgets neither who named a machine, nor what a list held',
+    async () => {
+      const numbers = [1, 2, 3, 4, 5, 6];
+      const naming = (...some: number[]) => ({ nodes: Object.fromEntries(some.map((i) => [`w${i}`, `10.1.0.${i}`])) });
+      const named = (...some: number[]) => some.map((i) => `worker-${i}`);
+      const ns = await running(
+        'records',
+        ...numbers.map((i) => peerPod(`w${i}`, `worker-${i}`)),
+        contrail(Vrouter, 'most', { status: naming(1, 2, 3, 4, 5) }),
+        contrail(Vrouter, 'few', { status: naming(6) }),
+      );
+      await ns.patchStatus(Vrouter, 'most', naming(1, 2));
+      await lists(ns, named(1, 2, 6));
+      await operator.settled();
+      expect(writesIn(ns, await operator.writesDuring(() => operator.restart()))).toEqual([]);
+
+      await operator.kill();
+      await ns.patchStatus(Vrouter, 'most', naming(1));
+      await ns.delete(Vrouter, 'few');
+      await operator.start();
+      await saysThat(ns, /worker-2, worker-6.*within the last hour, and Vrouter few was deleted/);
+      expect(await hostnames(ns)).toEqual(named(1, 2, 6));
+      await approve(ns, /worker-2, worker-6/);
+      await lists(ns, named(1));
+    },
+  );
+
+  test('link-local services are removed for an empty list, and never for an unset one', async () => {
+    const ns = cluster.in('link-local');
+    const state = (linkLocalServicesEntries?: object[]) =>
+      ns.apply(
+        contrail(ProvisionManager, 'prov', {
+          spec: {
+            serviceConfiguration: {
+              ...sdn.provisionManager.spec.serviceConfiguration,
+              containers: [{ name: 'provisioner', image: 'provisioner:R21.4' }],
+              globalVrouterConfiguration: { linkLocalServices: { linkLocalServicesEntries } },
+            },
+          },
+        }),
+      );
+    const hasService = async () =>
+      JSON.stringify((await ns.get(ConfigMap, `${PREFIX}-configmap-globalvrouter`)).data).includes('ntp');
+    await ns.apply([...authority, ...sdn.configAndKeystone, sdn.provisionerPod]);
+    await state();
+    await saysThat(ns, /link-local/);
+    await operator.settled();
+    expect(await isReleased(ns)).toBe(false);
+    await state([]);
+    await eventually(() => isReleased(ns));
+
+    await state([{ linkLocalServiceName: 'ntp' }]);
+    await eventually(hasService);
+    await operator.settled();
+    const writes = await operator.writesDuring(async () => {
+      await state();
+      await saysThat(ns, /link-local/);
+    });
+    expect(childWrites(ns, writes)).toEqual([]);
+    await approve(ns, /link-local/);
+    await eventually(async () => !(await hasService()));
+    await eventually(async () =>
+      expect((await ns.get(StatefulSet, WORKLOAD)).spec.template.metadata.labels.version).toBe('3'),
+    );
   });
 
   test('a resource that is restored first waits for its Secret, and for a peer with few of the machines', async () => {

@@ -1,7 +1,6 @@
 # A provisioner for a config API that is named by its addresses, so it needs no other Contrail kind.
 # With no peers, its node lists are empty, so its first pod starts only after you approve that.
-# Keep the image at R21.3 or later: an older one would delete every machine that the config API knows.
-# The provisioner also replaces Contrail's link-local services and encapsulation order with those below.
+# The link-local services and the encapsulation order below replace Contrail's.
 apiVersion: contrail.juniper.net/v1alpha1
 kind: ProvisionManager
 metadata:

@@ -61,7 +61,15 @@ const globalVrouterConfiguration = z.object({
     .optional()
     .describe('What picks one of several equal paths. If no field is true, all six are.'),
   linkLocalServices: z
-    .object({ linkLocalServicesEntries: z.array(linkLocalService).max(256).optional().describe('The services.') })
+    .object({
+      linkLocalServicesEntries: z
+        .array(linkLocalService)
+        .max(256)
+        .optional()
+        .describe(
+          "They replace all of Contrail's, so `[]` removes them. If unset, a provisioner that would remove them waits for approval.",
+        ),
+    })
     .optional()
     .describe('Services of the fabric that workloads reach at a link-local address.'),
 });
@@ -128,7 +136,7 @@ export const ProvisionManager = defineApi({
     heldLists: z
       .array(z.string())
       .optional()
-      .describe('The node lists that are held because they would lose machines, each with the cause.'),
+      .describe('The node lists that are held because they would lose machines, each with the cause and the machines.'),
     ...schemas.statusFields,
   }),
   initialStatus: { observedGeneration: -1 },

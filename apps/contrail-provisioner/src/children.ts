@@ -1,35 +1,31 @@
 // Everything that a ProvisionManager should have, and the order in which it may be written.
-import {
-  isProblem,
-  reconciling,
-  workloadProblems,
-  type Applied,
-  type Child,
-  type Context,
-  type Problem,
-} from '@flotilla/runtime';
+import { workloadProblems, type Applied, type Child, type Context, type Problem } from '@flotilla/runtime';
 import type { StatefulSet } from '@flotilla/runtime/kinds';
-import { leftovers } from './adoption.ts';
+import { initImageOf, leftovers } from './adoption.ts';
 import type { ProvisionManager } from './api.ts';
-import { readSigner, readTrust } from './authority.ts';
+import { readTrust } from './authority.ts';
 import { certificates } from './certificates.ts';
-import { apiServerFiles, type ConfigApi } from './config-api.ts';
+import { apiServerFiles, outsideAddresses, type ConfigApi } from './config-api.ts';
 import type { Containers } from './containers.ts';
 import { configMapChild } from './files.ts';
-import { historyOf, mayRelease, noteRelease } from './first-release.ts';
+import { historyOf, noteRelease } from './first-release.ts';
 import { globalVrouterFile } from './global-vrouter.ts';
-import { addressProblems, identities, release, type OwnPod } from './handshake.ts';
+import { addressProblems, identities, isOutdated, release, type OwnPod } from './handshake.ts';
 import { keystoneFiles } from './keystone.ts';
 import type { Pod } from './kinds.ts';
 import { FEEDS } from './names.ts';
 import { nodeLists } from './node-lists.ts';
 import type { PodSettings } from './pod-settings.ts';
 import { podTemplate } from './pod-template.ts';
-import { awaitsAdoption, statefulSet } from './stateful-set.ts';
+import { isUp, missingForNewPods } from './replacement.ts';
+import { startGate } from './start-gate.ts';
+import { awaitsAdoption, replacesPods, statefulSet, versionOf } from './stateful-set.ts';
 
 export interface Inputs {
   readonly resource: ProvisionManager;
   readonly containers: Containers;
+  /** The operator's flag. */
+  readonly initImage: string;
   readonly settings: PodSettings;
   readonly api: ConfigApi;
   /** All in the namespace. */
@@ -58,24 +54,30 @@ export function provision(inputs: Inputs, context: Context): Provisioning {
   const awaitsPods = lacksPods && (history.restored || !history.note);
   const tls = certificates(resource, addresses, { trust, awaitsPods }, context);
   const globalVrouter = globalVrouterOf(inputs);
-  const readAtStart = [keystone.child, ...globalVrouter.children];
-  const files = [...lists.children, apiServerFiles(resource, api, ips), tls.child, ...readAtStart];
+  const wanted = workloadOf(inputs, globalVrouter.text);
+  const isReplacing = stored !== undefined && replacesPods(stored, wanted);
+  const start = { ...inputs, history, isUnchanged: stored !== undefined && !isReplacing };
+  const gate = startGate(start, lists, addresses.length > 0, context);
+  const isHeld = gate.workload.length > 0;
+
+  const readAtStart = [{ ...keystone.child, heldBy: gate.api }, ...(isHeld ? [] : globalVrouter.children)];
+  const apiServer = { ...apiServerFiles(resource, api, ips), heldBy: gate.api };
+  const files = [...lists.children, apiServer, tls.child, ...readAtStart];
 
   const unwritten = [...lists.problems, ...keystone.problems];
-  const mayStart = addresses.length > 0 && mayRelease(history, lists, context) && unwritten.length === 0;
-  const released = provisioners.filter(({ ip }) => mayStart && tls.certified.has(ip));
-  const present = { peers: lists.peers, holdsLists: lists.heldLists.length > 0, lacksPods };
+  const version = versionOf(history.released ? (stored ?? wanted) : wanted);
+  const admitted = gate.admitsPods && unwritten.length === 0 ? provisioners : [];
+  const released = admitted.filter((pod) => tls.certified.has(pod.ip) && !isOutdated(pod, version));
+  const outsideApi = isHeld ? undefined : outsideAddresses(resource);
+  const present = { ...lists, outsideApi, holdsLists: lists.heldLists.length > 0, lacksPods };
   const note = noteRelease(resource, history, present, lists.children);
 
-  // Adoption replaces the pods, so it waits until a new pod could get its files and a certificate.
-  const isAdopting = stored !== undefined && awaitsAdoption(stored);
-  const noList = !lists.areComplete && reconciling('Progressing', 'The take-over waits for every node list');
-  const heldBy = isAdopting ? [...unwritten, readSigner(trust, context), noList].filter(isProblem) : [];
-  const template = podTemplate(resource, inputs.containers, settings);
+  const isGuarded = isReplacing && (awaitsAdoption(stored) || (isUp(stored, provisioners) && settings.replicas > 0));
+  const lacking = isGuarded ? [...unwritten, ...missingForNewPods({ stored, wanted, trust, lists }, context)] : [];
   const workload: Applied = {
-    apply: statefulSet(resource, { replicas: settings.replicas, template, globalVrouter: globalVrouter.text }, stored),
-    after: isAdopting ? [...readAtStart, tls.child] : readAtStart,
-    heldBy,
+    apply: wanted,
+    after: isGuarded ? [...readAtStart, tls.child] : readAtStart,
+    heldBy: [...lacking, ...gate.workload],
   };
 
   return {
@@ -89,6 +91,13 @@ export function provision(inputs: Inputs, context: Context): Provisioning {
     problems: [...unwritten, ...tls.problems, ...addressProblems(provisioners), ...workloadProblems(stored, context)],
     heldLists: lists.heldLists,
   };
+}
+
+function workloadOf(inputs: Inputs, globalVrouter: string | undefined): StatefulSet {
+  const { resource, containers, settings, stored } = inputs;
+  const { image, annotations } = initImageOf(containers.init.image, inputs.initImage, stored);
+  const template = podTemplate(resource, containers, image, settings);
+  return statefulSet(resource, { replicas: settings.replicas, template, globalVrouter, annotations }, stored);
 }
 
 function globalVrouterOf({ resource, containers }: Inputs): { text?: string; children: readonly Applied[] } {

@@ -31,6 +31,11 @@ export function findConfigApi(resource: ProvisionManager, context: Context): Con
   return invalid(`metadata.labels.${CLUSTER_LABEL}`, reason);
 }
 
+/** Sorted. None if the API is that of the cluster's own Config. */
+export function outsideAddresses({ spec }: ProvisionManager): string[] {
+  return [...new Set(spec.serviceConfiguration.configNodesConfiguration?.apiServerIPList)].sort();
+}
+
 function fromLead(cluster: string, { metadata }: ProvisionManager, context: Context): ConfigApi | Problem {
   const [lead] = context.list(Config, { namespace: metadata.namespace, labels: { [CLUSTER_LABEL]: cluster } });
   if (!lead) return waiting('ConfigNotFound', `No Config has the label ${CLUSTER_LABEL}=${cluster}`);

@@ -11,7 +11,7 @@ export interface Containers {
   /** Also tells the generation of the image: a list means R2005 or later. An older one exits on a newer flag. */
   readonly form: 'map' | 'list';
   readonly provisioner: ContainerChoice;
-  readonly init: ContainerChoice;
+  readonly init: Partial<ContainerChoice>;
 }
 
 const FIELD = 'spec.serviceConfiguration.containers';
@@ -25,7 +25,7 @@ const mapForm = z.record(z.string(), z.unknown());
 const choice = z.object({ image: z.string().max(1024).nullish(), command: command.nullish() }).nullish();
 const known = z.object({ provisioner: choice, init: choice });
 
-export function readContainers(resource: ProvisionManager, initImage: string): Containers | Problem {
+export function readContainers(resource: ProvisionManager): Containers | Problem {
   const { containers = {}, globalVrouterConfiguration } = resource.spec.serviceConfiguration;
   const named = byName(containers);
   if (isProblem(named)) return named;
@@ -41,7 +41,7 @@ export function readContainers(resource: ProvisionManager, initImage: string): C
     const reason = 'needs an image of R2005 or later, which is chosen by writing containers as a list';
     return invalid('spec.serviceConfiguration.globalVrouterConfiguration', reason);
   }
-  return { form: named.form, provisioner: chosen(provisioner, provisioner.image), init: chosen(init, initImage) };
+  return { form: named.form, provisioner: { ...chosen(provisioner), image: provisioner.image }, init: chosen(init) };
 }
 
 function byName(containers: unknown): { form: Containers['form']; entries: Record<string, unknown> } | Problem {
@@ -62,9 +62,9 @@ function byName(containers: unknown): { form: Containers['form']; entries: Recor
   return { form: 'list', entries: Object.fromEntries(entries) };
 }
 
-function chosen(given: z.infer<typeof choice>, defaultImage: string): ContainerChoice {
+function chosen(given: z.infer<typeof choice>): Partial<ContainerChoice> {
   return {
-    image: given?.image?.length ? given.image : defaultImage,
+    image: given?.image?.length ? given.image : undefined,
     command: given?.command?.length ? given.command : undefined,
   };
 }

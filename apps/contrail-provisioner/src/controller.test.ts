@@ -74,6 +74,8 @@ describe('the gate', () => {
 
   it('is open when API servers are named, and the lead then has no say', async () => {
     const of = resource({
+      containers: [{ name: 'provisioner', image: 'provisioner:R21.4' }],
+      globalVrouterConfiguration: { linkLocalServices: { linkLocalServicesEntries: [] } },
       configNodesConfiguration: { apiServerIPList: ['192.0.2.9', '192.0.2.10'], apiServerPort: 99 },
     });
     const objects = [
@@ -247,6 +249,79 @@ describe('the StatefulSet', async () => {
     const { children } = await plan([lead(), original, bundle, world.caSecret(ca)]);
     const { after } = children.find(({ apply }) => apply?.kind === 'StatefulSet');
     expect(after.map(({ apply }) => apply.metadata.name)).toContain('prov-secret-certificates');
+  });
+
+  describe('of the Go operator has, as its init image,', async () => {
+    const template = { spec: { initContainers: [{ name: 'init', image: 'python:alpine' }] } };
+    const initImageAfter = async (before: Obj, options: object = {}) => {
+      const next = (await plan([lead(), before, bundle, world.caSecret(ca)], options)).find(StatefulSet);
+      return [next.spec.template.spec.initContainers[0].image, stored(next)];
+    };
+    const [image, adopted] = await initImageAfter({ ...original, spec: { selector: {}, template } });
+    const naming = resource({ containers: { provisioner: { image: 'p' }, init: { image: 'named' } } });
+
+    it('the one that it runs, also after another edit', async () => {
+      expect(image).toBe('python:alpine');
+      expect(await initImageAfter(adopted)).toEqual([image, adopted]);
+      expect((await initImageAfter(adopted, { of: resource({}, { hostNetwork: true }) }))[0]).toBe(image);
+    });
+
+    it.each([
+      ['the spec', { of: naming }],
+      ['the flag', { initImage: 'named' }],
+    ])('one that %s names, and the default from then on', async (_, options) => {
+      const [named, next] = await initImageAfter(adopted, options);
+      expect([named, (await initImageAfter(next))[0]]).toEqual(['named', 'busybox']);
+    });
+  });
+
+  describe('whose pods are up', async () => {
+    const signer = world.caSecret(ca);
+    const up = async (of: Obj) => [
+      ...world.storedChildren(await plan([lead()], { of })).filter(ConfigMap.is),
+      { ...(await workload(of)), status: { replicas: 1, readyReplicas: 1 } },
+    ];
+    const tolerations = [{ operator: 'Exists' }];
+    const [plain, edited] = [resource(), resource({}, { tolerations })];
+    const pulling = resource({}, { imagePullSecrets: ['pull'] });
+    const login = resource({ keystoneInstance: 'k', keystoneSecretName: 'slip' }, { tolerations });
+
+    it.each([
+      ['a pull Secret', pulling, [lead(), bundle, signer], /Secret pull/],
+      ['the bundle', edited, [lead(), signer], /csr-signer-ca/],
+      ["the CA's key", edited, [lead(), bundle], /contrail-ca-certificate/],
+      ['the password', login, [lead({ authMode: 'keystone' }), bundle, signer], /Secret slip/],
+    ])('keeps its template while %s is missing', async (_, of, objects, message) => {
+      const outcome = await plan([...objects, ...(await up(plain))], { of });
+      expect(outcome.find(StatefulSet)).toBeUndefined();
+      expect(complaints(outcome)).toContainEqual(expect.stringMatching(message));
+    });
+
+    it('keeps its template while a list is missing', async () => {
+      const children = (await up(plain)).filter(({ metadata }) => !metadata.name.endsWith('vrouternodes'));
+      const outcome = await plan([lead(), bundle, signer, contrail('Vrouter', 'v'), ...children], { of: edited });
+      expect(outcome.find(StatefulSet)).toBeUndefined();
+    });
+
+    it.each([
+      ['a pull Secret that exists', plain, pulling, [bundle, signer, world.secret('pull', {})]],
+      [
+        'a pull Secret that it did without',
+        pulling,
+        resource({}, { imagePullSecrets: ['pull'], tolerations }),
+        [bundle, signer],
+      ],
+      [
+        "no CA's key, on the host network",
+        resource({}, { hostNetwork: true }),
+        resource({}, { hostNetwork: true, tolerations }),
+        [bundle],
+      ],
+      ['no bundle, to be scaled', plain, resource({}, { replicas: 2 }), []],
+      ['no bundle, to be stopped', plain, resource({}, { replicas: 0, tolerations }), []],
+    ])('is updated with %s', async (_, before, of, objects) => {
+      expect((await plan([lead(), ...objects, ...(await up(before))], { of })).find(StatefulSet)).toBeDefined();
+    });
   });
 
   it("gives its pods' reason for not being ready", async () => {

@@ -47,7 +47,7 @@ export function provisionManagers(initImage: string): Controller {
 }
 
 function plan(resource: ProvisionManager, initImage: string, context: Context): Outcome<Status> {
-  const containers = readContainers(resource, initImage);
+  const containers = readContainers(resource);
   const settings = podSettings(resource, context);
   const api = findConfigApi(resource, context);
   const pods = context.list(Pod, { namespace: resource.metadata.namespace });
@@ -67,7 +67,7 @@ function plan(resource: ProvisionManager, initImage: string, context: Context): 
   const outage = api.outage ? [api.outage] : [];
   if (api.outage && !stored) return leaveChildren(outage);
 
-  const inputs = { resource, containers, settings, api, pods, provisioners, stored };
+  const inputs = { resource, containers, initImage, settings, api, pods, provisioners, stored };
   const { children, problems, heldLists } = provision(inputs, context);
   return {
     children,

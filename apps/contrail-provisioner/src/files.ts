@@ -20,8 +20,9 @@ export function yamlMapping(fields: Readonly<Record<string, unknown>>): string {
     .join('');
 }
 
-export function configMapChild(resource: Obj, feed: Feed, data: Data, annotations?: Labels): Applied {
-  const metadata = { ...childMetadata(resource, feedName(resource, feed)), ...(annotations && { annotations }) };
+export function configMapChild(resource: Obj, feed: Feed, data: Data, annotations: Labels = {}): Applied {
+  const hasAny = Object.keys(annotations).length > 0;
+  const metadata = { ...childMetadata(resource, feedName(resource, feed)), ...(hasAny && { annotations }) };
   return { apply: ConfigMap.of({ metadata, ...unlessEmpty(data) }) };
 }
 

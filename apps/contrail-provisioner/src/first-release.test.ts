@@ -15,7 +15,11 @@ const noted = (uid: string, ...peers: string[]) =>
   resource({}, undefined, { annotations: { [RELEASED]: JSON.stringify({ uid, peers }) } });
 const noteOf = ({ children }) =>
   JSON.parse(children.find(({ merge }) => merge?.metadata.annotations)?.merge.metadata.annotations[RELEASED] ?? 'null');
-const outside = resource({ configNodesConfiguration: { apiServerIPList: ['192.0.2.1'] } });
+const outside = resource({
+  containers: [{ name: 'provisioner', image: 'provisioner:R21.4' }],
+  globalVrouterConfiguration: { linkLocalServices: { linkLocalServicesEntries: [] } },
+  configNodesConfiguration: { apiServerIPList: ['192.0.2.1'] },
+});
 
 describe('the first pod', () => {
   it.each([
@@ -28,6 +32,12 @@ describe('the first pod', () => {
     expect([released(outcome), noteOf(outcome)]).toEqual([[], null]);
     expect(complaints(outcome)).toEqual([expect.stringMatching(cause)]);
     expect(released(await plan(objects, { of: approving(outcome, of) }))).toEqual(['prov-0']);
+  });
+
+  it('waits though the resource has the note of another, from which it was copied', async () => {
+    const note = JSON.stringify({ name: 'other', uid: 'other-uid', peers: [] });
+    const of = resource({}, undefined, { annotations: { [RELEASED]: note } });
+    expect(released(await plan([...base, waitingPod, lead(), vrouter('v')], { of }))).toEqual([]);
   });
 
   it('waits neither for a kind that is not installed, nor for the pod of a peer', async () => {
@@ -51,7 +61,7 @@ describe('a later pod', async () => {
   ])('does not wait when %s', async (_, of, objects) => {
     const outcome = await plan([...doubtful, ...lists, waitingPod, ...objects], { of });
     expect(released(outcome)).toContain('prov-0');
-    expect(noteOf(outcome)).toEqual({ uid: 'prov-uid', peers: ['Config/config', 'Vrouter/v'] });
+    expect(noteOf(outcome)).toMatchObject({ uid: 'prov-uid', peers: ['Config/config', 'Vrouter/v'] });
   });
 });
 
@@ -64,16 +74,29 @@ describe('with the peers "most" and "few"', async () => {
   const count = (outcome) => outcome.find(ConfigMap, LIST)?.data['vrouternodes.yaml'].match(/host-/g).length;
   const [running, restored] = [noted('prov-uid', ...peers), noted('earlier-uid', ...peers)];
 
-  it('deleting "few" removes its machine', async () => {
-    const outcome = await run(running, ...children, waitingPod, ...pods, most);
-    expect([count(outcome), noteOf(outcome).peers]).toEqual([2, ['Config/config', 'Vrouter/most']]);
+  it('"few" stays in the note while its machine is held', async () => {
+    const objects = [...children, waitingPod, ...pods, most];
+    const outcome = await run(running, ...objects);
+    expect([count(outcome), noteOf(outcome).peers]).toEqual([3, peers]);
+    const approved = await run(approving(outcome, running), ...objects);
+    expect([count(approved), noteOf(approved).peers]).toEqual([2, ['Config/config', 'Vrouter/most']]);
+  });
+
+  it('deleting a list does not get round its hold', async () => {
+    const shrunk = [waitingPod, ...pods, vrouter('most', { c: '10.1.0.3' }), few];
+    const of = world.patched(await run(running, ...children, ...shrunk), running);
+    const outcome = await run(of, ...shrunk);
+    expect(outcome.find(ConfigMap, LIST)).toBeUndefined();
+    expect(noteOf(outcome).machines.Vrouter).toBe(3);
+    expect(count(await run(approving(outcome, of), ...shrunk))).toBe(1);
+    expect(count(await run(of, waitingPod, ...pods, most, few))).toBe(3);
   });
 
   it('a restore waits for "few", until it is back or its loss is approved', async () => {
     const objects = [...children, waitingPod, ...pods, most];
     const early = await run(restored, ...objects);
-    expect([count(early), noteOf(early)]).toEqual([3, { uid: 'earlier-uid', peers }]);
-    expect(noteOf(await run(restored, ...objects, few))).toEqual({ uid: 'prov-uid', peers });
+    expect([count(early), noteOf(early)]).toMatchObject([3, { uid: 'earlier-uid', peers }]);
+    expect(noteOf(await run(restored, ...objects, few))).toMatchObject({ uid: 'prov-uid', peers });
     expect(count(await run(approving(early, restored), ...objects))).toBe(2);
   });
 

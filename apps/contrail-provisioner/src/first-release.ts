@@ -1,13 +1,23 @@
 // A provisioner acts on its lists as soon as it starts, and Contrail may know machines that no stored list records.
 // So the first pod waits for lists that can be trusted. The resource then gets a note, and later pods do not wait.
-import { parseJson, type Child, type Context, type Obj } from '@flotilla/runtime';
+import { parseJson, type Child, type Loss, type Obj } from '@flotilla/runtime';
 import type { StatefulSet } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { OwnPod } from './handshake.ts';
+import { isUp } from './replacement.ts';
 
 const RELEASED = 'flotilla.io/released';
 
-const storedNote = z.object({ uid: z.string(), peers: z.array(z.string()) });
+const storedNote = z.object({
+  name: z.string().optional(),
+  uid: z.string(),
+  peers: z.array(z.string()),
+  /** How many each list has, by the kind of its peers. It is what is left to go by if a list's ConfigMap is lost. */
+  machines: z.record(z.string(), z.number()).optional(),
+  /** The addresses that the spec gave for the config API, if any. */
+  outsideApi: z.array(z.string()).optional(),
+});
+type Note = z.infer<typeof storedNote>;
 
 export interface History {
   /** Whether a provisioner of this resource has ever been let start. */
@@ -16,36 +26,39 @@ export interface History {
   readonly peers: readonly string[];
   /** The note was written for another uid, so the resource came from a backup, and its peers may be yet to come. */
   readonly restored: boolean;
-  readonly note?: z.infer<typeof storedNote>;
+  readonly note?: Note;
 }
 
 export function historyOf(resource: Obj, pods: readonly OwnPod[], workload: StatefulSet | undefined): History {
   const text = resource.metadata.annotations?.[RELEASED];
-  const note = storedNote.safeParse(parseJson(text ?? 'null')).data;
-  const runs =
-    (workload?.status?.readyReplicas ?? 0) > 0 ||
-    pods.some(({ pod }) => pod.metadata.labels?.status === 'ready' || pod.status?.phase === 'Running');
+  const found = storedNote.safeParse(parseJson(text ?? 'null')).data;
+  // A note that came along when another resource was copied says nothing about this one.
+  const isCopied = found?.name !== undefined && found.name !== resource.metadata.name;
+  const note = isCopied ? undefined : found;
+  const runs = isUp(workload, pods) || pods.some(({ pod }) => pod.metadata.labels?.status === 'ready');
   const restored = note !== undefined && note.uid !== (resource.metadata.uid ?? '');
-  return { released: text !== undefined || runs, peers: note?.peers ?? [], restored, note };
+  return { released: (text !== undefined && !isCopied) || runs, peers: note?.peers ?? [], restored, note };
 }
 
-interface Lists {
+export interface Lists {
   /** Why they may lack machines. */
   readonly doubts: readonly string[];
   readonly areEmpty: boolean;
 }
 
-export function mayRelease({ released }: History, { doubts, areEmpty }: Lists, context: Context): boolean {
+/** What the first pod could delete because of its lists. */
+export function listLosses({ released }: History, { doubts, areEmpty }: Lists): Loss[] {
   const causes = [...doubts, ...(areEmpty ? ['every node list is empty'] : [])];
-  if (released || causes.length === 0) return true;
-  return context.approve({
-    id: `first release: ${causes.join(', ')}`,
-    loses: `The first provisioner would start, and delete from Contrail the machines that its lists lack (held because ${causes.join(', and ')})`,
-  });
+  if (released || causes.length === 0) return [];
+  const loses = `The first provisioner would start, and delete from Contrail the machines that its lists lack (held because ${causes.join(', and ')})`;
+  return [{ id: `first release: ${causes.join(', ')}`, loses }];
 }
 
 interface Present {
   readonly peers: readonly string[];
+  readonly counts: Readonly<Record<string, number>>;
+  /** Undefined while an edit waits for approval. */
+  readonly outsideApi: readonly string[] | undefined;
   readonly holdsLists: boolean;
   readonly lacksPods: boolean;
 }
@@ -56,6 +69,10 @@ export function noteRelease(resource: Obj, history: History, present: Present, a
   const { holdsLists, lacksPods } = present;
   const uid = (holdsLists || lacksPods ? history.note?.uid : undefined) ?? resource.metadata.uid ?? '';
   const peers = [...new Set([...present.peers, ...(holdsLists ? history.peers : [])])].sort();
-  const annotations = { [RELEASED]: JSON.stringify({ uid, peers }) };
+  const machines = { ...history.note?.machines, ...present.counts };
+  const outsideApi = present.outsideApi ?? history.note?.outsideApi;
+  const annotations = {
+    [RELEASED]: JSON.stringify({ name: resource.metadata.name, uid, peers, machines, outsideApi }),
+  };
   return [{ patch: resource, merge: { metadata: { annotations } }, after }];
 }

@@ -3,6 +3,7 @@ import { issueCa, type KeyPair } from '@flotilla/pki';
 import { secretData, type Kind, type Obj } from '@flotilla/runtime';
 import { ConfigMap, Secret } from '@flotilla/runtime/kinds';
 import { runPlan, type TestOutcome } from '@flotilla/runtime/testing';
+import * as z from 'zod';
 import { API_VERSION } from './api.ts';
 import { provisionManagers } from './controller.ts';
 import { Cassandra, Config, Control, CustomResourceDefinition, Keystone, Manager, Vrouter } from './kinds.ts';
@@ -19,7 +20,7 @@ const meta = (name: string, more?: Meta): Obj['metadata'] => ({ name, namespace,
 export const contrail = (kind: string, name: string, body: object = {}, more?: Meta): Obj => ({
   apiVersion: API_VERSION,
   kind,
-  metadata: meta(name, more),
+  metadata: meta(name, { uid: `${name}-uid`, ...more }),
   ...body,
 });
 
@@ -28,7 +29,7 @@ export const inCluster = (cluster: string): Meta => ({ labels: { contrail_cluste
 export function resource(service: object = {}, common?: object, more?: Meta): Obj {
   const serviceConfiguration = { containers: { provisioner: { image: 'provisioner:1' } }, ...service };
   const spec = { commonConfiguration: common, serviceConfiguration };
-  return contrail('ProvisionManager', 'prov', { spec }, { uid: 'prov-uid', ...inCluster('east'), ...more });
+  return contrail('ProvisionManager', 'prov', { spec }, { ...inCluster('east'), ...more });
 }
 
 export const LIST_FORM = { containers: [{ name: 'provisioner', image: 'provisioner:2' }] };
@@ -77,16 +78,17 @@ export function definitionOf({ plural }: Kind, more?: Meta): Obj {
 
 interface Options {
   readonly of?: Obj;
+  readonly initImage?: string;
   readonly now?: Date;
   readonly serves?: readonly Kind[];
   readonly definitions?: readonly Obj[];
 }
 
 export function plan(objects: readonly Obj[], options: Options = {}): Promise<TestOutcome> {
-  const { of = resource(), now = NOW, serves = KINDS } = options;
+  const { of = resource(), now = NOW, serves = KINDS, initImage = 'busybox' } = options;
   const definitions = options.definitions ?? serves.map((kind) => definitionOf(kind));
   const podOfLead = namedPod('api', 'controller');
-  return runPlan(provisionManagers('busybox'), of, { objects: [podOfLead, ...objects, ...definitions], serves, now });
+  return runPlan(provisionManagers(initImage), of, { objects: [podOfLead, ...objects, ...definitions], serves, now });
 }
 
 /** The resource with the annotation that an outcome asks for. */
@@ -94,6 +96,14 @@ export function approving({ status }: TestOutcome, of: Obj = resource()): Obj {
   const token = /flotilla\.io\/approve=([\w-]+)/.exec(JSON.stringify(status))?.[1];
   if (!token) throw new Error('No approval is asked for');
   const annotations = { ...of.metadata.annotations, 'flotilla.io/approve': token };
+  return { ...of, metadata: { ...of.metadata, annotations } };
+}
+
+/** The resource with the annotations that an outcome patches onto it. */
+export function patched({ children = [] }: TestOutcome, of: Obj): Obj {
+  const patch = z.object({ metadata: z.object({ annotations: z.record(z.string(), z.string()) }) });
+  const added = children.flatMap((child) => ('patch' in child ? (patch.safeParse(child.merge).data ?? []) : []));
+  const annotations = { ...of.metadata.annotations, ...added[0]?.metadata.annotations };
   return { ...of, metadata: { ...of.metadata, annotations } };
 }
 

@@ -1,3 +1,5 @@
+import { parseJson } from '@flotilla/runtime';
+import * as z from 'zod';
 import type { GlobalVrouterConfiguration } from './api.ts';
 import { textOf } from './values.ts';
 
@@ -21,4 +23,14 @@ export function globalVrouterFile(given: GlobalVrouterConfiguration = {}): strin
     linkLocalServices: given.linkLocalServices?.linkLocalServicesEntries?.length ? given.linkLocalServices : undefined,
   };
   return `${JSON.stringify(settings, undefined, 2)}\n`;
+}
+
+const storedFile = z.object({
+  linkLocalServices: z.object({ linkLocalServicesEntries: z.array(z.unknown()).nullish() }).nullish(),
+});
+
+/** How many a stored file has. Undefined if it is missing or cannot be read. */
+export function linkLocalServicesIn(text: string | undefined): number | undefined {
+  const file = storedFile.safeParse(parseJson(text ?? 'null')).data;
+  return file && (file.linkLocalServices?.linkLocalServicesEntries?.length ?? 0);
 }

@@ -50,6 +50,11 @@ export function addressProblems(pods: readonly OwnPod[]): Problem[] {
     );
 }
 
+/** A pod of an earlier template is about to be replaced, and the guards have judged another image and other settings. */
+export function isOutdated({ pod }: OwnPod, version: string | undefined): boolean {
+  return (pod.metadata.labels?.version ?? version) !== version;
+}
+
 export function release({ pod }: OwnPod, files: readonly Child[]): Child {
   return { patch: pod, merge: { metadata: { labels: { status: 'ready' } } }, after: files };
 }

@@ -1,9 +1,12 @@
 // Works out the entries of one node list. Contrail knows a machine by its hostname, and the provisioner deletes any
 // machine that a list stops naming.
+import type { NamedBy } from './named-by.ts';
 import type { DataAddresses, Entry, Published } from './published.ts';
 
 /** One item of a peer's `status.nodes`. */
 export interface Item {
+  /** As `peerId` gives it. */
+  readonly peer: string;
   readonly address: string | undefined;
   /** Undefined if the pod is missing, or says nothing of its machine. */
   readonly hostname: string | undefined;
@@ -18,36 +21,64 @@ export interface Machines {
   readonly entries: readonly Entry[];
   /** The published machines that no item stands for, one entry each. */
   readonly lost: readonly Entry[];
-  readonly losesMost: boolean;
-  /** How many items could not be given an entry. */
-  readonly unlisted: number;
+  /** The former entry of each machine that keeps its address under a new hostname, by that hostname. */
+  readonly renamed: ReadonlyMap<string, Entry>;
+  readonly namedBy: NamedBy;
+  /** The items that could not be given an entry. */
+  readonly unlisted: readonly Item[];
 }
 
-export function machines(items: readonly Item[], published: Published): Machines {
+/** What `machines` needs of a stored list. */
+type Stored = Pick<Published, 'entries' | 'byAddress' | 'byHostname' | 'dataAddresses'>;
+
+export function machines(items: readonly Item[], published: Stored): Machines {
   const current: Entry[] = [];
   const kept: Entry[] = [];
   const unlisted: Item[] = [];
+  const peers = new Map<string, Set<string>>();
   for (const item of items) {
     const ipAddress = listedAddress(item, published);
     const { hostname, asn } = item;
     const before = (ipAddress ? published.byAddress.get(ipAddress) : published.byHostname.get(hostname ?? '')) ?? [];
     const mayBeMisnamed = item.isStarting && before.length > 0 && !published.byHostname.has(hostname ?? '');
-    if (ipAddress && hostname && !mayBeMisnamed) current.push({ ipAddress, hostname, asn });
+    const fresh = ipAddress && hostname && !mayBeMisnamed ? { ipAddress, hostname, asn } : undefined;
+    if (fresh) current.push(fresh);
     else if (before.length > 0) kept.push(...before);
     else unlisted.push(item);
+    for (const { hostname: name } of fresh ? [fresh] : before) {
+      peers.set(name, (peers.get(name) ?? new Set<string>()).add(item.peer));
+    }
   }
   const entries = sortedSet([...current, ...others(kept, current)]);
-  const lost = others(published.entries, entries);
-  // An item with no address cannot be matched with its entry, so as many entries as that are taken to be theirs.
-  if (lost.length <= unlisted.filter(({ address }) => !address).length) {
-    return { entries: sortedSet([...entries, ...lost]), lost: [], losesMost: false, unlisted: unlisted.length };
-  }
-  return { entries, lost, losesMost: lost.length * 2 > published.byHostname.size, unlisted: unlisted.length };
+  const missing = others(published.entries, entries);
+  const renamed = renames(missing, others(entries, published.entries));
+  return {
+    entries,
+    lost: others(missing, [...renamed.values()]),
+    renamed,
+    namedBy: ({ hostname }) => [...(peers.get(hostname) ?? [])],
+    unlisted,
+  };
 }
 
-/** The list with every addition and change, and no machine lost. */
-export function held({ entries, lost }: Machines): Entry[] {
-  return sortedSet(onePerHostname([...entries, ...lost]));
+/** A new hostname stands for at most one of those that had its address. */
+function renames(missing: readonly Entry[], added: readonly Entry[]): Map<string, Entry> {
+  const byAddress = Map.groupBy(missing, ({ ipAddress }) => ipAddress);
+  return new Map(
+    added.flatMap(({ ipAddress, hostname }) => {
+      const former = byAddress.get(ipAddress)?.pop();
+      return former ? [[hostname, former] as const] : [];
+    }),
+  );
+}
+
+/** The list with every addition and change, and with these of its lost machines. */
+export function keeping({ entries }: Machines, lost: readonly Entry[]): readonly Entry[] {
+  return lost.length === 0 ? entries : sortedSet(onePerHostname([...entries, ...lost]));
+}
+
+export function countOf(entries: readonly Entry[]): number {
+  return onePerHostname(entries).length;
 }
 
 /** What to remember with `entries`. That of a machine which only the hold keeps is remembered too. */
@@ -60,7 +91,7 @@ export function dataAddresses(items: readonly Item[], entries: readonly Entry[],
   return new Map([...addresses].filter(([own, data]) => own !== data && listed.has(data)));
 }
 
-function listedAddress({ address, hostname, isStarting, dataAddress }: Item, published: Published): string | undefined {
+function listedAddress({ address, hostname, isStarting, dataAddress }: Item, published: Stored): string | undefined {
   const remembered = address && (isStarting === true || !hostname) ? published.dataAddresses.get(address) : undefined;
   return dataAddress ?? remembered ?? address;
 }

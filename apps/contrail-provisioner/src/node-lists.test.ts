@@ -104,6 +104,7 @@ describe('a published list', async () => {
   it.each([
     ['pods are missing', [vrouter({ ...both, new: '10.1.0.3' })]],
     ['a pod is unscheduled', [vrouter(both), pod('a', { spec: { hostNetwork: true } })]],
+    ['a pod has no address, and no known name', [vrouter({ a: A.ipAddress, new: '' })]],
     ['a pod has no address yet', [vrouter({ ...both, b: '' }), ...pods]],
     [
       'a new pod has an address, and no annotation yet',
@@ -117,8 +118,8 @@ describe('a published list', async () => {
 
   const half = [vrouter({ a: A.ipAddress }, 'half'), ...pods];
   it.each([
-    ['the peer goes', pods, 'more than half', []],
-    ['the peer is labelled for another cluster', [vrouter(both, 'v', inCluster('west'))], 'more than half', []],
+    ['the peer goes', pods, 'Vrouter vrouter was deleted or relabelled', []],
+    ['the peer is labelled for another cluster', [vrouter(both, 'vrouter', inCluster('west'))], 'relabelled', []],
     ['a peer has no status', [...half, restored], 'Vrouter restored', [A]],
     ['a status has no nodes', [...half, contrail('Vrouter', 'v', { status: { active: true } })], 'Vrouter v', [A]],
     ['status.nodes is empty', [...half, vrouter({})], 'Vrouter vrouter', [A]],
@@ -143,7 +144,9 @@ describe('a published list', async () => {
   ])('loses nothing when the CRD %s', async (_, options) => {
     const outcome = await after([], options);
     expect(listOf(outcome)).toEqual([A, B]);
-    expect(outcome.status).toMatchObject({ heldLists: ['vrouternodes.yaml: the kind Vrouter is not served'] });
+    expect(outcome.status).toMatchObject({
+      heldLists: ['vrouternodes.yaml: the kind Vrouter is not served. It would lose the machines host-a, host-b'],
+    });
   });
 
   it('gains entries while it is held', async () => {
@@ -206,7 +209,7 @@ describe('2,000 vrouters', async () => {
     const ca = await world.newCa();
     const ready = [world.bundle(ca.certificate), world.caSecret(ca), world.ownPod('prov-0', '10.0.0.7')];
     const objects = [lead(), peer, ...before, ...ready, ...podsNamed((name) => name + 'é'.repeat(250))];
-    const outcome = await plan(objects, { of: world.approving(await plan(objects)) });
+    const outcome = await plan(objects);
     expect(outcome.children).toContainEqual({ keep: ConfigMap, name: nameOf('vrouter') });
     expect(textOf(outcome, 'vrouter')).toBeUndefined();
     expect(world.complaints(outcome)).toEqual([expect.stringMatching(/^ListTooLarge: .*-vrouternodes.*1 MiB/)]);

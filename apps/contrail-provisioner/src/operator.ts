@@ -1,5 +1,6 @@
 import { defineOperator } from '@flotilla/runtime';
 import * as z from 'zod';
+import { DEFAULT_INIT_IMAGE } from './adoption.ts';
 import { ProvisionManager } from './api.ts';
 import { provisionManagers } from './controller.ts';
 
@@ -13,7 +14,7 @@ export const operator = defineOperator({
     initImage: z
       .string()
       .min(1)
-      .default('busybox')
+      .default(DEFAULT_INIT_IMAGE)
       .describe('The image of the `init` container, where a resource names none. It needs `sh`, `grep` and `sleep`.'),
   }),
   controllers: ({ initImage }) => [provisionManagers(initImage)],

@@ -25,7 +25,12 @@ const DEFAULT_TOLERATIONS = ['NoSchedule', 'NoExecute'].map((effect) => ({ opera
 type Mounted = Volume & { readonly mountPath: string };
 
 /** All but the label `version`. */
-export function podTemplate(resource: Obj, containers: Containers, settings: PodSettings): PodTemplateSpec {
+export function podTemplate(
+  resource: Obj,
+  containers: Containers,
+  initImage: string,
+  settings: PodSettings,
+): PodTemplateSpec {
   const isLater = containers.form === 'list';
   const { binary, imagePullPolicy } = IMAGES[containers.form];
   const feeds: Feed[] = Object.values(FEEDS).filter((feed) => isLater || feed !== FEEDS.globalVrouter);
@@ -52,7 +57,7 @@ export function podTemplate(resource: Obj, containers: Containers, settings: Pod
     metadata: { labels: labels(resource), ...(isLater && { annotations: { managed_by: prefix(resource) } }) },
     spec: {
       ...placement(resource, settings, isLater),
-      initContainers: [container('init', containers.init, WAIT_FOR_LABEL, forInit)],
+      initContainers: [container('init', { ...containers.init, image: initImage }, WAIT_FOR_LABEL, forInit)],
       containers: [
         {
           ...container(

@@ -3,6 +3,8 @@ import { parseJson, type Context, type Labels, type Obj } from '@flotilla/runtim
 import { ConfigMap } from '@flotilla/runtime/kinds';
 import { readYaml, YamlError } from '@flotilla/yaml';
 import * as z from 'zod';
+import { readHistory, type ListHistory } from './list-history.ts';
+import { readNamedBy, type NamedBy } from './named-by.ts';
 import { feedName, type Feed } from './names.ts';
 import { numberOf } from './values.ts';
 
@@ -22,6 +24,8 @@ export interface Published {
   readonly byAddress: ReadonlyMap<string, readonly Entry[]>;
   readonly byHostname: ReadonlyMap<string, readonly Entry[]>;
   readonly dataAddresses: DataAddresses;
+  readonly namedBy: NamedBy;
+  readonly history: ListHistory;
 }
 
 const DATA_ADDRESSES = 'flotilla.io/data-addresses';
@@ -45,7 +49,8 @@ export function readPublished(resource: Obj, feeds: readonly Feed[], context: Co
     const configMap = context.getOwn(ConfigMap, feedName(resource, feed));
     return configMap ? { text: configMap.data?.[feed.key()], ...configMap.metadata } : [];
   });
-  const { text = '[]', annotations } = stored.find((one) => one.text !== undefined) ?? {};
+  const first = stored.find((one) => one.text !== undefined);
+  const { text = '[]', annotations } = first ?? {};
   const entries = itemsOf(text).flatMap(entryOf);
   return {
     exists: stored.length > 0,
@@ -53,11 +58,13 @@ export function readPublished(resource: Obj, feeds: readonly Feed[], context: Co
     byAddress: Map.groupBy(entries, ({ ipAddress }) => ipAddress),
     byHostname: Map.groupBy(entries, ({ hostname }) => hostname),
     dataAddresses: new Map(Object.entries(storedAddresses.parse(parseJson(annotations?.[DATA_ADDRESSES] ?? '{}')))),
+    namedBy: readNamedBy(annotations),
+    history: readHistory(entries.length > 0 ? first : undefined, context),
   };
 }
 
-export function annotationsFor(addresses: DataAddresses): Labels | undefined {
-  if (addresses.size === 0) return undefined;
+export function dataAddressesAnnotation(addresses: DataAddresses): Labels {
+  if (addresses.size === 0) return {};
   return { [DATA_ADDRESSES]: JSON.stringify(Object.fromEntries([...addresses].sort())) };
 }
 

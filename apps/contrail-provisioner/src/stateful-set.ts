@@ -1,4 +1,4 @@
-import { hash, type Obj } from '@flotilla/runtime';
+import { hash, type Labels, type Obj } from '@flotilla/runtime';
 import { StatefulSet, type PodTemplateSpec } from '@flotilla/runtime/kinds';
 import { childMetadata, labels, statefulSetName } from './names.ts';
 import { numberOf } from './values.ts';
@@ -8,6 +8,7 @@ const TEMPLATE_HASH = 'flotilla.io/template-hash';
 const TEMPLATE_VERSION = 'flotilla.io/template-version';
 
 export interface Workload {
+  readonly annotations: Labels;
   readonly replicas: number;
   readonly template: PodTemplateSpec;
   /** The image reads this file only as it starts, so a change of it is a new version. */
@@ -22,7 +23,11 @@ export function statefulSet(resource: Obj, workload: Workload, stored: StatefulS
   return StatefulSet.of({
     metadata: {
       ...childMetadata(resource, statefulSetName(resource)),
-      annotations: { [TEMPLATE_HASH]: wanted, [TEMPLATE_VERSION]: before ? `${version},${before}` : version },
+      annotations: {
+        ...workload.annotations,
+        [TEMPLATE_HASH]: wanted,
+        [TEMPLATE_VERSION]: before ? `${version},${before}` : version,
+      },
     },
     spec: {
       replicas,
@@ -37,12 +42,21 @@ export function statefulSet(resource: Obj, workload: Workload, stored: StatefulS
 function versionFor(wanted: string, stored: StatefulSet | undefined): [version: number, hashBefore?: string] {
   const { [TEMPLATE_HASH]: last = wanted, [TEMPLATE_VERSION]: noted = '' } = stored?.metadata.annotations ?? {};
   const [number, before] = noted.split(',');
-  const running = numberOf(stored?.spec?.template.metadata?.labels?.version);
+  const running = numberOf(versionOf(stored));
   const current = numberOf(number) ?? running ?? 1;
   // In a staged restart the annotations are stored before the template is. Undoing that change must restart nothing.
   const isWaiting = before !== undefined && running === current - 1;
   if (isWaiting && wanted === before) return [running];
   return isWaiting || last === wanted ? [current, before] : [current + 1, last];
+}
+
+export function versionOf(workload: StatefulSet | undefined): string | undefined {
+  return workload?.spec?.template.metadata?.labels?.version;
+}
+
+/** Whether storing `wanted` would replace the pods of `stored`. */
+export function replacesPods(stored: StatefulSet, wanted: StatefulSet): boolean {
+  return awaitsAdoption(stored) || versionOf(stored) !== versionOf(wanted);
 }
 
 /** Whether it is still as the Go operator wrote it. */

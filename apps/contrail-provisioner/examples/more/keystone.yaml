@@ -1,6 +1,6 @@
 # Needs an active Config with the label contrail_cluster=east. If that Config has authMode: keystone, it also needs the
 # Keystone "identity" and the Secret "east-admin", with the key "password".
-# Images before R21.3 also delete machines that others registered.
+# The link-local services below replace Contrail's.
 apiVersion: contrail.juniper.net/v1alpha1
 kind: ProvisionManager
 metadata:
@@ -17,3 +17,11 @@ spec:
     containers:
       - name: provisioner
         image: registry.example.com/contrail/provisioner:R21.4
+    globalVrouterConfiguration:
+      linkLocalServices:
+        linkLocalServicesEntries:
+          - linkLocalServiceName: metadata
+            linkLocalServiceIP: 169.254.169.254
+            linkLocalServicePort: 80
+            ipFabricServiceIP: [192.0.2.20]
+            ipFabricServicePort: 8775

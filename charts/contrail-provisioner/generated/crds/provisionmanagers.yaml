@@ -196,7 +196,8 @@ spec:
                           type: object
                           properties:
                             linkLocalServicesEntries:
-                              description: The services.
+                              description: They replace all of Contrail's, so `[]` removes them. If unset, a provisioner that would remove them waits
+                                for approval.
                               maxItems: 256
                               type: array
                               items:
@@ -297,7 +298,7 @@ spec:
                   additionalProperties:
                     type: string
                 heldLists:
-                  description: The node lists that are held because they would lose machines, each with the cause.
+                  description: The node lists that are held because they would lose machines, each with the cause and the machines.
                   type: array
                   items:
                     type: string
