@@ -147,13 +147,26 @@ export const SUBJECTS: readonly Subject[] = [
       // With no kubelet, a pod on a node could never be deleted.
       { ...sdn.provisionerPod, spec: { containers: sdn.provisionerPod.spec.containers } },
     ],
-    first: { serviceConfiguration: { ...keystone, containers: [{ name: 'provisioner', image: 'provisioner:1' }] } },
+    first: {
+      serviceConfiguration: {
+        ...keystone,
+        containers: [{ name: 'provisioner', image: 'provisioner:1' }],
+        globalVrouterConfiguration: { linkLocalServices: { linkLocalServicesEntries: [] } },
+      },
+    },
     second: {
       commonConfiguration: { replicas: 2 },
       serviceConfiguration: { ...keystone, containers: { provisioner: { image: 'provisioner:2' } } },
     },
-    pinned: ['serviceConfiguration.keystoneInstance', 'serviceConfiguration.keystoneSecretName'],
-    counters: ['version', 'flotilla.io/template-version'],
+    pinned: [
+      'serviceConfiguration.keystoneInstance',
+      'serviceConfiguration.keystoneSecretName',
+      // A change of these can wait for approval, or for a Secret.
+      'serviceConfiguration.globalVrouterConfiguration.linkLocalServices',
+      'serviceConfiguration.configNodesConfiguration.apiServerIPList',
+      'commonConfiguration.imagePullSecrets',
+    ],
+    counters: ['version', 'flotilla.io/template-version', 'flotilla.io/list-history'],
     replaceable: [sdn.CERTIFICATES, `${sdn.PREFIX}-secret-keystoneauth`],
     machines: {
       [`${sdn.PREFIX}-configmap-vrouternodes`]: ['worker-1'],
