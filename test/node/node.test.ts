@@ -7,8 +7,8 @@ import { issueCa } from '@flotilla/pki';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { chooseOperators, version } from '../../tools/workspace.ts';
-import { Api, Daemon, attempt, eventually, parseManifests, root, run, scratchFolder } from '../harness/index.ts';
-import { Objects } from '../harness/objects.ts';
+import { Daemon, attempt, eventually, parseManifests, root, run, scratchFolder } from '../harness/index.ts';
+import { cluster } from './cluster.ts';
 import { REGISTRY, buildBaseImage, pushPauseImage, pushWorkloadImages } from './stand-ins.ts';
 
 const [OPERATORS, MIRROR] = [`${REGISTRY}/team`, `${REGISTRY}/mirror`];
@@ -18,11 +18,6 @@ const [GOOD_TAG, BAD_TAG] = ['next', 'mistyped'];
 const OCM = 'openshift-ocm-agent-operator';
 const operators = chooseOperators();
 const packages = scratchFolder();
-
-const { clusters, users } = parse(readFileSync(process.env.KUBECONFIG ?? '', 'utf8'));
-const { server, 'certificate-authority': caFile } = clusters[0].cluster;
-const api = new Api({ server, ca: readFileSync(caFile, 'utf8'), token: users[0].user.token });
-const cluster = new Objects(api, 'flotilla', () => Promise.resolve());
 
 const manifests = parseManifests(readFileSync(join(root, 'test/node/resources.yaml'), 'utf8'));
 const resources = manifests.filter(({ kind }) => kind !== 'Secret');

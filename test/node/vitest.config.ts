@@ -4,7 +4,7 @@ const MINUTE = 60_000;
 
 export default defineConfig({
   test: {
-    include: ['test/node/*.test.ts'],
+    include: ['test/node/**/*.test.ts'],
     // The files share one cluster.
     fileParallelism: false,
     // Each test goes on from the one before, so after a few failures the rest would only time out.

@@ -1,8 +1,8 @@
-// npm run test:node [-- --if-possible]: with that option, a machine that cannot run a node is no failure.
+// npm run test:node -- [--if-possible] [vitest arguments]
+// With --if-possible, a machine that cannot run a node is no failure.
 import { constants } from 'node:fs';
 import { access } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
-import { parseArgs } from 'node:util';
 import { scratchFolder } from '../../test/harness/processes.ts';
 import { step } from '../foreground.ts';
 import { findOnPath, fromCondaForge, fromDebian, quietly } from '../install/packages.ts';
@@ -10,6 +10,7 @@ import { programs } from '../install/programs.ts';
 import { conclude, runVitest } from '../tally.ts';
 import { UserError, command, root } from '../workspace.ts';
 
+const IF_POSSIBLE = '--if-possible';
 const PINNED = [programs.node, programs.etcd, programs['kube-apiserver'], programs.helm, programs.prometheus];
 const CONDA_PACKAGES = [
   ...PINNED.map(({ conda = '', version }) => `${conda}=${version}`),
@@ -55,14 +56,15 @@ async function installPrograms(): Promise<void> {
 }
 
 await command(async () => {
-  const { values } = parseArgs({ options: { 'if-possible': { type: 'boolean' } } });
+  const args = process.argv.slice(2);
   const lacking = await obstacle();
   if (lacking !== undefined) {
-    if (!values['if-possible']) throw new UserError(`The test on a real node needs ${lacking}.`);
+    if (!args.includes(IF_POSSIBLE)) throw new UserError(`The test on a real node needs ${lacking}.`);
     console.log(`Skipped: the test on a real node needs ${lacking}.`);
     return;
   }
   await installPrograms();
   const launcher = [join(root, 'test/node/with-node.sh'), scratchFolder('node')];
-  conclude([await runVitest(['--config=test/node/vitest.config.ts'], launcher)]);
+  const forVitest = args.filter((arg) => arg !== IF_POSSIBLE);
+  conclude([await runVitest(['--config=test/node/vitest.config.ts', ...forVitest], launcher)]);
 });
