@@ -9,9 +9,14 @@ openstack:
   credentialsSecret: ""
   # The cloud to use from that `clouds.yaml`.
   cloudName: openstack
-  # Who may use the default credentials. Empty: all. These namespaces can adopt or delete each other's keypairs.
+  # The namespaces that may act as the default user, and so adopt, replace or delete any of its keypairs. `*` is
+  # all. Empty: none.
   defaultCredentialsNamespaces: []
-  # The hosts that a tenant's credentials may make the operator call. Empty: any.
+  # Let a KeyPair of any other namespace keep the default user's keypair that is in its status. Unset: yes,
+  # unless `rbac.allowTeamInstalls` lets a namespace's admin write that status.
+  # trustStatus: true
+  # The only hosts that a tenant's credentials may make the operator call: `host`, `host:port`, `*.domain`, an
+  # address range, `@default-cloud`, `@public` or `*`. Empty: the default cloud's hosts and public addresses.
   allowedHosts: []
 
 # The operator's image. None is published: build it with `npm run images`, and name your registry.

@@ -36,7 +36,9 @@ export function keypairs(size = 500): Promise<Row[]> {
     try {
       const user = await openStack.addUser();
       await user.setQuota(2 * size);
-      await cluster.installChart('openstack-keypair', { values: { openstack: { pollSeconds: POLL_SECONDS } } });
+      await cluster.installChart('openstack-keypair', {
+        values: { openstack: { pollSeconds: POLL_SECONDS, allowedHosts: ['127.0.0.1'] } },
+      });
       await cluster.apply(Secret.of({ metadata: { name: 'cloud' }, stringData: { 'clouds.yaml': user.cloudsYaml() } }));
       const operator = await cluster.startOperator('openstack-keypair', { env: { no_proxy: '*' } });
       const spec = { keyType: 'ed25519', cloudCredentialsRef: { secretName: 'cloud', cloudName: 'openstack' } };

@@ -89,7 +89,7 @@ export const SUBJECTS: readonly Subject[] = [
   },
   {
     operator: keypair,
-    values: { openstack: { pollSeconds: 2 } },
+    values: { openstack: { pollSeconds: 2, allowedHosts: ['127.0.0.1'] } },
     env: { no_proxy: '*' },
     needsOpenStack: true,
     namespace: 'keys',

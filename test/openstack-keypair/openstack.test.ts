@@ -294,13 +294,13 @@ describe.skipIf(skip)('the client', () => {
 });
 
 describe.skipIf(skip)('the operator', () => {
-  let cluster, operator, defaultFile;
+  const openstack = { pollSeconds: 1, allowedHosts: ['127.0.0.1'], defaultCredentialsNamespaces: ['default'] };
+  let cluster, operator, defaultFile, env;
   beforeAll(async () => {
     cluster = await startCluster();
-    const openstack = { pollSeconds: 1, allowedHosts: ['127.0.0.1'], defaultCredentialsNamespaces: ['default'] };
     await cluster.installChart('openstack-keypair', { values: { openstack } });
     defaultFile = cluster.writeFile('clouds.yaml', 'clouds: {}');
-    const env = {
+    env = {
       OS_CLIENT_CONFIG_FILE: defaultFile,
       OS_CLOUD: 'openstack',
       no_proxy: '*',
@@ -367,7 +367,8 @@ describe.skipIf(skip)('the operator', () => {
   test('a KeyPair without credentials has the finalizer, and goes at once', async () => {
     const ns = cluster.in('outsider');
     await ns.apply(manifest('a'));
-    expect((await reaches(ns, 'a', 'CredentialsNotFound')).metadata.finalizers).toEqual(['kupenstack.io/finalizer']);
+    const { metadata, status } = await reaches(ns, 'a', 'CredentialsNotFound');
+    expect([metadata.finalizers, status.usage]).toEqual([['kupenstack.io/finalizer'], { unknown: true }]);
     await ns.delete(KeyPair, 'a');
     await gone(ns, KeyPair, 'a');
   });
@@ -472,6 +473,55 @@ describe.skipIf(skip)('the operator', () => {
     expect(Object.keys(await user.keys())).toEqual([status.keyPairName]);
   });
 
+  test('deletion leaves the Secret, and a new KeyPair of that name gets a new key', async () => {
+    const { ns, user, ready } = await tenant('rotate');
+    const first = await ready('a', { keyType: 'ed25519' });
+    expect(first.spec.deletionPolicy).toBeUndefined();
+    await ns.delete(KeyPair, 'a');
+    await gone(ns, KeyPair, 'a');
+    const { status } = await ready('a', { keyType: 'ed25519', deletionPolicy: 'Delete' });
+    expect(status.publicKey).not.toBe(first.status.publicKey);
+    expect(await user.keys()).toEqual({ [status.keyPairName]: status.publicKey });
+    const { metadata } = await ns.get(Secret, first.status.privateKey.secret);
+    expect([metadata.ownerReferences, metadata.labels['kupenstack.io/retired']]).toEqual([undefined, 'true']);
+  });
+
+  test('a Secret follows a policy that changed while the KeyPair was paused or the operator was down', async () => {
+    const { ns, user, ready } = await tenant('late-policy');
+    const policies = { paused: ['Delete', null], spared: ['Delete', null], doomed: [undefined, 'Delete'] };
+    const secrets = {};
+    for (const [name, [deletionPolicy]] of Object.entries(policies))
+      secrets[name] = (await ready(name, { keyType: 'ed25519', deletionPolicy })).status.privateKey.secret;
+    const pause = (value) =>
+      ns.patch(KeyPair, 'paused', { metadata: { annotations: { 'flotilla.io/paused': value } } });
+    await operator.kill();
+    await pause('true');
+    for (const [name, [, deletionPolicy]] of Object.entries(policies)) {
+      await ns.patch(KeyPair, name, { spec: { deletionPolicy } });
+      await ns.delete(KeyPair, name);
+    }
+    await operator.start();
+    const isUnowned = async (name) => {
+      const secret = await ns.find(Secret, secrets[name]);
+      return secret !== undefined && !secret.metadata.ownerReferences;
+    };
+    await eventually(() => isUnowned('paused'));
+    await pause(null);
+    for (const name of Object.keys(policies)) await gone(ns, KeyPair, name);
+    expect(await Promise.all(Object.keys(policies).map(isUnowned))).toEqual([true, true, false]);
+    expect(await user.keys()).toEqual({});
+  });
+
+  test('an adopted keypair stays, also once adopt is removed', async () => {
+    const { ns, user, ready } = await tenant('adopted');
+    await user.importKey('ops', A);
+    await ready('a', { name: 'ops', adopt: true });
+    await ready('a', { name: 'ops' });
+    await ns.delete(KeyPair, 'a');
+    await gone(ns, KeyPair, 'a');
+    expect(await user.keys()).toEqual({ ops: A });
+  });
+
   test("Kupenstack's KeyPair without annotation or finalizer gets both, and its Secret follows the policy", async () => {
     const { ns, user } = await tenant('kupenstack');
     const { privateKey, publicKey } = await generateKey('rsa');
@@ -488,8 +538,9 @@ describe.skipIf(skip)('the operator', () => {
       status,
     });
     for (const [deletionPolicy, owners] of [
-      ['Retain', 0],
+      [null, 0],
       ['Delete', 1],
+      ['Retain', 0],
     ]) {
       await ns.patch(KeyPair, 'a', { spec: { deletionPolicy } });
       await reaches(ns, 'a', 'Reconciled');
@@ -524,7 +575,8 @@ describe.skipIf(skip)('the operator', () => {
     await ns.update({ ...secret, metadata: { name: status.privateKey.secret, labels, annotations } }, 'velero');
     const back = await reaches(ns, 'a', 'Reconciled');
     expect({ ...back.status, conditions: [] }).toEqual({ ...status, conditions: [] });
-    expect((await ns.get(Secret, status.privateKey.secret)).metadata.ownerReferences[0].uid).toBe(back.metadata.uid);
+    const restored = await ns.get(Secret, status.privateKey.secret);
+    expect(restored.metadata.labels['kupenstack.io/keypair-uid']).toBe(back.metadata.uid);
     expect(user.proxy.writes).toEqual(nova === 'lost' ? ['POST', 'POST'] : ['POST']);
   });
 
@@ -691,17 +743,20 @@ describe.skipIf(skip)('the operator', () => {
     await says('the system does not trust');
     await credentials(user.cloudsYaml({ password: null }), { cacert: ca });
     await says('password is missing');
-    const byName = user.proxy.url.replace('127.0.0.1', 'localhost');
-    await credentials(user.cloudsYaml({ auth_url: `${byName}/keystone` }), { cacert: ca });
-    await says(/Keystone's host localhost.* is not in allowedHosts/);
+    const bystander = createServer().on('connection', () => expect.unreachable());
+    await once(bystander.listen(0, '127.0.0.2'), 'listening');
+    onTestFinished(() => void bystander.close());
+    const unlisted = `https://127.0.0.2:${bystander.address().port}`;
+    await credentials(user.cloudsYaml({ auth_url: `${unlisted}/keystone` }), { cacert: ca });
+    await says(/Keystone's host 127.0.0.2.* is not in allowedHosts.*openstack.allowedHosts/);
     expect(user.proxy.requests).toEqual([]);
 
     user.proxy.intercept = async (_, forward) => {
       const reply = await forward();
-      return { ...reply, body: reply.body.replaceAll(user.proxy.url, byName) };
+      return { ...reply, body: reply.body.replaceAll(user.proxy.url, unlisted) };
     };
     await credentials(user.cloudsYaml(), { cacert: ca });
-    await says(/Nova's host localhost.* is not in allowedHosts/);
+    await says(/Nova's host 127.0.0.2.* is not in allowedHosts/);
     user.proxy.intercept = ({ body }) => ({
       status: 400,
       body: JSON.stringify({ error: { message: `PRIVATE ${body}` } }),
@@ -713,6 +768,42 @@ describe.skipIf(skip)('the operator', () => {
     await reaches(ns, 'a', 'Reconciled');
     await told(ns, /^Created/);
     expect([...(await events(ns)), operator.log()].join()).not.toMatch(new RegExp(`PRIVATE|${user.login.password}`));
+  });
+
+  test("with no list set, recorded keypairs go on, and tenants reach only the default cloud's hosts", async () => {
+    const [home, abroad] = [await tenant('home'), await tenant('abroad')];
+    const { user } = home;
+    writeFileSync(defaultFile, user.cloudsYaml());
+    await cluster.apply(manifest('kept', { name: 'kept', publicKey: A }));
+    await reaches(cluster, 'kept', 'Reconciled');
+    await operator.stop();
+    await cluster.installChart('openstack-keypair', { values: { openstack: { pollSeconds: 1 } } });
+    operator = await cluster.startOperator('openstack-keypair', { env });
+    onTestFinished(async () => {
+      await operator.stop();
+      await cluster.installChart('openstack-keypair', { values: { openstack } });
+      operator = await cluster.startOperator('openstack-keypair', { env });
+    });
+
+    await cluster.apply([manifest('kept', { name: 'kept', publicKey: B }), manifest('new', { publicKey: A })]);
+    await reaches(cluster, 'kept', 'Reconciled');
+    expect((await user.keys()).kept).toBe(B);
+    await reaches(cluster, 'new', 'CredentialsNotFound');
+
+    // Nova is on another port than Keystone, which only the catalog names.
+    user.proxy.intercept = async (_, forward) => {
+      const reply = await forward();
+      return { ...reply, body: reply.body.replaceAll(`${user.proxy.url}/nova`, user.addresses.nova) };
+    };
+    await home.ready('own', { publicKey: A });
+    await home.apply('own', { publicKey: A, cloudCredentialsRef: undefined });
+    await reaches(home.ns, 'own', 'CredentialsNotFound');
+
+    await abroad.apply('a', { publicKey: A });
+    await reaches(abroad.ns, 'a', 'AuthenticationFailed');
+    await abroad.credentials(user.cloudsYaml({}, { compute_endpoint_override: `${abroad.user.proxy.url}/nova/v2.1` }));
+    await eventually(async () => expect((await abroad.ns.condition(KeyPair, 'a')).message).toMatch("Nova's host"));
+    expect(abroad.user.proxy.requests).toEqual([]);
   });
 
   test("the guide's command frees our finalizers, and no others, once the operator is gone", async () => {

@@ -24,7 +24,7 @@ test("--once shows every operator's examples with their children, and leaves the
   for (const kind of ['Interconnect', 'OcmAgent', 'FlowCollector', 'ProvisionManager']) {
     expect(output).toMatch(new RegExp(`^${kind} \\S+\\n  Ready=.*(\\n  .*)*─ (Deployment|StatefulSet) `, 'm'));
   }
-  expect(output).toMatch(/^KeyPair \S+\n {2}Ready=False .*credentials/im);
+  expect(output).toMatch(/^KeyPair \S+\n {2}Ready=False .*The default cloud: /m);
   expect(output).toMatch(/flotilla status -A\n.*interconnect\/mesh/s);
   expect(output).toContain('no node, so pods do not run');
   expect(readFileSync(own, 'utf8')).toBe('not even YAML: [');

@@ -75,12 +75,23 @@ const openstackKeypair = (defaultOf: DefaultOf): Chart => ({
       ),
       cloudName: z.string().min(1).default('openstack').describe('The cloud to use from that `clouds.yaml`.'),
       defaultCredentialsNamespaces: list(
-        schemas.dnsLabel,
-        "Who may use the default credentials. Empty: all. These namespaces can adopt or delete each other's keypairs.",
+        z
+          .string()
+          .max(63)
+          .regex(/^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$/),
+        'The namespaces that may act as the default user, and so adopt, replace or delete any of its keypairs. `*` is all. Empty: none.',
       ),
+      trustStatus: z
+        .boolean()
+        .optional()
+        .describe(
+          "Let a KeyPair of any other namespace keep the default user's keypair that is in its status. " +
+            "Unset: yes, unless `rbac.allowTeamInstalls` lets a namespace's admin write that status.",
+        ),
       allowedHosts: list(
         z.string().min(1),
-        "The hosts that a tenant's credentials may make the operator call. Empty: any.",
+        "The only hosts that a tenant's credentials may make the operator call: `host`, `host:port`, `*.domain`, an address range, " +
+          "`@default-cloud`, `@public` or `*`. Empty: the default cloud's hosts and public addresses.",
       ),
     }),
   },

@@ -17,6 +17,9 @@ Runs the operators named, or all five, and their examples on a control plane of 
   --no-openstack   do not install and start Keystone and Nova; the KeyPair then waits for credentials`;
 
 const KEYPAIR = 'openstack-keypair';
+const VALUES: Readonly<Record<string, object>> = {
+  [KEYPAIR]: { openstack: { defaultCredentialsNamespaces: ['default'] } },
+};
 const REFRESH_MS = 3000;
 
 const flag = { type: 'boolean' } as const;
@@ -52,9 +55,9 @@ async function demonstrate(names: readonly string[], options: { once?: boolean; 
 
   const [only, ...others] = names;
   const chart = only !== undefined && others.length === 0 ? only : 'flotilla';
-  const switches = chooseOperators().map((name) => [name, { enabled: names.includes(name) }] as const);
+  const switches = chooseOperators().map((name) => [name, { ...VALUES[name], enabled: names.includes(name) }] as const);
   console.log(`Installing charts/${chart}`);
-  await cluster.installChart(chart, { values: chart === 'flotilla' ? Object.fromEntries(switches) : {} });
+  await cluster.installChart(chart, { values: chart === 'flotilla' ? Object.fromEntries(switches) : VALUES[chart] });
   const kinds = await installedKinds(cluster);
 
   const operators = new Map<string, OperatorProcess>();

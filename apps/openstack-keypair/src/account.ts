@@ -1,9 +1,16 @@
 // A KeyPair's credentials, and what Nova shows to them.
-import { hash, isProblem, waiting, type Context, type Obj, type Problem, type Source } from '@flotilla/runtime';
+import { hash, isProblem, waiting, type Context, type Problem, type Source } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import { OpenStackError, type Compute, type Identity, type Keypair, type Server } from 'openstack-client-ts';
-import type { Spec } from './api.ts';
+import {
+  HostNotAllowedError,
+  OpenStackError,
+  type Compute,
+  type Identity,
+  type Keypair,
+  type Server,
+} from 'openstack-client-ts';
 import { keyOf, type Clouds, type TenantCredentials } from './clouds.ts';
+import { accessOf, notListed, type Referrer } from './default-user.ts';
 
 /** The part of a listing that says whose it is. No keypair has this name. */
 const IDENTITY = '';
@@ -31,22 +38,26 @@ export interface Account {
 export interface View {
   readonly account: Account;
   readonly nova: Nova;
+  /** The KeyPair may touch no keypair but the one in its status. */
+  readonly onlyRecorded: boolean;
 }
 
-type Referrer = Obj & { readonly spec: Pick<Spec, 'cloudCredentialsRef'> };
-
 export function look(keyPair: Referrer, context: Context, clouds: Clouds): View | Problem {
+  const access = accessOf(keyPair, clouds.settings);
+  if (access === 'none') return notListed(keyPair);
   const account = accountOf(keyPair, context, clouds);
   if (isProblem(account)) return account;
   const seen = context.observe(account.keypairs, IDENTITY);
   if ('error' in seen) return problemOf(seen.error, account);
   const { keypairs, ...identity } = seen.value;
+  const onlyRecorded = access === 'recorded keypair';
+  if (onlyRecorded && identity.userId !== keyPair.status?.id) return notListed(keyPair);
   const observing = (part?: string): readonly Keypair[] => {
     context.observe(account.keypairs, part);
     return keypairs;
   };
   const named = (name: string): Keypair | undefined => observing(name).find((keypair) => keypair.name === name);
-  return { account, nova: { ...identity, named, all: () => observing() } };
+  return { account, onlyRecorded, nova: { ...identity, named, all: () => observing() } };
 }
 
 const REASONS: Partial<Record<OpenStackError['kind'], string>> = {
@@ -59,17 +70,17 @@ const REASONS: Partial<Record<OpenStackError['kind'], string>> = {
 /** Only the client's own messages are known to hold no secret and no text of a reply. */
 export function problemOf(error: Error, { title }: Account): Problem {
   if (!(error instanceof OpenStackError)) return waiting('CloudUnavailable', `${title}: the request did not finish`);
-  return waiting(REASONS[error.kind] ?? 'CloudUnavailable', `${title}: ${error.message}`);
+  const remedy =
+    error instanceof HostNotAllowedError
+      ? '. An administrator can add it to the chart value openstack.allowedHosts'
+      : '';
+  return waiting(REASONS[error.kind] ?? 'CloudUnavailable', `${title}: ${error.message}${remedy}`);
 }
 
 function accountOf({ metadata, spec }: Referrer, context: Context, clouds: Clouds): Account | Problem {
   const notFound = (message: string): Problem => waiting('CredentialsNotFound', message);
   const { namespace = '' } = metadata;
-  if (!spec.cloudCredentialsRef) {
-    const allowed = clouds.settings.defaultCredentialsNamespaces;
-    if (allowed.length === 0 || allowed.includes(namespace)) return account('The default cloud', undefined, clouds);
-    return notFound(`The namespace ${namespace} may not use the default credentials: set spec.cloudCredentialsRef`);
-  }
+  if (!spec.cloudCredentialsRef) return account('The default cloud', undefined, clouds);
   const { secretName, cloudName } = spec.cloudCredentialsRef;
   const secret = context.get(Secret, secretName);
   if (!secret) return notFound(`Secret ${secretName} does not exist`);

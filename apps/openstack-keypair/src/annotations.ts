@@ -1,19 +1,22 @@
 // What a KeyPair notes on itself. A backup keeps annotations, and usually drops the status.
 import type { Child, Obj } from '@flotilla/runtime';
-import type { Status } from './api.ts';
+import type { KeyPair, Status } from './api.ts';
 import { isPublicKey } from './public-key.ts';
 
 const NAME = 'kupenstack.io/external-keypair-name';
 /** Where the key is. Exactly one of the two is set. */
 const SECRET = 'kupenstack.io/private-key-secret';
 const PUBLIC_KEY = 'kupenstack.io/public-key';
+/** Outlasts `spec.adopt`, so that removing that field does not make the keypair ours to delete. */
+const ADOPTED = 'kupenstack.io/adopted';
 
-export function annotate(keyPair: Obj, { keyPairName, publicKey, privateKey }: Partial<Status>): Child {
+export function annotate(keyPair: KeyPair, { keyPairName, publicKey, privateKey }: Partial<Status>): Child {
   const secret = privateKey?.secret;
   const annotations = {
     [NAME]: keyPairName,
     [SECRET]: secret ?? null,
     [PUBLIC_KEY]: secret ? null : (publicKey ?? null),
+    ...(keyPair.spec.adopt && { [ADOPTED]: 'true' }),
   };
   return { patch: keyPair, merge: { metadata: { annotations } } };
 }
@@ -24,6 +27,10 @@ export function annotatedName({ metadata }: Obj): string | undefined {
 
 export function annotatedSecret({ metadata }: Obj): string | undefined {
   return metadata.annotations?.[SECRET] || undefined;
+}
+
+export function wasAdopted({ metadata }: Obj): boolean {
+  return metadata.annotations?.[ADOPTED] === 'true';
 }
 
 export function annotatedKey({ metadata }: Obj): string | undefined {

@@ -1,4 +1,4 @@
-import { defineApi, schemas, type Resource } from '@flotilla/runtime';
+import { defineApi, schemas, type Obj, type Resource } from '@flotilla/runtime';
 import * as z from 'zod';
 import { isPublicKey, MAX_KEY_LENGTH } from './public-key.ts';
 
@@ -46,11 +46,13 @@ const spec = z
       .enum(['Delete', 'Retain'])
       .optional()
       .describe(
-        'Whether the keypair and its Secret go with this resource. Unset means `Delete`, but `Retain` under `adopt`.',
+        "What goes with this resource. `Delete`: the keypair in Nova and the private key's Secret. `Retain`: neither. Unset: the Secret stays, and the keypair goes unless `adopt` is or was set.",
       ),
     cloudCredentialsRef: credentialsRef
       .optional()
-      .describe("The OpenStack user that owns the keypair. Unset: the operator's default credentials."),
+      .describe(
+        "The OpenStack user that owns the keypair. Unset: the operator's default credentials, if this namespace may use them.",
+      ),
   })
   .refine(({ keyType, publicKey }) => !keyType || !publicKey?.trim(), {
     path: ['keyType'],
@@ -72,6 +74,10 @@ const status = z
   .object({
     ...schemas.statusFields,
     id: z.string().optional().describe('The Keystone id of the user that owns the keypair. Set once it exists.'),
+    credentials: z
+      .enum(['Default', 'Secret'])
+      .optional()
+      .describe("Which credentials this status came from: the operator's, or those of `cloudCredentialsRef`."),
     region: z.string().optional().describe('The region that holds the keypair.'),
     keyPairName: z.string().optional().describe('The name in Nova.'),
     publicKey: z.string().optional().describe('The key that was last imported, or is about to be.'),
@@ -91,7 +97,10 @@ const status = z
     usage: z
       .object({
         inUse: z.boolean().optional().describe('Whether any server was booted with the keypair. Absent if `unknown`.'),
-        unknown: z.boolean().optional().describe('True if the credentials are not allowed to list servers.'),
+        unknown: z
+          .boolean()
+          .optional()
+          .describe('True until Nova has listed the servers, and if the credentials may not list them.'),
         instances: z
           .array(z.string())
           .optional()
@@ -116,7 +125,7 @@ export const KeyPair = defineApi({
   description: 'An SSH keypair in OpenStack Nova, imported from a public key or generated into a Secret.',
   spec: spec.prefault({}),
   status,
-  initialStatus: { observedGeneration: -1, usage: { inUse: false } },
+  initialStatus: { observedGeneration: -1, usage: { unknown: true } },
   validations: [
     { rule: unchanged('name', ''), message: 'spec.name is immutable: it cannot be changed, added or removed' },
     {
@@ -137,3 +146,5 @@ export const KeyPair = defineApi({
 export type Spec = z.infer<typeof spec>;
 export type Status = z.infer<typeof status>;
 export type KeyPair = Resource<Spec, Status>;
+/** A KeyPair as it is stored, which may not fit the schema. */
+export type Unparsed = Obj & { readonly spec?: unknown };

@@ -4,7 +4,7 @@ import { partialSpec, stalled, type Context, type Obj, type Problem } from '@flo
 import type { Secret } from '@flotilla/runtime/kinds';
 import type { Keypair } from 'openstack-client-ts';
 import type { Nova } from './account.ts';
-import { KeyPair, type Spec, type Status } from './api.ts';
+import { KeyPair, type Spec, type Status, type Unparsed } from './api.ts';
 import { annotatedName } from './annotations.ts';
 import { isPublicKey, sameKey } from './public-key.ts';
 
@@ -74,11 +74,7 @@ const recordedName = (keyPair: Obj): string | undefined =>
 const lowerCaseName = (keyPair: Obj): string | undefined => recordedName(keyPair)?.toLowerCase();
 
 /** The other KeyPairs that have this name on record, in any letter case. */
-function namesakes(
-  name: string,
-  keyPair: Obj,
-  context: Context,
-): { other: Obj & { spec?: unknown }; status: Status }[] {
+function namesakes(name: string, keyPair: Obj, context: Context): { other: Unparsed; status: Status }[] {
   return context
     .listBy(KeyPair, lowerCaseName, name.toLowerCase())
     .filter(({ metadata }) => metadata.uid !== keyPair.metadata.uid)

@@ -6,7 +6,7 @@ import { Clouds } from './clouds.ts';
 const MiB = 2 ** 20;
 const text = 'clouds: {a: {auth: {auth_url: "http://id.test", username: u, password: p}}}';
 
-const settings = { pollSeconds: 60, defaultCredentialsNamespaces: [], allowedHosts: [] };
+const settings = { pollSeconds: 60, defaultCredentialsNamespaces: [], allowedHosts: ['127.0.0.1'] };
 
 function setUp() {
   const clock = { now: 0 };

@@ -6,17 +6,17 @@ import { describe, expect, test } from 'vitest';
 import { importName } from './calls.ts';
 import { Clouds } from './clouds.ts';
 import { keyPairController } from './controller.ts';
-import { credentialsGuard } from './credentials-guard.ts';
 import { generateKey } from './private-key.ts';
+import { secretGuard } from './secret-guard.ts';
 
 const [A, B, C] = await Promise.all([1, 2, 3].map(async () => (await generateKey('ed25519')).publicKey));
 const rsa = await generateKey('rsa');
 const UID = '1a2b3c4d-0000';
 const NAME = 'web-1a2b3c4d';
 const ANNOTATION = 'kupenstack.io/external-keypair-name';
-const controller = keyPairController(
-  new Clouds({ pollSeconds: 60, defaultCredentialsNamespaces: ['team'], allowedHosts: [] }),
-);
+const RETIRED = 'kupenstack.io/retired';
+const defaults = { pollSeconds: 60, defaultCredentialsNamespaces: ['team'], trustStatus: true, allowedHosts: [] };
+const deletionTimestamp = '2030-01-01T00:00:00Z';
 
 const keyPair = (spec, status, metadata) => ({
   apiVersion: 'kupenstack.io/v1alpha1',
@@ -40,21 +40,30 @@ const ours = secret(NAME, { ...labelled(UID), ownerReferences }, { 'ssh-publicke
 const failing = (kind, key) => ({ call: importName(NAME, key), error: new OpenStackError(kind, 'why') });
 
 /** The outcome in a form that a table can state. */
-async function plan(resource, { nova = {}, servers = [], error, ...world } = {}) {
+async function plan(resource, { nova = {}, servers = [], error, settings, ...world } = {}) {
+  const controller = keyPairController(new Clouds({ ...defaults, ...settings }));
+  let observed = false;
   const keypairs = Object.entries(nova).map(([name, publicKey]) => ({ name, publicKey, fingerprint: 'fp' }));
-  const observe = ({ key }) =>
-    error ? { error } : { value: key.startsWith('servers') ? servers : { userId: 'ana', region: 'one', keypairs } };
+  const observe = ({ key }) => {
+    observed = true;
+    if (key.startsWith('servers')) return servers instanceof Error ? { error: servers } : { value: servers };
+    return error ? { error } : { value: { userId: 'ana', region: 'one', keypairs } };
+  };
   const outcome = await runPlan(controller, resource, { ...world, observe });
   const [{ reason, message }] = outcome.status.conditions;
   return {
     status: outcome.status,
     reason,
     message,
+    observed,
     call: outcome.call?.name,
     events: (outcome.events ?? []).map(({ reason }) => reason),
     secrets: (outcome.children ?? [])
       .filter((child) => child.apply)
-      .map(({ apply, owners }) => `${apply.metadata.name}${owners ? ' unowned' : ''}`),
+      .map(
+        ({ apply, owners }) =>
+          `${apply.metadata.name}${owners ? '' : ' owned'}${apply.metadata.labels[RETIRED] ? ' retired' : ''}`,
+      ),
     annotates: outcome.children?.find((child) => child.patch)?.merge.metadata?.annotations[ANNOTATION],
   };
 }
@@ -75,7 +84,7 @@ const fine = 'Reconciled';
 // prettier-ignore
 describe('creation', () => table([
   ['a new key is stored before anything else hears of it', keyPair({ keyType: 'ed25519' }), {},
-    { secrets: [NAME], status: { publicKey: undefined, usage: { inUse: false } } }],
+    { secrets: [NAME], status: { publicKey: undefined, usage: { unknown: true } } }],
   ['the stored key is the one imported', keyPair(), { objects: [ours] },
     { call: imports(A), events: ['PrivateKeyCreated'], status: { ...recorded, privateKey: { secret: NAME }, id: undefined } }],
   ['a given key is trimmed, and needs no Secret', keyPair({ publicKey: ` ${A}\n` }), {},
@@ -107,10 +116,50 @@ describe('credentials', () => {
   table([
     ['no Secret', keyPair(ref), {}, { reason: 'CredentialsNotFound', message: 'Secret cloud does not exist' }],
     ['no key', keyPair(ref), { objects: [secret('cloud', {}, {})] }, { message: 'Secret cloud has no key clouds.yaml' }],
-    ['a namespace that may not use the default', keyPair({}, {}, { namespace: 'other' }), {}, { reason: 'CredentialsNotFound' }],
     ['refused', keyPair(), { error: new OpenStackError('unauthorized', 'no') }, { reason: 'AuthenticationFailed', message: 'The default cloud: no' }],
     ['an outage keeps status, and quotes no unknown error', ready(), { error: new Error('hunter2') },
       { reason: 'CloudUnavailable', message: expect.not.stringContaining('hunter2'), status: made, events: [] }],
+  ]);
+});
+
+// prettier-ignore
+describe('a namespace that is not listed', () => {
+  const unlisted = (nova = { ops: A }, more) => ({ nova, settings: { defaultCredentialsNamespaces: [] }, ...more });
+  const ops = (spec, status, metadata) => keyPair({ name: 'ops', ...spec }, { ...made, keyPairName: 'ops', ...status }, { ...named('ops'), generation: 2, ...metadata });
+  const marked = { credentials: 'Default' };
+  const wasReady = (observedGeneration, status = 'True') =>
+    ({ conditions: [{ type: 'Ready', status, observedGeneration, reason: 'Any', message: '', lastTransitionTime: deletionTimestamp }] });
+  const refused = { reason: 'CredentialsNotFound', message: expect.stringContaining('openstack.defaultCredentialsNamespaces') };
+  const unasked = { ...refused, observed: false };
+  const works = { reason: fine, status: marked };
+  const ref = { cloudCredentialsRef: { secretName: 'cloud', cloudName: 'a' } };
+  table([
+    ['gets no keypair and no key', keyPair(), unlisted(), { ...unasked, secrets: [], status: { usage: { unknown: true } } }],
+    ['unless the list has a star', keyPair({ publicKey: A }), { settings: { defaultCredentialsNamespaces: ['*'] } }, { call: imports(A) }],
+    ['adopts none', keyPair({ name: 'ops', adopt: true }), unlisted(), unasked],
+    ['gets none by an annotation, as in a restore', keyPair({ name: 'ops', publicKey: A }, undefined, named('ops')), unlisted(), { ...unasked, annotates: undefined }],
+    ["nor by Kupenstack's", keyPair({ publicKey: A }, { id: 'ana' }, named('ops')), unlisted(), unasked],
+    ['keeps the keypair in its status', ops({}, marked), unlisted(), works],
+    ['unless status is not trusted', ops({}, marked), { settings: { defaultCredentialsNamespaces: [], trustStatus: false } }, unasked],
+    ['repairs it', ops({}, marked), unlisted({}), { call: imports(A, 'ops') }],
+    ['replaces its key', ops({ publicKey: B }, marked), unlisted(), { call: 'delete keypair ops' }],
+    ['deletes it', ops({}, marked, { deletionTimestamp }), unlisted(), { call: 'delete keypair ops' }],
+    ['adopts no other under that name', ops({ adopt: true }, marked), unlisted({ ops: B }), { ...refused, status: { publicKey: A } }],
+    ['nor gets one by naming its key', ops({ publicKey: B }, { ...marked, fingerprint: undefined }), unlisted({ ops: B }), { reason: 'Conflict', status: { publicKey: A } }],
+    ['does not follow the credentials to another user', ops({}, { ...marked, id: 'bob' }), unlisted({}), { ...refused, status: { id: 'bob' } }],
+    ['notes that it uses its own credentials', ops(ref, marked), unlisted({}, { objects: [secret('cloud', {}, { 'clouds.yaml': '' })] }),
+      { call: imports(A, 'ops'), status: { credentials: 'Secret' } }],
+    ['also while it is paused', ops(ref, {}, { annotations: { 'flotilla.io/paused': 'true' } }), unlisted(), { reason: 'Paused', status: { credentials: 'Secret' } }],
+    ['and cannot drop them, even with the same user id', ops({}, { credentials: 'Secret', ...wasReady(2) }), unlisted(), unasked],
+    ['a status that names no credentials counts if the spec was never edited', ops({}, {}, { generation: 1 }), unlisted(), works],
+    ['or the name holds the uid', ready({}, {}, { generation: 2 }), unlisted({ [NAME]: A }), works],
+    ['or it was Ready under this spec', ops({}, wasReady(2)), unlisted(), works],
+    ['which an outage does not undo', ops({}, wasReady(2)), unlisted({}, { error: new Error() }), { reason: 'CloudUnavailable', status: marked }],
+    ['nor its deletion', ops({}, wasReady(2), { deletionTimestamp, generation: 3 }), unlisted(), { call: 'delete keypair ops' }],
+    ['but not after an edit that nobody saw', ops({}, wasReady(1)), unlisted(), { ...unasked, status: { credentials: undefined } }],
+    ['nor after one that was refused', ops({}, wasReady(2, 'False')), unlisted(), unasked],
+    ['one that never had a keypair can be deleted', keyPair({ name: 'ops' }, {}, { ...named('ops'), deletionTimestamp }), unlisted(), { reason: fine, observed: false }],
+    ['one that may have had one waits', keyPair({}, recorded, { deletionTimestamp }), unlisted(), unasked],
   ]);
 });
 
@@ -124,7 +173,11 @@ describe('later', () => {
   table([
     ['at rest', ready({}, generated), { nova, objects: [ours] }, { reason: fine, events: [], status: { ...made, ...generated } }],
     ['a deleted Secret is not made again', ready({}, generated), { nova }, { reason: fine, secrets: [], status: { privateKey: undefined } }],
-    ['Retain frees the Secret, even in an outage', ready({ deletionPolicy: 'Retain' }), { objects: [ours], error: new Error() }, { secrets: [`${NAME} unowned`] }],
+    ['the Secret loses its owner, even in an outage', ready(), { objects: [ours], error: new Error() }, { secrets: [NAME] }],
+    ['only Delete gives it one', ready({ deletionPolicy: 'Delete' }), { nova, objects: [ours] }, { secrets: [`${NAME} owned`] }],
+    ['usage is unknown until the servers are listed', keyPair({}, { ...recorded, usage: { inUse: false } }, named(NAME)), { nova, servers: new Error() },
+      { status: { id: 'ana', usage: { unknown: true } } }],
+    ["and so is another user's", ready({}, { id: 'bob' }), { nova, servers: new Error() }, { status: { id: 'ana', usage: { unknown: true } } }],
     ['an edited annotation is put back', ready({}, {}, named('x')), { nova: { ...nova, x: A } }, { reason: fine, annotates: NAME }],
     ['a deleted keypair is imported again as it was', ready({ publicKey: `${A} new` }), {}, { call: imports(A), status: made }],
     ['a swapped keypair is left alone', ready({ publicKey: B }), { nova: { [NAME]: B } }, { reason: 'Conflict', status: made }],
@@ -205,6 +258,7 @@ describe('take-over', () => {
     ['by the spec', old({ publicKey: A }), { nova }, { reason: fine, events: [], status: { keyPairName: OLD, publicKey: A } }],
     ['by the Secret', old({}, named(OLD), { privateKey }), { nova: { [OLD]: rsa.publicKey }, objects: [oldSecret] },
       { reason: fine, events: [], status: { publicKey: rsa.publicKey, privateKey } }],
+    ['its usage is unknown until Nova answers', old({}, named(OLD), { usage: { inUse: false } }), { error: new Error() }, { status: { usage: { unknown: true } } }],
     ['by Nova', old({}), { nova }, { reason: fine, status: { publicKey: A } }],
     ['an edit that was ignored is a conflict', old({ publicKey: B }), { nova }, { reason: 'Conflict', status: { keyPairName: OLD } }],
     ['until the spec is corrected', old({ publicKey: A }, named(OLD), { keyPairName: OLD, publicKey: B }), { nova }, { reason: fine, status: { publicKey: A } }],
@@ -226,6 +280,7 @@ describe('restore', () => {
   const marked = { annotations: { 'flotilla.io/owner': 'KeyPair/team/web' } };
   const kupenstacks = secret('web-9qwzd', { ...labelled('99999999-0000'), ...marked }, { privateKey: btoa(rsa.privateKey) });
   const retained = secret('web-77777777', { ...labelled('77777777-0000'), creationTimestamp: '2031-01-01T00:00:00Z' }, { 'ssh-publickey': B });
+  const retired = backedUp({ labels: { ...labelled('99999999-0000').labels, [RETIRED]: 'true' } });
   const asNew = { secrets: [NAME], status: { keyPairName: undefined } };
   const type = { keyType: 'ed25519' };
   table([
@@ -248,6 +303,9 @@ describe('restore', () => {
     ['also under a chosen name', keyPair({ ...type, name: 'ops' }), { nova: { ops: A }, objects: [backedUp()] }, { annotates: 'ops', secrets: [OLD] }],
     ["also Kupenstack's", keyPair(), { nova: { 'web-x7k2p': rsa.publicKey }, objects: [kupenstacks] }, { annotates: 'web-x7k2p' }],
     ['but not a name that is in use', keyPair(type), { nova, objects: [backedUp(), rival({ keyPairName: OLD })] }, { call: imports(A), secrets: [OLD] }],
+    ['nor a retired key', keyPair(type), { objects: [retired] }, asNew],
+    ['unless the spec has that key', keyPair({ publicKey: A }), { objects: [retired] }, { call: imports(A, OLD), ...regained }],
+    ['or the KeyPair comes from a backup', back(type, OLD, inSecret), { objects: [retired] }, { call: imports(A, OLD), ...regained }],
     ['nor a key of another type', keyPair(), { nova, objects: [backedUp()] }, asNew],
     ['nor does it replace a retained keypair', keyPair({ publicKey: B }), { nova, objects: [backedUp()] }, { call: imports(B), secrets: [] }],
     ['not by the Secret of another name', back(type, OLD, inSecret), { nova, objects: [backedUp({ annotations: { 'flotilla.io/owner': 'KeyPair/team/other' } })] }, asNew],
@@ -258,23 +316,27 @@ describe('restore', () => {
 
 // prettier-ignore
 describe('deletion', () => {
-  const deletionTimestamp = '2030-01-01T00:00:00Z';
+  const unowned = (annotations) => secret(NAME, { ...labelled(UID), annotations }, { 'ssh-publickey': A });
   const going = (spec, status = made, metadata) => keyPair(spec, status, { deletionTimestamp, ...metadata });
   const nova = { [NAME]: A };
   const error = new OpenStackError('unavailable', 'down');
   table([
-    ['removes ours', going({}), { nova }, { call: deletes }],
+    ['removes our keypair, and leaves its Secret', going({}), { nova, objects: [ours] }, { call: deletes, secrets: [`${NAME} retired`] }],
+    ['a Delete that was just set takes the Secret too', going({ deletionPolicy: 'Delete' }), { nova, objects: [unowned({ 'kupenstack.io/outlives-keypair': 'true' })] },
+      { call: deletes, secrets: [`${NAME} owned`] }],
+    ['but not one that was orphaned', going({ deletionPolicy: 'Delete' }), { nova, objects: [unowned()] }, { call: deletes, secrets: [] }],
     ['also with a bad spec, before it was ready', going({ publicKey: 'junk' }, recorded), { nova }, { call: deletes }],
     ['also in the middle of a replacement', going({}, { ...made, publicKey: B, previousPublicKey: A }), { nova }, { call: deletes }],
     ["also Kupenstack's", going({ publicKey: A }, { id: 'ana' }, named(NAME)), { nova }, { call: deletes }],
     ['ignores the annotation', going({}, made, named('x')), { nova: { x: A } }, { reason: fine }],
     ['spares another key', going({}), { nova: { [NAME]: B } }, { reason: fine }],
     ['spares the same key of another KeyPair', going({ name: NAME }, recorded), { nova, objects: [rival(made)] }, { reason: fine }],
-    ['does not take a misspelt policy for Delete', going({ deletionPolicy: 'retain' }), { nova }, { reason: 'InvalidSpec' }],
+    ['does not take a misspelt policy for Delete', going({ deletionPolicy: 'retain' }), { nova, objects: [ours] }, { reason: 'InvalidSpec', secrets: [NAME] }],
     ['waits for Nova', going({}), { error }, { reason: 'CloudUnavailable', events: ['DeleteFailed'] }],
     ['needs no cloud if nothing is recorded', going({}, {}), { error }, { reason: fine }],
-    ['nor under Retain', going({ deletionPolicy: 'Retain' }), { error, objects: [ours] }, { reason: fine, secrets: [`${NAME} unowned`] }],
+    ['nor under Retain', going({ deletionPolicy: 'Retain' }), { error, objects: [ours] }, { reason: fine, secrets: [NAME] }],
     ['which adopt implies', going({ adopt: true }), { nova }, { reason: fine }],
+    ['also once adopt is removed', going({}, made, { annotations: { 'kupenstack.io/adopted': 'true' } }), { nova }, { reason: fine }],
     ['unless it says Delete', going({ adopt: true, deletionPolicy: 'Delete' }), { nova }, { call: deletes }],
   ]);
 });
@@ -290,9 +352,21 @@ test('credentials carry the finalizer while a KeyPair refers to them', async () 
     secret('going', { deletionTimestamp: '2030-01-01T00:00:00Z' }, {}),
     secret('unused', { finalizers: [guard, 'theirs'] }, {}),
   ];
-  const { children } = await runPlan(credentialsGuard, undefined, { objects, namespace: 'team' });
+  const { children } = await runPlan(secretGuard, undefined, { objects, namespace: 'team' });
   expect(children.map(({ patch, merge }) => [patch.metadata.name, merge.metadata.finalizers])).toEqual([
     ['new', ['theirs', guard]],
     ['unused', ['theirs']],
   ]);
+});
+
+// prettier-ignore
+test.each([
+  ['paused', keyPair({}, {}, { annotations: { 'flotilla.io/paused': 'true' } }), [NAME]],
+  ["Kupenstack's, with a bad spec", keyPair({ publicKey: 'junk' }, { privateKey: { secret: 'web-9qwzd' } }), ['web-9qwzd', NAME]],
+  ['but not under Delete', keyPair({ publicKey: 'junk', deletionPolicy: 'Delete' }), []],
+])('a private key loses its owner without a plan: %s', async (_, resource, names) => {
+  const objects = [resource, ours, secret('web-9qwzd', { ownerReferences }, {})];
+  const { children } = await runPlan(secretGuard, undefined, { objects, namespace: 'team' });
+  const merge = { metadata: { ownerReferences: [], ...labelled(UID) } };
+  expect(children.map((child) => [child.patch.metadata.name, child.merge])).toEqual(names.map((name) => [name, merge]));
 });

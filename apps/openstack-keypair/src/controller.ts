@@ -1,6 +1,7 @@
 import {
   defineController,
   isProblem,
+  partialSpec,
   withConditions,
   type Context,
   type Controller,
@@ -10,9 +11,10 @@ import { Secret } from '@flotilla/runtime/kinds';
 import { look } from './account.ts';
 import { inherit } from './adoption.ts';
 import { annotate } from './annotations.ts';
-import { KeyPair, type Status } from './api.ts';
+import { KeyPair, type Status, type Unparsed } from './api.ts';
 import type { Clouds } from './clouds.ts';
 import { converge, type Step } from './converge.ts';
+import { credentialsIn, recordedCredentials } from './default-user.ts';
 import { planDeletion } from './deletion.ts';
 import { events } from './events.ts';
 import { claimOf, existingClaim } from './find-claim.ts';
@@ -36,8 +38,12 @@ export function keyPairController(clouds: Clouds): Controller {
       always: true,
       plan: (keyPair, context) => planDeletion(keyPair, context, clouds),
     },
-    report: (status, conditions, generation) =>
-      withConditions({ ...status, usage: status.usage ?? { inUse: false } }, conditions, generation),
+    report(status, conditions, generation, resource: Unparsed) {
+      // The conditions that are about to be replaced are evidence for this.
+      const credentials = recordedCredentials({ ...resource, spec: partialSpec(KeyPair, resource), status });
+      const usage = status.id && status.usage ? status.usage : { unknown: true };
+      return withConditions({ ...status, credentials, usage }, conditions, generation);
+    },
   });
 }
 
@@ -52,12 +58,14 @@ function plan(stored: KeyPair, context: Context, clouds: Clouds): Outcome<Status
   const privateKey = status.publicKey
     ? privateKeyStatus(keyPair, status.publicKey, secrets, context)
     : recordedSecret(keyPair, context) && status.privateKey;
+  // Kupenstack's usage did not come from Nova.
+  const unanswered = stored.status?.fingerprint === undefined && { usage: { unknown: true } };
   const isNewKey = !stored.status?.publicKey && privateKey?.secret === generatedName(keyPair);
   const annotations =
     step.publish || status.fingerprint !== undefined ? [annotate(keyPair, { ...status, privateKey })] : [];
   return {
     children: [...keptSecrets(keyPair, secrets), ...(step.children ?? []), ...annotations],
-    status: { ...refusalChanges, ...step.status, privateKey },
+    status: { ...refusalChanges, ...unanswered, ...step.status, privateKey },
     call: step.call,
     problems: [...(refusal ? [refusal] : []), ...(step.problems ?? [])],
     events: [
@@ -75,17 +83,15 @@ function nextStep(keyPair: KeyPair, context: Context, clouds: Clouds): { secrets
     const creating = !keyPair.status?.id || context.failed !== undefined;
     return { secrets: own, step: { problems: [view], events: creating ? [events.createFailed(view)] : [] } };
   }
-  const claim = claimOf(keyPair, view.nova, context);
+  const credentials = credentialsIn(keyPair);
+  const claim = claimOf(keyPair, view, context);
   if (isProblem(claim)) {
     // Once the name is on record, editing Kupenstack's annotation changes nothing.
-    const inherited = existingClaim(keyPair, view.nova, context);
+    const inherited = existingClaim(keyPair, view, context);
     const status =
       inherited && !isProblem(inherited) ? { keyPairName: inherited.name, publicKey: inherited.publicKey } : {};
-    return { secrets: own, step: { problems: [claim], status } };
+    return { secrets: own, step: { problems: [claim], status: { ...status, credentials } } };
   }
-  const secrets = [...own, ...(claim.secrets ?? [])];
-  return {
-    secrets,
-    step: converge({ ...view, keyPair, claim, secrets: own, refused: keyPair.status?.refused?.what }, context),
-  };
+  const step = converge({ ...view, keyPair, claim, secrets: own, refused: keyPair.status?.refused?.what }, context);
+  return { secrets: [...own, ...(claim.secrets ?? [])], step: { ...step, status: { ...step.status, credentials } } };
 }

@@ -102,7 +102,13 @@ function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, c
   if ('error' in servers) {
     const forbidden = servers.error instanceof OpenStackError && servers.error.kind === 'unauthorized';
     if (forbidden) return { publish: true, status: { ...status, usage: { unknown: true } }, events: notices };
-    return { publish: true, status, events: notices, problems: [problemOf(servers.error, account)] };
+    const outdated = formerId === nova.userId ? {} : { usage: { unknown: true } };
+    return {
+      publish: true,
+      status: { ...status, ...outdated },
+      events: notices,
+      problems: [problemOf(servers.error, account)],
+    };
   }
   const instances = servers.value
     .filter(({ keyName, userId }) => keyName === name && userId === nova.userId)

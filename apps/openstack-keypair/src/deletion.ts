@@ -8,32 +8,43 @@ import {
   type Resource,
 } from '@flotilla/runtime';
 import { look } from './account.ts';
+import { wasAdopted } from './annotations.ts';
 import { KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf } from './calls.ts';
-import { holds } from './claim.ts';
+import { holds, type Claimant } from './claim.ts';
 import type { Clouds } from './clouds.ts';
 import { events } from './events.ts';
 import { existingClaim, isAnothers } from './find-claim.ts';
-import { keptSecrets, ownSecrets, retains } from './secrets.ts';
+import { finalSecrets } from './secrets.ts';
 
 export function planDeletion(resource: Resource<unknown, Status>, context: Context, clouds: Clouds): Outcome<Status> {
   const spec = partialSpec(KeyPair, resource);
-  // Taken for unset, these would mean Delete, or the default user.
+  const keyPair = { ...resource, spec };
+  // Taken for unset, these would mean that the keypair goes, or the default user.
   const unread = ['deletionPolicy', 'adopt', 'cloudCredentialsRef'].find(
     (field) => field in Object(resource.spec) && !(field in spec),
   );
-  if (unread && spec.deletionPolicy !== 'Retain')
-    return { problems: [invalid(`spec.${unread}`, 'is not valid, so nothing is deleted')] };
-  const keyPair = { ...resource, spec };
+  const deletes = !unread && deletesKeypair(keyPair);
   // The policy may have changed since the last plan, perhaps to free this very object.
-  if (retains(keyPair)) return { children: keptSecrets(keyPair, ownSecrets(keyPair, context)) };
+  const children = finalSecrets(keyPair, deletes, context);
+  if (unread && spec.deletionPolicy !== 'Retain')
+    return { children, problems: [invalid(`spec.${unread}`, 'is not valid, so nothing is deleted')] };
+  return { children, ...(deletes && deleteKeypair(keyPair, context, clouds)) };
+}
+
+function deletesKeypair(keyPair: Claimant): boolean {
+  const { deletionPolicy, adopt } = keyPair.spec;
+  return deletionPolicy ? deletionPolicy === 'Delete' : !adopt && !wasAdopted(keyPair);
+}
+
+function deleteKeypair(keyPair: Claimant, context: Context, clouds: Clouds): Outcome<Status> {
   const { id, keyPairName } = keyPair.status ?? {};
   if (!id && !keyPairName) return {};
 
   const view = look(keyPair, context, clouds);
   if (isProblem(view)) return failing(view);
   const { account, nova } = view;
-  const claim = existingClaim(keyPair, nova, context);
+  const claim = existingClaim(keyPair, view, context);
   if (!claim || isProblem(claim)) return {};
   const found = nova.named(claim.name);
   if (!found || !holds(found, claim) || isAnothers(claim, keyPair, nova, context)) {

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { KeyPair } from './api.ts';
 import { Clouds } from './clouds.ts';
 import { keyPairController } from './controller.ts';
-import { credentialsGuard } from './credentials-guard.ts';
 import { requestMetrics } from './metrics.ts';
+import { secretGuard } from './secret-guard.ts';
 
 export const operator = defineOperator({
   name: 'openstack-keypair',
@@ -22,16 +22,19 @@ export const operator = defineOperator({
     defaultCredentialsNamespaces: z
       .array(z.string())
       .default([])
-      .describe('The namespaces whose KeyPairs may use the default credentials. Empty: all.'),
+      .describe('The namespaces whose KeyPairs may use the default credentials, or `*` for all. Empty: none.'),
+    trustStatus: z
+      .boolean()
+      .default(true)
+      .describe("Lets a KeyPair of any other namespace keep the default user's keypair that is in its status."),
     allowedHosts: z
-      .array(z.string())
+      .array(
+        z.string().regex(/^(@public|@default-cloud|[^@]+)$/, 'the only names with "@" are @public and @default-cloud'),
+      )
       .default([])
       .describe(
-        "The hosts that a tenant's clouds.yaml and its catalog may name: `host`, `host:port` or `*.domain`. Empty: any.",
+        "The only hosts that a tenant's clouds.yaml and its catalog may name: `host`, `host:port`, `*.domain`, an address range, `@default-cloud`, `@public` or `*`. Empty: the default cloud's hosts and public addresses.",
       ),
   }),
-  controllers: (flags, { registry }) => [
-    keyPairController(new Clouds(flags, requestMetrics(registry))),
-    credentialsGuard,
-  ],
+  controllers: (flags, { registry }) => [keyPairController(new Clouds(flags, requestMetrics(registry))), secretGuard],
 });

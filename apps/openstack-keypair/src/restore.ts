@@ -7,7 +7,7 @@ import { annotatedKey, annotatedName, annotatedSecret } from './annotations.ts';
 import { hasRival, isNamedByOthers, specKey, type Claim, type Claimant } from './claim.ts';
 import { generatedName, hasGeneratedForm, hasKupenstackForm } from './names.ts';
 import { sameKey } from './public-key.ts';
-import { keyIn, restoredSecrets } from './secrets.ts';
+import { isRetired, keyIn, restoredSecrets } from './secrets.ts';
 
 /** Undefined for a new KeyPair. */
 export function restoredClaim(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
@@ -36,7 +36,7 @@ function fromBackup(name: string, keyPair: Claimant, nova: Nova, context: Contex
     return { name, publicKey, secrets };
   }
   if (annotatedSecret(keyPair) || keyPair.spec.adopt) return undefined;
-  // A backup from release 1 or Kupenstack does not name its Secret, so the runtime has not waited for it.
+  // No annotation names the Secret, so the runtime has not waited for it.
   const loses = `The Secret with the private key of keypair ${name} has not been restored. Without it, a new key is generated`;
   if (context.approve({ id: `the key of ${name}`, loses })) return undefined;
   return waiting('ApprovalNeeded', `Waiting for the Secret of keypair ${name}`);
@@ -48,7 +48,9 @@ function fromManifest(keyPair: Claimant, nova: Nova, context: Context): Claim | 
   const wanted = specKey(keyPair);
   const claims = restoredSecrets(keyPair, context).flatMap((secret) => {
     const publicKey = keyIn(secret);
-    if (!publicKey || !(wanted ? sameKey(wanted, publicKey) : publicKey.startsWith(`ssh-${keyType} `))) return [];
+    // Deleting a KeyPair and making it again is how a key is rotated, so a retired one comes back only if the spec has it.
+    const fits = wanted ? sameKey(wanted, publicKey) : !isRetired(secret) && publicKey?.startsWith(`ssh-${keyType} `);
+    if (!publicKey || !fits) return [];
     return [
       {
         name: chosen ?? formerName(secret.metadata.name, publicKey, keyPair, nova, context),

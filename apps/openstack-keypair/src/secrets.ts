@@ -7,12 +7,18 @@ import { generateKey, publicKeyOfPem } from './private-key.ts';
 import { isPublicKey, sameKey } from './public-key.ts';
 
 const UID_LABEL = 'kupenstack.io/keypair-uid';
+/** On the Secrets that are left when a KeyPair and its keypair are deleted. */
+const RETIRED_LABEL = 'kupenstack.io/retired';
 const OWNER_ANNOTATION = 'flotilla.io/owner';
+/** Tells a Secret that the policy left without an owner from one that `--cascade=orphan` did. */
+const UNOWNED_ANNOTATION = 'kupenstack.io/outlives-keypair';
 
 type Holder = Obj & { readonly spec: Pick<Spec, 'adopt' | 'deletionPolicy' | 'publicKey'>; readonly status?: Status };
 
-export function retains({ spec }: Holder): boolean {
-  return (spec.deletionPolicy ?? (spec.adopt ? 'Retain' : 'Delete')) === 'Retain';
+const deletesSecrets = ({ spec }: Holder): boolean => spec.deletionPolicy === 'Delete';
+
+export function isRetired({ metadata }: Obj): boolean {
+  return metadata.labels?.[RETIRED_LABEL] === 'true';
 }
 
 export function isKeySecret({ metadata }: Obj): boolean {
@@ -30,12 +36,15 @@ export function wasMadeFor(secret: Obj, keyPair?: Obj): boolean {
 
 /** Ours, including those of keys that have been replaced since. */
 export function ownSecrets(keyPair: Holder, context: Context): Secret[] {
+  return distinct(secretNames(keyPair, context).map((name) => context.getOwn(Secret, name)));
+}
+
+function secretNames(keyPair: Holder, context: Context): string[] {
   const { namespace, uid = '' } = keyPair.metadata;
   const labelled = context
     .peekAll(Secret, { namespace, labels: { [UID_LABEL]: uid } })
     .map(({ metadata }) => metadata.name);
-  const names = [keyPair.status?.privateKey?.secret ?? [], generatedName(keyPair), labelled].flat();
-  return distinct(names.map((name) => context.getOwn(Secret, name)));
+  return [...new Set([keyPair.status?.privateKey?.secret ?? [], generatedName(keyPair), labelled].flat())];
 }
 
 /** Those that a backup may have brought back for a KeyPair of this name, newest first. No other Secret is fetched. */
@@ -77,7 +86,7 @@ export function privateKeyStatus(
   const holder = distinct([recorded, ...secrets]).find((secret) => sameKey(keyIn(secret), publicKey));
   if (holder) return { secret: holder.metadata.name };
   // One of Kupenstack's that we cannot read gets the benefit of the doubt, until the key changes.
-  const unread = recorded && isControlledBy(recorded, keyPair) && keyIn(recorded) === undefined;
+  const unread = recorded && context.owns(recorded) && keyIn(recorded) === undefined;
   return unread && sameKey(keyPair.status?.publicKey ?? publicKey, publicKey) ? keyPair.status?.privateKey : undefined;
 }
 
@@ -98,13 +107,40 @@ export function keptSecrets(keyPair: Holder, secrets: readonly Secret[]): Child[
   return distinct(secrets).map(({ metadata, data }) => child(keyPair, metadata.name, data));
 }
 
-function child(keyPair: Holder, name: string, data: Secret['data']): Child {
+/** The same for a KeyPair that is being deleted. They are `retired` if its keypair goes too. */
+export function finalSecrets(keyPair: Holder, retired: boolean, context: Context): Child[] {
+  const secrets = ownSecrets(keyPair, context);
+  if (!deletesSecrets(keyPair))
+    return secrets.map(({ metadata, data }) => child(keyPair, metadata.name, data, retired));
+  return keptSecrets(
+    keyPair,
+    secrets.filter(({ metadata }) => metadata.annotations?.[UNOWNED_ANNOTATION]),
+  );
+}
+
+/** Takes away the owner references that the policy does not call for, and changes nothing else but our label. */
+export function releasedSecrets(keyPair: Holder, context: Context): Child[] {
+  if (deletesSecrets(keyPair)) return [];
+  const { namespace, uid } = keyPair.metadata;
+  return secretNames(keyPair, context)
+    .flatMap((name) => context.peek(Secret, name, namespace) ?? [])
+    .filter((secret) => isControlledBy(secret, keyPair))
+    .map((secret) => {
+      const ownerReferences = secret.metadata.ownerReferences?.filter((owner) => owner.uid !== uid);
+      return { patch: secret, merge: { metadata: { ownerReferences, labels: { [UID_LABEL]: uid } } } };
+    });
+}
+
+function child(keyPair: Holder, name: string, data: Secret['data'], retired = false): Child {
   const { namespace, uid = '' } = keyPair.metadata;
-  const metadata = { name, namespace, labels: { [UID_LABEL]: uid } };
+  const isOwned = deletesSecrets(keyPair);
+  const labels = { [UID_LABEL]: uid, ...(retired && { [RETIRED_LABEL]: 'true' }) };
+  const metadata = { name, namespace, labels, ...(!isOwned && { annotations: { [UNOWNED_ANNOTATION]: 'true' } }) };
   return {
     apply: Secret.of({ metadata, type: 'Opaque', immutable: true, data }),
     generated: true,
-    owners: retains(keyPair) ? [] : undefined,
+    // A foreground deletion does not wait for our finalizer, so a Secret that is to stay never has an owner.
+    owners: isOwned ? undefined : [],
   };
 }
 

@@ -4,6 +4,7 @@ finalized: KeyPairs
 flags:
   poll-seconds: {{ toJson .pollSeconds }}
   default-credentials-namespaces: {{ toJson .defaultCredentialsNamespaces }}
+  trust-status: {{ dig "trustStatus" (not $.Values.rbac.allowTeamInstalls) . | ternary "" "false" | quote }}
   allowed-hosts: {{ toJson .allowedHosts }}
 {{- if .credentialsSecret }}
 env:

@@ -28,9 +28,8 @@ export interface Cloud {
   readonly authUrl: string;
   readonly credentials: Password | ApplicationCredential;
   readonly region?: string;
-  readonly interface: Interface;
-  /** Tried in turn if the catalog has no endpoint for `interface`. */
-  readonly fallbackInterfaces?: readonly Interface[];
+  /** The first for which the catalog has an endpoint is used. */
+  readonly interfaces: readonly Interface[];
   /** Nova's entry in the catalog. Default: the type `compute`, under any name. */
   readonly serviceType?: string;
   readonly serviceName?: string;
@@ -47,13 +46,11 @@ export interface Cloud {
 /** Leaves out the settings that name files: whether a path may be read is for the caller to say. */
 export function cloudFrom(settings: Settings): Cloud {
   const override = settings.firstOf('compute_endpoint_override', 'compute_endpoint');
-  const [preferred = 'public', ...fallbacks] = interfaces(settings);
   return {
     authUrl: authUrl(settings),
     credentials: usesApplicationCredential(settings) ? applicationCredential(settings) : password(settings),
     region: settings.expanded('compute_region_name') ?? settings.text('region_name'),
-    interface: preferred,
-    fallbackInterfaces: fallbacks.length > 0 ? fallbacks : undefined,
+    interfaces: interfaces(settings),
     serviceType: settings.text('compute_service_type'),
     serviceName: settings.text('compute_service_name'),
     computeUrl: override && baseUrl(settings.expanded(override) ?? '', override),
@@ -134,13 +131,13 @@ function domain(settings: Settings, own: string, other: string): Domain {
 
 function interfaces(settings: Settings): Interface[] {
   const field = settings.firstOf('compute_interface', 'compute_endpoint_type', 'endpoint_type', 'interface');
-  if (!field) return [];
+  if (!field) return ['public'];
   const names = settings.list(field).map((text) => {
     const name = text.toLowerCase().replace(/url$/, '');
     if (name === 'public' || name === 'internal' || name === 'admin') return name;
     throw misconfigured(`${field} must be public, internal or admin, or a list of those`);
   });
-  return [...new Set(names)];
+  return names.length > 0 ? [...new Set(names)] : ['public'];
 }
 
 function timeoutMs(settings: Settings): number | undefined {

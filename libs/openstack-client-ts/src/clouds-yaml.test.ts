@@ -22,10 +22,10 @@ describe('settings', () => {
     ],
     ['digits as a password', withPassword('0012e3'), { credentials: { password: '0012e3' } }],
     ['a word that YAML 1.1 takes for false', withPassword('no'), { credentials: { password: 'no' } }],
-    ['the old name of the interface', file({}, { endpoint_type: 'internalURL' }), { interface: 'internal' }],
+    ['the old name of the interface', file({}, { endpoint_type: 'internalURL' }), { interfaces: ['internal'] }],
     ['verify: no', file({}, { verify: 'no' }), { verify: false }],
     ['insecure: true', file({}, { insecure: true }), { verify: false }],
-    ['a null region', file({}, { region_name: null }), { region: undefined, verify: true, interface: 'public' }],
+    ['a null region', file({}, { region_name: null }), { region: undefined, verify: true, interfaces: ['public'] }],
     [
       'an override',
       file({}, { compute_endpoint_override: 'http://n.test/v2.1/' }),
@@ -36,7 +36,7 @@ describe('settings', () => {
     [
       'a merge key',
       `x: &x {region_name: r, interface: admin}\n${file({}, { interface: 'internal' })}    <<: *x\n`,
-      { region: 'r', interface: 'internal' },
+      { region: 'r', interfaces: ['internal'] },
     ],
   ])('%s', async (_, text, expected) => {
     expect(await parse(text)).toMatchObject(expected);

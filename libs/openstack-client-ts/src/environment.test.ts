@@ -78,7 +78,7 @@ test('without OS_CLOUD, takes the variables', async () => {
   expect(await loadCloud(env)).toEqual({
     authUrl: 'http://id.test/v3',
     credentials: { user: { id: 'u' }, password: 'p', project: { id: 't' } },
-    interface: 'public',
+    interfaces: ['public'],
     verify: true,
   });
   await expect(loadCloud({})).rejects.toMatchObject({ kind: 'not-configured' });

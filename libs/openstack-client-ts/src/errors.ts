@@ -29,6 +29,13 @@ export class OpenStackError extends Error {
   }
 }
 
+/** A host that `allowedHosts` does not cover. Nothing was sent to it. */
+export class HostNotAllowedError extends OpenStackError {
+  constructor(message: string) {
+    super('misconfigured', message);
+  }
+}
+
 export const misconfigured = (message: string): OpenStackError => new OpenStackError('misconfigured', message);
 export const unavailable = (message: string): OpenStackError => new OpenStackError('unavailable', message);
 

@@ -1,10 +1,12 @@
 // One bounded HTTP exchange. It follows no redirect, so a password or token goes only where it was addressed.
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { matchesHost, proxyFor, trust } from '@flotilla/net';
+import { proxyFor, trust } from '@flotilla/net';
 import type * as z from 'zod';
+import { judgeHost, type HostOptions, type Target } from './allowed-hosts.ts';
 import type { Cloud } from './cloud.ts';
-import { codeOf, misconfigured, OpenStackError, unavailable } from './errors.ts';
+import { codeOf, HostNotAllowedError, misconfigured, OpenStackError, unavailable } from './errors.ts';
+import { pinned, type Route } from './pinning.ts';
 
 const TIMEOUT_MS = 15_000;
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
@@ -22,11 +24,9 @@ export interface RequestRecord {
 }
 
 /** Applies to every request of one `Compute`, logins included. */
-export interface ConnectionOptions {
+export interface ConnectionOptions extends HostOptions {
   /** For each request, from connecting to the last byte. Default: the cloud's `api_timeout`, or 15 seconds. */
   readonly timeoutMs?: number;
-  /** `host`, `host:port`, `*.domain` or an address range. Unset or empty: any. */
-  readonly allowedHosts?: readonly string[];
   /** Where `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are read. Default: `process.env`. */
   readonly proxyEnv?: NodeJS.ProcessEnv;
   readonly onRequest?: (request: RequestRecord) => void;
@@ -39,7 +39,7 @@ export interface ConnectionOptions {
   readonly reserve?: (bytes: number) => void;
 }
 
-export interface Request {
+export interface Request extends Pick<Target, 'listedBy'> {
   readonly service: RequestRecord['service'];
   readonly method: 'GET' | 'POST' | 'DELETE';
   readonly url: string;
@@ -57,22 +57,23 @@ export interface Reply {
 }
 
 export async function send(request: Request, cloud: Cloud, options: ConnectionOptions): Promise<Reply> {
-  const { service, method } = request;
-  const { timeoutMs = cloud.timeoutMs ?? TIMEOUT_MS, allowedHosts = [], proxyEnv = process.env } = options;
+  const { service, method, listedBy } = request;
+  const { timeoutMs = cloud.timeoutMs ?? TIMEOUT_MS, proxyEnv = process.env } = options;
   const url = new URL(request.url);
-  if (allowedHosts.length > 0 && !allowedHosts.some((entry) => matchesHost(url, entry))) {
-    throw misconfigured(`${TITLES[service]}'s host ${url.host.slice(0, 260)} is not in allowedHosts`);
-  }
   request.signal?.throwIfAborted();
   const deadline = AbortSignal.timeout(timeoutMs);
   const signal = AbortSignal.any(request.signal ? [deadline, request.signal] : [deadline]);
   const started = performance.now();
   let status: number | undefined;
   try {
+    const verdict = await judgeHost({ url, listedBy }, options, signal);
+    if (verdict === 'refused')
+      throw new HostNotAllowedError(`${TITLES[service]}'s host ${url.host.slice(0, 260)} is not in allowedHosts`);
     const proxy = proxyOf(url, proxyEnv);
+    const route: Route = verdict === 'allowed by name' ? { url } : pinned(url, verdict, proxy !== undefined);
     const [{ Agent }, tls] = url.protocol === 'https:' ? [https, tlsOptions(cloud)] : [http, {}];
     const agent = new Agent({ proxyEnv: { http_proxy: proxy, https_proxy: proxy }, timeout: timeoutMs });
-    const response = await open(url, request, { agent, signal, ...tls });
+    const response = await open(route.url, request, { agent, signal, ...tls, ...route.options });
     const body = await reserving(options, (reserve) => readJson(response, TITLES[service], reserve));
     status = response.statusCode ?? 0;
     // The caller holds a 401 during a new login, when its bytes are no longer reserved.
@@ -124,7 +125,7 @@ function proxyOf(url: URL, env: NodeJS.ProcessEnv): string | undefined {
   }
 }
 
-function tlsOptions({ ca, clientCertificate, verify }: Cloud): https.RequestOptions {
+function tlsOptions({ ca, clientCertificate, verify }: Cloud): Route['options'] {
   if (ca !== undefined && !/-----BEGIN [A-Z0-9 ]*CERTIFICATE-----/.test(ca)) {
     throw misconfigured('cacert holds no certificate in PEM');
   }
@@ -147,7 +148,7 @@ function hintFor(code: string, { ca }: Cloud): string {
 function open(
   url: URL,
   { method, headers, body }: Request,
-  options: https.RequestOptions & { signal: AbortSignal },
+  options: Route['options'] & { signal: AbortSignal },
 ): Promise<http.IncomingMessage> {
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, {
@@ -158,6 +159,7 @@ function open(
         'User-Agent': 'openstack-client-ts',
         ...(body && { 'Content-Type': 'application/json' }),
         ...headers,
+        ...options.headers,
       },
     });
     // A request that still waits for a proxy's tunnel does not report its own abortion.

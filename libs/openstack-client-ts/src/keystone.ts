@@ -27,6 +27,7 @@ const tokenReply = z.object({
 const keystoneError = z.object({ error: z.object({ code: z.number() }) });
 
 type Issued = z.infer<typeof tokenReply>['token'];
+type Offer = Omit<z.infer<typeof endpoint>, 'region'> & { readonly region: string | undefined };
 
 export interface Token {
   readonly id: string;
@@ -34,6 +35,8 @@ export interface Token {
   readonly userId: string;
   readonly region: string | undefined;
   readonly computeUrl: string;
+  /** Whether the catalog has a compute endpoint on the host and port of `computeUrl`. */
+  readonly isInCatalog: boolean;
 }
 
 export async function logIn(cloud: Cloud, options: ConnectionOptions): Promise<Token> {
@@ -51,7 +54,11 @@ export async function logIn(cloud: Cloud, options: ConnectionOptions): Promise<T
   // Both ends of the lifetime are by Keystone's clock, which may differ from ours.
   const lifetime = token.expires_at - (token.issued_at ?? Date.now());
   const renewAt = Date.now() + lifetime - Math.min(RENEW_AHEAD_MS, lifetime / 4);
-  return { id, renewAt, userId: token.user.id, ...computeEndpoint(cloud, token) };
+  const offers = offersIn(token, cloud);
+  const { region, computeUrl } = computeEndpoint(cloud, token, offers);
+  const { origin } = new URL(computeUrl);
+  const isInCatalog = offers.some((offer) => URL.parse(offer.url)?.origin === origin);
+  return { id, renewAt, userId: token.user.id, region, computeUrl, isInCatalog };
 }
 
 function auth({ credentials }: Cloud): object {
@@ -66,7 +73,18 @@ function auth({ credentials }: Cloud): object {
   };
 }
 
-function computeEndpoint(cloud: Cloud, { catalog, project, user }: Issued): Pick<Token, 'region' | 'computeUrl'> {
+function offersIn({ catalog = [] }: Issued, { serviceType = 'compute', serviceName }: Cloud): Offer[] {
+  return catalog
+    .filter(({ type, name }) => type === serviceType && (!serviceName || !name || name === serviceName))
+    .flatMap(({ endpoints }) => listOf(endpoint, 1000).safeParse(endpoints).data ?? [])
+    .map((offer) => ({ ...offer, region: offer.region_id ?? offer.region ?? undefined }));
+}
+
+function computeEndpoint(
+  cloud: Cloud,
+  { catalog, project, user }: Issued,
+  offers: readonly Offer[],
+): Pick<Token, 'region' | 'computeUrl'> {
   if (cloud.computeUrl) {
     const filled = cloud.computeUrl.replace(/%\((project|user)_id\)s/g, (_, whose) =>
       encodeURIComponent((whose === 'user' ? user : project)?.id ?? ''),
@@ -74,15 +92,8 @@ function computeEndpoint(cloud: Cloud, { catalog, project, user }: Issued): Pick
     return { computeUrl: filled, region: shown(cloud.region) };
   }
   if (!catalog) throw misconfigured('the token has no catalog: set project_name or project_id');
-  const { serviceType = 'compute', serviceName, fallbackInterfaces = [] } = cloud;
-  const offers = catalog
-    .filter(({ type, name }) => type === serviceType && (!serviceName || !name || name === serviceName))
-    .flatMap(({ endpoints }) => listOf(endpoint, 1000).safeParse(endpoints).data ?? [])
-    .map((offer) => ({ ...offer, region: offer.region_id ?? offer.region ?? undefined }));
   const inRegion = offers.filter(({ region }) => !cloud.region || region === cloud.region);
-  const best = [cloud.interface, ...fallbackInterfaces].find((one) =>
-    inRegion.some((offer) => offer.interface === one),
-  );
+  const best = cloud.interfaces.find((one) => inRegion.some((offer) => offer.interface === one));
   const matches = inRegion.filter((offer) => offer.interface === best);
   const [match] = matches;
   if (match && matches.every(({ region }) => region === match.region)) {

@@ -72,19 +72,21 @@ export class Session {
 
   async #send(token: Token, { path, microversion = '2.2', ...request }: NovaRequest): Promise<Reply> {
     const headers = { 'X-Auth-Token': token.id, 'OpenStack-API-Version': `compute ${microversion}` };
-    const url = (await this.#versioned(token.computeUrl, request.signal)) + path;
-    return send({ ...request, service: 'nova', url, headers }, this.#cloud, this.#options);
+    const url = (await this.#versioned(token, request.signal)) + path;
+    return this.#toNova(token, { ...request, url, headers });
+  }
+
+  #toNova({ isInCatalog }: Token, request: Omit<Request, 'service'>): Promise<Reply> {
+    const listedBy = isInCatalog ? this.#cloud.authUrl : undefined;
+    return send({ ...request, service: 'nova', listedBy }, this.#cloud, this.#options);
   }
 
   /** An endpoint without a version is Nova's root if it lists versions. Their links are often wrong behind a proxy. */
-  async #versioned(endpoint: string, signal: AbortSignal | undefined): Promise<string> {
+  async #versioned(token: Token, signal: AbortSignal | undefined): Promise<string> {
+    const endpoint = token.computeUrl;
     if (/\/v\d+(\.\d+)?(\/|$)/.test(new URL(endpoint).pathname)) return endpoint;
     if (this.#discovered?.endpoint === endpoint) return this.#discovered.url;
-    const reply = await send(
-      { service: 'nova', method: 'GET', url: `${endpoint}/`, signal },
-      this.#cloud,
-      this.#options,
-    );
+    const reply = await this.#toNova(token, { method: 'GET', url: `${endpoint}/`, signal });
     if (reply.status >= 500) throw unexpected(reply);
     const url = versionList.safeParse(reply.body).success ? `${endpoint}/v2.1` : endpoint;
     // An error page says nothing about the endpoint, so the next request asks again.

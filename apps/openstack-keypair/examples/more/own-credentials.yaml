@@ -1,4 +1,5 @@
 # Acts as a team's own OpenStack user, by an application credential.
+# A host that is neither public nor the default cloud's needs the chart value openstack.allowedHosts.
 apiVersion: v1
 kind: Secret
 metadata:

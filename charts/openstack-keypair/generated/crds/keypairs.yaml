@@ -76,13 +76,15 @@ spec:
                   description: Permits taking over a keypair that already exists under `name`.
                   type: boolean
                 deletionPolicy:
-                  description: Whether the keypair and its Secret go with this resource. Unset means `Delete`, but `Retain` under `adopt`.
+                  description: "What goes with this resource. `Delete`: the keypair in Nova and the private key's Secret. `Retain`:
+                    neither. Unset: the Secret stays, and the keypair goes unless `adopt` is or was set."
                   type: string
                   enum:
                     - Delete
                     - Retain
                 cloudCredentialsRef:
-                  description: "The OpenStack user that owns the keypair. Unset: the operator's default credentials."
+                  description: "The OpenStack user that owns the keypair. Unset: the operator's default credentials, if this namespace may
+                    use them."
                   type: object
                   properties:
                     secretName:
@@ -141,6 +143,12 @@ spec:
                 id:
                   description: The Keystone id of the user that owns the keypair. Set once it exists.
                   type: string
+                credentials:
+                  description: "Which credentials this status came from: the operator's, or those of `cloudCredentialsRef`."
+                  type: string
+                  enum:
+                    - Default
+                    - Secret
                 region:
                   description: The region that holds the keypair.
                   type: string
@@ -189,7 +197,7 @@ spec:
                       description: Whether any server was booted with the keypair. Absent if `unknown`.
                       type: boolean
                     unknown:
-                      description: True if the credentials are not allowed to list servers.
+                      description: True until Nova has listed the servers, and if the credentials may not list them.
                       type: boolean
                     instances:
                       description: "The names of those servers, sorted: the first 100."
@@ -201,7 +209,7 @@ spec:
               default:
                 observedGeneration: -1
                 usage:
-                  inUse: false
+                  unknown: true
           x-kubernetes-validations:
             - rule: "(has(self.spec) && has(self.spec.name) ? self.spec.name : '') == (has(oldSelf.spec) && has(oldSelf.spec.name) ?
                 oldSelf.spec.name : '')"
