@@ -5,6 +5,7 @@ import {
   ConfigMap,
   Deployment,
   HorizontalPodAutoscaler,
+  NetworkPolicy,
   Pod,
   Secret,
   Service,
@@ -22,6 +23,7 @@ const CHILDREN = [
   [ClusterRoleBinding, 'netobserv-token-review-plugin'],
   [ConfigMap, 'console-plugin-config'],
   [Secret, 'loki-ca'],
+  [NetworkPolicy, 'netobserv-plugin'],
   [Deployment, 'netobserv-plugin'],
   [Service, 'netobserv-plugin'],
   [Service, 'netobserv-plugin-metrics'],
@@ -58,6 +60,17 @@ test('a whole manifest passes strict validation, is stored intact, and gets its 
   await reaches({ state: 'InProgress' });
   expect((await cluster.get(FlowCollector, 'cluster')).spec).toEqual(manifest.spec);
   expect((await home.get(HorizontalPodAutoscaler, 'netobserv-plugin')).spec.metrics).toMatchObject([{ type: 'Pods' }]);
+});
+
+test('the NetworkPolicy is stored before the Deployment, and is back at once if it is deleted', async () => {
+  const written = operator.requests().flatMap(({ verb, resource }) => (verb === 'patch' ? [resource] : []));
+  expect(written.filter((one) => /^(networkpolicies|deployments)$/.test(one))[0]).toBe('networkpolicies');
+  await home.delete(NetworkPolicy, 'netobserv-plugin');
+  const { spec } = await eventually(() => home.get(NetworkPolicy, 'netobserv-plugin'));
+  expect(spec.ingress[0].from).toEqual([
+    { podSelector: {} },
+    { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'ops' } } },
+  ]);
 });
 
 test("the chart's configOverrides add and remove entries of the file", async () => {

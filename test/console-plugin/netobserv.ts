@@ -5,6 +5,8 @@ import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 export const NAMESPACE = 'netobserv';
 export const COPIED_FROM = 'flows.netobserv.io/copied-from';
 
+export const IMAGE = 'quay.io/netobserv/network-observability-console-plugin:v1.12.0-community';
+
 const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
 /** Like the original's: its status has no `observedGeneration`, and must have complete conditions. */
@@ -65,7 +67,7 @@ export function condition(type: string, status: string): object {
 }
 
 /** The console's objects and the flow pipeline's, which have the same owner and label. */
-export function originals(owner: Obj): { console: object[]; pipeline: object[] } {
+export function originals(owner: Obj): { console: object[]; shared: object; pipeline: object[] } {
   const { apiVersion, kind, metadata } = owner;
   const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
   const object = (type: string, name: string, body: object, annotations?: object): object => ({
@@ -84,7 +86,7 @@ export function originals(owner: Obj): { console: object[]; pipeline: object[] }
         selector: { matchLabels: { app } },
         template: {
           metadata: { labels: { app } },
-          spec: { nodeSelector: { stale: 'yes' }, containers: [{ name: app, image: 'old' }] },
+          spec: { nodeSelector: { stale: 'yes' }, containers: [{ name: app, image: IMAGE }] },
         },
       },
     }),
@@ -92,7 +94,8 @@ export function originals(owner: Obj): { console: object[]; pipeline: object[] }
   const copy = (type: string, name: string): object =>
     object(type, name, { data: { 'ca.crt': 'b2xk' } }, { [COPIED_FROM]: `pki/${name}` });
   return {
-    console: [...workload('netobserv-plugin', 'console-plugin-config'), copy('Secret', 'loki-ca')],
+    console: workload('netobserv-plugin', 'console-plugin-config'),
+    shared: { ...copy('Secret', 'loki-ca'), type: SOURCE.type, data: { ...SOURCE.data, 'ca.crt': 'b2xk' } },
     pipeline: [
       ...workload('flowlogs-pipeline', 'flowlogs-pipeline-config'),
       copy('Secret', 'kafka-ca'),
@@ -109,5 +112,6 @@ export const SOURCE = {
   apiVersion: 'v1',
   kind: 'Secret',
   metadata: { name: 'loki-ca', namespace: 'pki' },
-  data: { 'ca.crt': 'bmV3' },
+  type: 'kubernetes.io/tls',
+  data: { 'ca.crt': 'bmV3', 'tls.crt': 'Y2VydA==', 'tls.key': 'a2V5' },
 };

@@ -4,13 +4,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
 import { eventually, startCluster } from '../harness/index.ts';
-import { collector, condition, COPYING, NAMESPACE, ORIGINAL_CRD, originals, SOURCE } from './netobserv.ts';
+import { collector, condition, COPYING, IMAGE, NAMESPACE, ORIGINAL_CRD, originals, SOURCE } from './netobserv.ts';
 
 let cluster, home, operator, adopted, pipeline, namespace;
 
 const reread = (objects) => Promise.all(objects.map((object) => home.find(object, object.metadata.name)));
 const change = (spec) => cluster.patch(FlowCollector, 'cluster', { spec });
 const status = async () => (await cluster.get(FlowCollector, 'cluster')).status;
+const image = async () => (await home.get(Deployment, 'netobserv-plugin')).spec.template.spec.containers[0].image;
 const reaches = (expected) =>
   eventually(async () => expect((await status()).components.plugin).toMatchObject(expected));
 
@@ -23,6 +24,7 @@ beforeAll(async () => {
   const before = { components: { agent: { state: 'Ready' } }, conditions: [condition('WaitingEBPFAgents', 'False')] };
   const [owner] = await cluster.update([collector(spec, before), SOURCE], 'manager');
   adopted = await cluster.update(originals(owner).console, 'manager');
+  await cluster.update(originals(owner).shared, 'manager');
   pipeline = await cluster.update(originals(owner).pipeline, 'manager');
   namespace = await cluster.patch(Namespace, NAMESPACE, { metadata: { labels: { team: 'network' } } });
   await cluster.patch(FlowCollector, 'cluster', { metadata: { annotations: { 'flotilla.io/paused': 'true' } } });
@@ -44,7 +46,8 @@ test("the console's objects are adopted in place, and lose what is no longer wan
   expect(Object.keys((await home.get(ConfigMap, 'console-plugin-config')).data)).toEqual(['config.yaml']);
   expect((await home.get(Service, 'netobserv-plugin')).spec.ports).toMatchObject([{ port: 9001 }]);
   expect((await home.get(Deployment, 'netobserv-plugin')).spec.template.spec.nodeSelector).toBeUndefined();
-  expect((await home.get(Secret, 'loki-ca')).data).toEqual(SOURCE.data);
+  expect((await home.get(Secret, 'loki-ca')).data).toEqual({ 'ca.crt': SOURCE.data['ca.crt'] });
+  expect(await image()).toBe(IMAGE);
   expect(await reread(pipeline)).toEqual(pipeline);
   expect(await cluster.get(Namespace, NAMESPACE)).toEqual(namespace);
 });
@@ -76,7 +79,20 @@ test.each([
   expect((await reread(adopted)).filter(Boolean)).toEqual([]);
   expect(await cluster.list(ConsolePlugin)).toEqual([]);
   expect(await reread(pipeline)).toEqual(pipeline);
+  expect(await home.find(Secret, 'loki-ca')).toBeDefined();
   await change(on);
+  await reaches({ state: 'InProgress' });
+  expect(await image()).toBe(IMAGE);
+});
+
+test('with its API and all its objects gone, a plugin does not come back without its login', async () => {
+  await operator.stop();
+  await cluster.kubectl('delete', 'crd', 'consoleplugins.console.openshift.io');
+  for (const object of adopted) await home.delete(object, object.metadata.name);
+  await operator.start();
+  await reaches({ state: 'Failure', reason: 'ConsolePluginAPIMissing' });
+  expect((await reread(adopted)).filter(Boolean)).toEqual([]);
+  await cluster.installStandIns(ConsolePlugin);
   await reaches({ state: 'InProgress' });
 });
 

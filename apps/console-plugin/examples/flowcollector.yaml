@@ -5,6 +5,9 @@ metadata:
   name: cluster
 spec:
   namespace: netobserv
+  # A standalone console has no login. Only pods of its own namespace, and of those listed here, can reach it.
+  networkPolicy:
+    additionalNamespaces: []
   agent:
     ebpf:
       features: [DNSTracking, FlowRTT]

@@ -13,6 +13,15 @@ const namespace = z
   .default(DEFAULT_NAMESPACE)
   .overwrite((name) => name || DEFAULT_NAMESPACE);
 
+const networkPolicy = z.looseObject({
+  enable: z.boolean().default(true).describe('Set it to false only if a policy of your own guards the console.'),
+  additionalNamespaces: z
+    .array(z.string().max(253))
+    .max(1024)
+    .default([])
+    .describe("Namespaces whose pods may connect beside those of `spec.namespace`, such as your proxy's."),
+});
+
 // Open, like every object that is described in part: the rest of a FlowCollector configures the flow pipeline.
 const spec = z.looseObject({
   namespace: namespace.describe('Where the console runs. It is created if missing, and cannot be changed.'),
@@ -26,6 +35,7 @@ const spec = z.looseObject({
     .prefault({})
     .describe('Whether anything runs.'),
   consolePlugin: consolePlugin.prefault({}).describe('The web console.'),
+  networkPolicy: networkPolicy.prefault({}).describe('Who can reach the standalone console, which has no login.'),
   loki: loki.prefault({}).describe('Where the console reads flow records.'),
   prometheus: prometheus.prefault({}).describe('Where the console reads flow metrics.'),
   agent: agent.prefault({}).describe('What the flow agent captures. The console offers views to match.'),

@@ -5,6 +5,7 @@ import {
   Deployment,
   HorizontalPodAutoscaler,
   Namespace,
+  NetworkPolicy,
   Service,
   ServiceAccount,
   ServiceMonitor,
@@ -14,6 +15,7 @@ import type { Certificates } from './copies.ts';
 import { consolePlugin, metricsService, service, serviceMonitor } from './exposure.ts';
 import { Console, ConsolePlugin } from './kinds.ts';
 import { PLUGIN } from './names.ts';
+import { networkPolicy } from './network-policy.ts';
 import { managed } from './ownership.ts';
 import type { Site } from './site.ts';
 import { account, autoscaler, binding, configMap, deployment, portOf } from './workload.ts';
@@ -23,7 +25,14 @@ interface Wanted {
   readonly problems: readonly Problem[];
 }
 
-export function children(site: Site, config: Config, certificates: Certificates, context: Context): Wanted {
+/** `notes` hold what the stored console showed, so they are written before it changes. */
+export function children(
+  site: Site,
+  config: Config,
+  certificates: Certificates,
+  notes: readonly Child[],
+  context: Context,
+): Wanted {
   const { namespace, names } = site;
   const settings = site.spec.consolePlugin;
   const home = namespaceIfMissing(namespace, context);
@@ -38,19 +47,27 @@ export function children(site: Site, config: Config, certificates: Certificates,
   const initial = autoscaled || settings.unmanagedReplicas ? ['spec.replicas'] : undefined;
 
   const identity = child(ServiceAccount, account(site));
-  const copies = certificates.copies.map(({ kind, object }) => child(kind, object));
-  // A running pod cannot use the new file before it is replaced, and a new one cannot without the copies.
-  const file = { ...child(ConfigMap, configMap(site, config), copies), heldBy };
-  const pods = { ...child(Deployment, deployment(site, config), [identity, file, ...copies]), initial, heldBy };
+  const copies = certificates.copies.map((copy) => ('remove' in copy ? copy : child(copy.kind, copy.object)));
+  const policy = site.restricted && site.spec.networkPolicy.enable ? [child(NetworkPolicy, networkPolicy(site))] : [];
+  // A running pod cannot use the new file before it is replaced, and a new one cannot without the copies. The policy
+  // comes before the file, as a container that restarts reads that at once.
+  const file = { ...child(ConfigMap, configMap(site, config), [...notes, ...policy, ...copies]), heldBy };
+  const pods = {
+    ...child(Deployment, deployment(site, config), [identity, ...policy, file, ...copies]),
+    initial,
+    heldBy,
+  };
   const front = child(Service, service(site, port));
   // The OpenShift console sends users' tokens to that Service, so it must be ours first.
-  const plugin = site.standalone ? undefined : child(ConsolePlugin, consolePlugin(site, port), [front]);
+  const isPlugin = !site.standalone && context.serves(ConsolePlugin);
+  const plugin = isPlugin ? child(ConsolePlugin, consolePlugin(site, port), [front]) : undefined;
   const registration = plugin && settings.advanced.register ? register(plugin, context) : undefined;
 
   const wanted = [
     ...home,
     identity,
     child(ClusterRoleBinding, binding(site), [identity]),
+    ...policy,
     ...copies,
     file,
     pods,

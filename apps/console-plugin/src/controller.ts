@@ -1,11 +1,11 @@
-import { defineController, own, PodHealth, read, type Controller, type Use } from '@flotilla/runtime';
-import { ClusterVersion, ConfigMap, Namespace, Secret } from '@flotilla/runtime/kinds';
+import { defineController, own, read, type Controller, type Use } from '@flotilla/runtime';
+import { ClusterVersion, ConfigMap, Deployment, Namespace, NetworkPolicy, Secret } from '@flotilla/runtime/kinds';
 import { claims } from './adoption.ts';
 import { FlowCollector } from './api.ts';
 import { RULE_LABELS } from './config/user-rules.ts';
 import type { Flags } from './flags.ts';
-import { Console, ConsolePlugin, LokiStack, PrometheusRule } from './kinds.ts';
-import { PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
+import { Console, ConsolePlugin, ConsolePod, LokiStack, PrometheusRule } from './kinds.ts';
+import { IN_PLACE, NETOBSERV_POLICY, PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
 import { fixedChildren, isReleased } from './ownership.ts';
 import { plan } from './plan.ts';
 import { reportBeside, reportInPlace } from './report.ts';
@@ -27,9 +27,15 @@ export function consoleController(flags: Flags): Controller {
       read(ClusterVersion, { only: { name: 'version' }, optional: true }),
       read(PrometheusRule, { only: { labels: RULE_LABELS }, optional: true }),
       read(LokiStack, { onDemand: true, optional: true }),
-      read(PodHealth, { onDemand: true }),
+      read(ConsolePod, { onDemand: true }),
+      // What NetObserv has made: its console for the image, or the policy that covers the pods which we take over.
+      flags.besideNetobserv
+        ? read(Deployment, { only: { name: IN_PLACE.app } })
+        : read(NetworkPolicy, { only: { name: NETOBSERV_POLICY } }),
     ],
     rules: [
+      // To note that the console has had a login.
+      { apiGroups: ['flows.netobserv.io'], resources: ['flowcollectors'], verbs: ['patch'] },
       {
         apiGroups: ['rbac.authorization.k8s.io'],
         resources: ['clusterroles'],

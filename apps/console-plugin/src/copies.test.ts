@@ -1,5 +1,6 @@
+import { secretData } from '@flotilla/runtime';
 import { ConfigMap, Deployment, Secret, Service } from '@flotilla/runtime/kinds';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { deploymentWith, named, object, ORIGINALS, planFor } from './fixtures.ts';
 
 const COPIED_FROM = 'flows.netobserv.io/copied-from';
@@ -15,20 +16,24 @@ const bundle = object(
   { data: { 'ca.crt': 'a' }, binaryData: { der: 'Yg==' } },
   { labels: { team: 'pki' } },
 );
-const secret = object(Secret, 'pki/am', { type: 'kubernetes.io/service-account-token', data: { 'ca.crt': 'Yw==' } });
+const secret = object(Secret, 'pki/am', {
+  type: 'kubernetes.io/service-account-token',
+  data: { 'ca.crt': 'Yw==', token: 'ZA==' },
+});
 const HELD = ['ConfigMap console-plugin-config', 'Deployment netobserv-plugin'];
 
-test('each source is copied once, with its data and none of its meaning', async () => {
+test('each source is copied once, with the named keys and none of its meaning', async () => {
   const outcome = await planFor(spec, { objects: [bundle, secret] });
   expect(named(outcome, 'apply').filter((name) => / (prom|am)$/.test(name))).toEqual(['ConfigMap prom', 'Secret am']);
-  expect(outcome.find(ConfigMap, 'prom')).toMatchObject({ data: bundle.data, binaryData: bundle.binaryData });
+  expect(outcome.find(ConfigMap, 'prom')).toMatchObject({ data: bundle.data, binaryData: undefined });
   expect(outcome.find(ConfigMap, 'prom').metadata).toEqual({
     name: 'prom',
     namespace: 'netobserv',
     labels: { app: 'netobserv-plugin', 'netobserv-managed': 'true' },
     annotations: { [COPIED_FROM]: 'pki/prom' },
   });
-  expect(outcome.find(Secret, 'am')).toMatchObject({ type: 'Opaque', data: secret.data });
+  expect(outcome.find(Secret, 'am').type).toBe('Opaque');
+  expect(outcome.find(Secret, 'am').data).toEqual({ 'ca.crt': 'Yw==' });
   expect(outcome.find(Deployment).spec.template.spec.volumes.slice(2)).toEqual([
     { name: 'loki-certs-ca', configMap: { name: 'prom' } },
     { name: 'prom-certs-ca', configMap: { name: 'prom' } },
@@ -113,4 +118,94 @@ test('a copy that is no longer needed is removed, and nothing else with its labe
     object(ConfigMap, 'no-copy', {}, { ...ORIGINALS, labels }),
   ];
   expect(named(await planFor({}, { objects }), 'remove')).toEqual(['Secret former']);
+});
+
+const copyOf = (body) => {
+  const labels = { ...ORIGINALS.labels, app: 'netobserv-plugin' };
+  return object(Secret, 'am', body, { ...ORIGINALS, labels, annotations: { [COPIED_FROM]: 'pki/am' } });
+};
+
+describe('a copy of a whole Secret', () => {
+  test.each([
+    [{ type: 'Opaque' }, [], ['ca.crt']],
+    [{ type: 'kubernetes.io/tls' }, ['Secret am'], []],
+    [{ type: 'Opaque', immutable: true }, ['Secret am'], []],
+  ])('with %j: removes %j, and writes the keys %j', async (body, removed, keys) => {
+    const outcome = await planFor(spec, { objects: [bundle, secret, copyOf({ ...body, data: secret.data })] });
+    expect(named(outcome, 'remove')).toEqual(removed);
+    expect(Object.keys(outcome.find(Secret)?.data ?? {})).toEqual(keys);
+  });
+
+  test('loses no key while the pods that may read it are held', async () => {
+    const outcome = await planFor(spec, {
+      objects: [secret, copyOf({ data: { 'ca.crt': 'eA==', 'old.crt': 'eQ==' } })],
+    });
+    expect(outcome.find(Secret).data).toEqual({ 'ca.crt': 'Yw==', 'old.crt': 'eQ==' });
+  });
+});
+
+describe('what leaves a Secret', () => {
+  const pem = (label) => `-----BEGIN ${label}-----\nAA==\n-----END ${label}-----\n`;
+  const data = secretData({ cert: pem('CERTIFICATE'), key: pem('EC PRIVATE KEY'), 'tls.key': 'a', password: 'b' });
+  const planWith = (files) => {
+    const statusTls = { enable: true, userCert: { name: 'client', namespace: 'pki', ...files } };
+    return planFor(
+      { loki: { mode: 'Manual', manual: { statusTls } } },
+      { objects: [object(Secret, 'pki/client', { data })] },
+    );
+  };
+
+  test('a client certificate and its key', async () => {
+    expect((await planWith({ certFile: 'cert', certKey: 'key' })).find(Secret).data).toEqual({
+      cert: data.cert,
+      key: data.key,
+    });
+  });
+
+  test.each([{ certFile: 'password' }, { certFile: 'tls.key' }, { certFile: 'cert', certKey: 'password' }])(
+    'nothing for %j',
+    async (files) => {
+      const outcome = await planWith(files);
+      expect(outcome.find(Secret)).toBeUndefined();
+      expect(outcome.problems[0]).toMatchObject({
+        reason: 'NotACertificate',
+        message: expect.stringContaining('pki/client'),
+      });
+    },
+  );
+});
+
+describe("a copy that NetObserv's pipeline shares", () => {
+  const pipeline = object(ConfigMap, 'flowlogs-pipeline-config', {}, ORIGINALS);
+  const kafka = { sasl: { clientSecretReference: { type: 'secret', name: 'am', namespace: 'pki', file: 'token' } } };
+
+  test.each([
+    [[pipeline], ['ca.crt', 'token']],
+    [[], ['ca.crt']],
+  ])('case %#: has the keys that the pipeline reads only while there is one', async (objects, keys) => {
+    const outcome = await planFor({ ...spec, kafka }, { objects: [bundle, secret, ...objects] });
+    expect(Object.keys(outcome.find(Secret).data)).toEqual(keys);
+  });
+
+  test.each([
+    [{ kafka }, []],
+    [{}, ['Secret am']],
+  ])('when the console is turned off, with %j, the removals are %j', async (rest, removed) => {
+    const objects = [pipeline, copyOf({ data: secret.data })];
+    const outcome = await planFor({ ...rest, consolePlugin: { enable: false } }, { objects });
+    expect(named(outcome, 'remove')).toEqual(removed);
+    expect(outcome.find(Secret)?.data).toEqual(removed.length > 0 ? undefined : secret.data);
+  });
+});
+
+test.each([
+  ['Secret netobserv/ca does not exist', 'secret', []],
+  ['ConfigMap netobserv/ca does not exist', 'configmap', [object(Secret, 'ca', { data: { 'ca.crt': 'YQ==' } })]],
+  ['has nothing under ca.crt', 'secret', [object(Secret, 'ca', { data: { 'tls.crt': 'YQ==' } })]],
+])("pods that are up are held if, in the console's namespace, %s", async (text, type, objects) => {
+  const slip = { loki: { monolithic: { tls: { enable: true, caCert: { type, name: 'ca', certFile: 'ca.crt' } } } } };
+  const outcome = await planFor(slip, { objects: [deploymentWith({}), ...objects] });
+  expect(named(outcome, 'held')).toEqual(HELD);
+  expect(outcome.problems[0]).toMatchObject({ reason: 'CertificateMissing', message: expect.stringContaining(text) });
+  expect(named(await planFor(slip, { objects }), 'held')).toEqual([]);
 });

@@ -1,21 +1,43 @@
-// A pod mounts only from its own namespace, so certificates from elsewhere are copied there.
-import { invalid, isProblem, waiting, type Context, type Kind, type Obj, type Problem } from '@flotilla/runtime';
-import { ConfigMap, Secret } from '@flotilla/runtime/kinds';
+// A pod mounts only from its own namespace, so the keys that the spec names elsewhere are copied there.
+import {
+  invalid,
+  isProblem,
+  waiting,
+  type Child,
+  type Context,
+  type Kind,
+  type Obj,
+  type Problem,
+} from '@flotilla/runtime';
+import { Secret } from '@flotilla/runtime/kinds';
+import type { Spec } from './api.ts';
+import {
+  filledKeys,
+  kindOf,
+  missing,
+  missingAtHome,
+  notCertificate,
+  originOf,
+  titleOf,
+  type Holder,
+} from './certificates.ts';
 import type { Mount } from './config/tls.ts';
 import type { Flags } from './flags.ts';
-import { COPIED_FROM } from './names.ts';
-import { isReleasedChild, mayUseSecrets } from './ownership.ts';
-import type { Site } from './site.ts';
+import { COPIED_FROM, INHERITED_IMAGE_RECORD } from './names.ts';
+import { isAbout, isReleasedChild, managed, mayUseSecrets, storedCopies } from './ownership.ts';
+import { pipelineKeys } from './pipeline-keys.ts';
+import { namesOf, type Site } from './site.ts';
 
 const MAX_NAME = 253;
 
-type Content = Pick<ConfigMap, 'data' | 'binaryData'> & Pick<Secret, 'type'>;
+/** What to write, or the stored copy that must go first. */
+type Copy = { readonly kind: Kind; readonly object: Obj } | Extract<Child, { remove: Kind }>;
 
-interface Copy {
-  readonly kind: Kind;
-  readonly object: Obj;
-  /** What is stored under its name came from elsewhere. */
-  readonly swapsSource: boolean;
+interface Source {
+  readonly mount: Mount;
+  readonly content: Holder;
+  /** What is stored under the copy's name. */
+  readonly stored?: Obj & Holder;
 }
 
 export interface Certificates {
@@ -24,9 +46,8 @@ export interface Certificates {
   readonly problems: readonly Problem[];
 }
 
-const kindOf = ({ type }: Mount): Kind => (type === 'secret' ? Secret : ConfigMap);
-const originOf = ({ namespace, name }: Mount): string => `${namespace}/${name}`;
 const isSameSource = (a: Mount, b: Mount): boolean => a.type === b.type && originOf(a) === originOf(b);
+const keysOf = (holder: Holder | undefined): string[] => Object.keys({ ...holder?.data, ...holder?.binaryData });
 
 /** The name of the object that the pod mounts: the original, or its copy. */
 export function localName(site: Site, mount: Mount): string {
@@ -38,12 +59,11 @@ export function collisions(site: Site, mounts: readonly Mount[]): Problem[] {
   return fromElsewhere(site, mounts).flatMap((mount) => {
     const name = localName(site, mount);
     const refuse = (why: string): Problem[] => [
-      invalid(mount.field, `the copy of ${kindOf(mount).kind} ${originOf(mount)} would be called ${name}, ${why}`),
+      invalid(mount.field, `the copy of ${titleOf(mount)} would be called ${name}, ${why}`),
     ];
     if (name.length > MAX_NAME) return refuse(`which is longer than ${MAX_NAME} characters`);
-    if (name === (mount.type === 'secret' ? site.names.servingCert : site.names.config)) {
-      return refuse('which the console itself uses');
-    }
+    const taken = mount.type === 'secret' ? [site.names.servingCert] : [site.names.config, INHERITED_IMAGE_RECORD];
+    if (taken.includes(name)) return refuse('which the console itself uses');
     const rival = mounts.find(
       (other) => other.type === mount.type && localName(site, other) === name && originOf(other) !== originOf(mount),
     );
@@ -54,12 +74,34 @@ export function collisions(site: Site, mounts: readonly Mount[]): Problem[] {
 export function copyCertificates(site: Site, mounts: readonly Mount[], flags: Flags, context: Context): Certificates {
   const attempts = fromElsewhere(site, mounts).map((mount) => {
     const keys = mounts.flatMap((other) => (isSameSource(other, mount) ? other.keys : []));
-    return copy(site, { ...mount, keys }, flags, context);
+    return readSource(site, { ...mount, keys }, flags, context);
   });
-  const problems = attempts.filter(isProblem);
-  const copies = attempts.flatMap((attempt) => (isProblem(attempt) ? [] : [attempt]));
-  // Pods that are held go on following their own sources, and get no other's certificate under the same name.
-  return { copies: copies.filter(({ swapsSource }) => problems.length === 0 || !swapsSource), problems };
+  const problems = [...attempts.filter(isProblem), ...missingAtHome(site, mounts, flags, context)];
+  const isHeld = problems.length > 0;
+  const copies = attempts.flatMap((source) => {
+    if (isProblem(source)) return [];
+    const { mount, stored } = source;
+    // Pods that are held go on following their own sources: they lose no key, and get no other's under the same name.
+    if (isHeld && stored && stored.metadata.annotations?.[COPIED_FROM] !== originOf(mount)) return [];
+    const others = [...pipelineKeys(site.spec, mount, flags, context), ...(isHeld ? keysOf(stored) : [])];
+    return [copyOf(site, source, [...mount.keys.map(({ name }) => name), ...others], context)];
+  });
+  return { copies, problems };
+}
+
+/** The copies that the console no longer mounts, and NetObserv's pipeline still may. They stay as they are. */
+export function pipelineCopies(spec: Spec, wanted: readonly Child[], flags: Flags, context: Context): Child[] {
+  return storedCopies(spec.namespace, flags, context).flatMap(({ kind, name }) => {
+    if (wanted.some((child) => isAbout(child, kind, name))) return [];
+    const type = kind === Secret ? 'secret' : 'configmap';
+    const origin = context.peek(kind, name, spec.namespace)?.metadata.annotations?.[COPIED_FROM] ?? '';
+    const [namespace = ''] = origin.split('/');
+    const isShared = pipelineKeys(spec, { type, name, namespace }, flags, context).length > 0;
+    const stored = isShared ? context.getOwn(kindOf({ type }), name, spec.namespace) : undefined;
+    if (!stored) return [];
+    const metadata = copyMetadata(name, spec.namespace, namesOf(flags).app, origin);
+    return [managed(kind, { ...stored, metadata }, [], context)];
+  });
 }
 
 /** One for each source, however many volumes mount it. */
@@ -70,30 +112,46 @@ function fromElsewhere(site: Site, mounts: readonly Mount[]): Mount[] {
   );
 }
 
-function copy(site: Site, mount: Mount, flags: Flags, context: Context): Copy | Problem {
+function readSource(site: Site, mount: Mount, flags: Flags, context: Context): Source | Problem {
   const kind = kindOf(mount);
-  const source = `${kind.kind} ${originOf(mount)}`;
   if (kind === Secret && ![mount.namespace, site.namespace].every((home) => mayUseSecrets(flags, home))) {
     const needed = `certificateNamespaces must list both ${mount.namespace} and ${site.namespace}`;
-    return waiting('CertificateNotAllowed', `${source} cannot be copied: ${needed}`);
+    return waiting('CertificateNotAllowed', `${titleOf(mount)} cannot be copied: ${needed}`);
   }
   const name = localName(site, mount);
-  const stored = context.peek(kind, name, site.namespace);
-  if (stored && !mayHoldCopy(stored, context)) {
+  const occupant = context.peek(kind, name, site.namespace);
+  if (occupant && !mayHoldCopy(occupant, context)) {
     const obstacle = `${kind.kind} ${site.namespace}/${name} belongs to someone else`;
-    return waiting('CertificateConflict', `${obstacle}, and stands where the copy of ${source} must go`);
+    return waiting('CertificateConflict', `${obstacle}, and stands where the copy of ${titleOf(mount)} must go`);
   }
-  const content = mount.type === 'secret' ? secretContent(site, mount, context) : configMapContent(mount, context);
-  if (!content) return waiting('CertificateMissing', `${source} does not exist, and ${mount.field} needs it`);
-  // A source is often created empty and filled in later, and must not empty a copy that works.
-  const lacking = mount.keys.find((key) => !content.data?.[key] && !content.binaryData?.[key]);
-  if (lacking)
-    return waiting('CertificateMissing', `${source} has nothing under ${lacking}, which ${mount.field} needs`);
+  const content = context.get(kind, mount.name, mount.namespace);
+  const problem =
+    missing(mount, content && filledKeys(content)) ??
+    (content && Secret.is(content) ? notCertificate(mount, content) : undefined);
+  return problem ?? { mount, content: content ?? {}, stored: context.get(kind, name, site.namespace) };
+}
 
-  const annotations = { [COPIED_FROM]: originOf(mount) };
-  const metadata = { name, namespace: site.namespace, labels: { app: site.names.app }, annotations };
-  const swapsSource = stored !== undefined && stored.metadata.annotations?.[COPIED_FROM] !== originOf(mount);
-  return { kind, swapsSource, object: { apiVersion: kind.apiVersion, kind: kind.kind, metadata, ...content } };
+function copyOf(site: Site, { mount, content, stored }: Source, keys: readonly string[], context: Context): Copy {
+  const kind = kindOf(mount);
+  const name = localName(site, mount);
+  // A Secret's type cannot change, and most types demand keys of their own, such as `tls.key`.
+  const type = kind === Secret ? (stored?.type ?? 'Opaque') : undefined;
+  const dropsKeys = keysOf(stored).some((key) => !keys.includes(key));
+  if (stored && context.owns(stored) && (stored.immutable || (dropsKeys && type && type !== 'Opaque'))) {
+    return { remove: kind, name, namespace: site.namespace };
+  }
+  const part = (field: 'data' | 'binaryData'): Record<string, string> | undefined => {
+    const former = Object.entries(stored?.[field] ?? {}).filter(([key]) => !keysOf(content).includes(key));
+    const entries = [...former, ...Object.entries(content[field] ?? {})].filter(([key]) => keys.includes(key));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  const metadata = copyMetadata(name, site.namespace, site.names.app, originOf(mount));
+  const body = { type, data: part('data'), binaryData: part('binaryData') };
+  return { kind, object: { apiVersion: kind.apiVersion, kind: kind.kind, metadata, ...body } };
+}
+
+function copyMetadata(name: string, namespace: string, app: string, origin: string): Obj['metadata'] {
+  return { name, namespace, labels: { app }, annotations: { [COPIED_FROM]: origin } };
 }
 
 function mayHoldCopy(stored: Obj, context: Context): boolean {
@@ -101,17 +159,4 @@ function mayHoldCopy(stored: Obj, context: Context): boolean {
   const isPipelines =
     annotations?.[COPIED_FROM] === undefined && /^(flowlogs-pipeline|netobserv-ebpf)/.test(labels?.app ?? '');
   return !isPipelines && (context.owns(stored) || isReleasedChild(stored, context));
-}
-
-function configMapContent({ name, namespace }: Mount, context: Context): Content | undefined {
-  const source = context.get(ConfigMap, name, namespace);
-  return source && { data: source.data, binaryData: source.binaryData };
-}
-
-function secretContent(site: Site, mount: Mount, context: Context): Content | undefined {
-  const source = context.get(Secret, mount.name, mount.namespace);
-  if (!source) return undefined;
-  // A Secret's type cannot change, and most types mean something to a controller that must not act on the copy.
-  const stored = context.get(Secret, localName(site, mount), site.namespace);
-  return { type: stored?.type ?? (source.type === 'kubernetes.io/tls' ? source.type : 'Opaque'), data: source.data };
 }

@@ -7,6 +7,7 @@ import type * as z from 'zod';
 import { consoleController } from './controller.ts';
 import { flags } from './flags.ts';
 import { ConsolePlugin, SecurityContextConstraints } from './kinds.ts';
+import type { Mode } from './stored.ts';
 
 const IDENTITY = { apiVersion: 'flows.netobserv.io/v1beta2', kind: 'FlowCollector' };
 
@@ -16,6 +17,12 @@ export const OPENSHIFT: Kind[] = [ConsolePlugin, SecurityContextConstraints];
 export const ORIGINALS = {
   labels: { 'netobserv-managed': 'true' },
   ownerReferences: [{ ...IDENTITY, name: 'cluster', uid: 'uid-1', controller: true }],
+};
+
+/** The metadata of what this operator makes. */
+export const OURS = {
+  ...ORIGINALS,
+  annotations: { 'flotilla.io/owner': 'FlowCollector/cluster', 'flotilla.io/access': 'restricted' },
 };
 
 interface Setting extends PlanOptions {
@@ -53,7 +60,27 @@ export function deploymentWith(status: object, spec: object = {}): Obj {
     spec: { replicas: 1, selector: { matchLabels: { app: 'netobserv-plugin' } }, template: {}, ...spec },
     status: { ...counts, conditions: [{ type: 'Available', status: 'True' }], ...status },
   };
-  return object(Deployment, 'netobserv-plugin', body, { ...ORIGINALS, generation: 1 });
+  return object(Deployment, 'netobserv-plugin', body, { ...OURS, generation: 1 });
+}
+
+/** The objects that a plan applies, as they would be stored. */
+export function stored({ objects }: TestOutcome): Obj[] {
+  return objects.map(({ metadata, ...body }) => {
+    const annotations = { ...metadata.annotations, 'flotilla.io/owner': 'FlowCollector/cluster' };
+    return { ...body, metadata: { ...metadata, annotations, ownerReferences: ORIGINALS.ownerReferences } };
+  });
+}
+
+/** The Deployment and the ConfigMap of a console that NetObserv runs. */
+export function originalConsole(mode: Mode, image = 'old', rest = ''): Obj[] {
+  const volumes = mode === 'plugin' ? [{ name: 'cert', secret: { secretName: 'netobserv-plugin-cert' } }] : [];
+  const template = { spec: { containers: [{ name: 'netobserv-plugin', image }], volumes } };
+  const access = mode === 'plugin' ? 'certPath: /var/serving-cert/tls.crt' : 'authCheck: none';
+  const data = { 'config.yaml': `server:\n  port: 9001\n  ${access}\n${rest}` };
+  return [
+    object(Deployment, 'netobserv-plugin', { spec: { selector: {}, template } }, ORIGINALS),
+    object(ConfigMap, 'console-plugin-config', { data }, ORIGINALS),
+  ];
 }
 
 /** The children of one sort, each as `Kind name`. */

@@ -1,10 +1,7 @@
 import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
 import { overrides } from './config/overrides.ts';
-import { IMAGE, parseImages } from './images.ts';
-
-// NetObserv 1.11.3 names two tags: this one for OpenShift 4.15 and later, and `-pf4` for earlier versions.
-const PLUGIN = 'quay.io/netobserv/network-observability-console-plugin:v1.11.3-community';
+import { DEFAULT_PLUGIN_IMAGES, DEFAULT_STANDALONE_IMAGE, IMAGE, parseImages } from './images.ts';
 
 export const flags = z.object({
   consolePluginImages: z
@@ -13,12 +10,12 @@ export const flags = z.object({
       (text) => parseImages(text) !== undefined,
       'must be one image, or default=IMAGE;4.15.0=IMAGE;4.22.0=IMAGE with the versions in rising order',
     )
-    .default(`default=${PLUGIN}-pf4;4.15.0=${PLUGIN}`)
+    .default(DEFAULT_PLUGIN_IMAGES)
     .describe('The image for plugin mode, or one for each OpenShift version: `default=IMAGE;4.15.0=IMAGE`, rising.'),
   standaloneImage: z
     .string()
     .regex(IMAGE, 'must be one image')
-    .default('quay.io/netobserv/network-observability-standalone-frontend:v1.11.3-community')
+    .default(DEFAULT_STANDALONE_IMAGE)
     .describe('The image for standalone mode.'),
   configOverrides: overrides
     .prefault('{}')

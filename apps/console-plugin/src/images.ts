@@ -2,6 +2,12 @@ import type { ClusterVersion } from '@flotilla/runtime/kinds';
 
 export const IMAGE = /^[^\s;=]+$/;
 
+const NETOBSERV = 'quay.io/netobserv/';
+// NetObserv 1.11.3 names two tags: this one for OpenShift 4.15 and later, and `-pf4` for earlier versions.
+const PLUGIN_IMAGE = `${NETOBSERV}network-observability-console-plugin:v1.11.3-community`;
+export const DEFAULT_PLUGIN_IMAGES = `default=${PLUGIN_IMAGE}-pf4;4.15.0=${PLUGIN_IMAGE}`;
+export const DEFAULT_STANDALONE_IMAGE = `${NETOBSERV}network-observability-standalone-frontend:v1.11.3-community`;
+
 interface Choice {
   readonly image: string;
   /** The first OpenShift version that it is for. The default has none. */
@@ -43,8 +49,33 @@ export function versionLabel(image: string): string {
   return tag.slice(0, 63).replace(/^[_.-]+|[_.-]+$/g, '') || 'unknown';
 }
 
+/** The chart passes an image whether or not the user chose it. A default that comes from a mirror is still a default. */
+export function isDefault(image: string): boolean {
+  return [PLUGIN_IMAGE, `${PLUGIN_IMAGE}-pf4`, DEFAULT_STANDALONE_IMAGE].some(
+    (one) => one.slice(NETOBSERV.length) === image.slice(folderOf(image).length),
+  );
+}
+
+/**
+ * False only if `image` is known to be no later a release than `other`. A tag tells that only without a digest, and only
+ * in NetObserv's registry or beside `mirrored`: others number their builds as they like.
+ */
+export function mayBeNewer(image: string, other: string, mirrored: string): boolean {
+  const isTold = !image.includes('@') && [NETOBSERV, folderOf(mirrored)].includes(folderOf(image));
+  return !isTold || (versionOf(image) ?? Infinity) > (versionOf(other) ?? -1);
+}
+
+/** The rank of the version in the image's tag. */
+export function versionOf(image: string): number | undefined {
+  return rank(/:([\w.-]+)(@.*)?$/.exec(image)?.[1] ?? '');
+}
+
+function folderOf(image: string): string {
+  return image.slice(0, image.lastIndexOf('/') + 1);
+}
+
 /** Orders versions, ignoring a pre-release or build part. */
-function rank(version: string): number | undefined {
+export function rank(version: string): number | undefined {
   const match = /^v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:[-+].*)?$/.exec(version);
   return match ? Number(match[1]) * 1e8 + Number(match[2]) * 1e4 + Number(match[3] ?? 0) : undefined;
 }

@@ -1,4 +1,14 @@
 import { defineKind, type ObjectOf } from '@flotilla/runtime';
+import { Pod } from '@flotilla/runtime/kinds';
+
+/** What `podIssues` reads, and the annotations that tell which file a pod has. */
+export const ConsolePod = Pod.pick(
+  'metadata.annotations',
+  'status.phase',
+  'status.conditions',
+  'status.initContainerStatuses',
+  'status.containerStatuses',
+);
 
 interface Backend {
   readonly type: 'Service';

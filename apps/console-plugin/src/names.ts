@@ -8,6 +8,14 @@ export const MANAGED = { [MANAGED_LABEL]: 'true' };
 /** On a copy of a certificate: the namespace and name of its source. */
 export const COPIED_FROM = 'flows.netobserv.io/copied-from';
 
+/** On the pod template: the backend reads its file only once. */
+export const CONFIG_DIGEST = 'flows.netobserv.io/config-digest';
+export const CONFIG_FILE = 'config.yaml';
+/** The ConfigMap that notes the image which NetObserv ran. It has one name, beside NetObserv and in its place. */
+export const INHERITED_IMAGE_RECORD = 'netobserv-console-image';
+/** NetObserv's own NetworkPolicy, which selects every pod that has its `part-of` label. */
+export const NETOBSERV_POLICY = 'netobserv';
+
 export const SERVING_CERT_DIRECTORY = '/var/serving-cert';
 export const TOKEN_DIRECTORY = '/var/run/secrets/tokens/';
 export const TOKEN_PATH = TOKEN_DIRECTORY + PLUGIN;
@@ -16,7 +24,7 @@ export const TOKEN_PATH = TOKEN_DIRECTORY + PLUGIN;
 export const SERVICE_CA = { name: 'openshift-service-ca.crt', key: 'service-ca.crt' };
 
 export interface Names {
-  /** The Deployment, its account, Service, autoscaler and monitor, and the value of the `app` label. */
+  /** The Deployment, its account, Service, policy, autoscaler and monitor, and the value of the `app` label. */
   readonly app: string;
   readonly metrics: string;
   readonly config: string;

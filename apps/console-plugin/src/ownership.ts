@@ -5,6 +5,7 @@ import {
   ConfigMap,
   Deployment,
   HorizontalPodAutoscaler,
+  NetworkPolicy,
   Secret,
   Service,
   ServiceAccount,
@@ -23,12 +24,13 @@ interface NamedChild {
 /** In NetObserv's place, we also clear up after an earlier time beside it. */
 const nameSets = (flags: Flags): Names[] => (flags.besideNetobserv ? [BESIDE] : [IN_PLACE, BESIDE]);
 
-/** Every child but the ConsolePlugin and the copies of certificates. */
+/** Every child but the ConsolePlugin, the note of an inherited image, and the copies of certificates. */
 export function fixedChildren(flags: Flags): NamedChild[] {
   return nameSets(flags).flatMap(({ app, binding, config, metrics }) => [
     { kind: ServiceAccount, name: app },
     { kind: ClusterRoleBinding, name: binding },
     { kind: ConfigMap, name: config },
+    { kind: NetworkPolicy, name: app },
     { kind: Deployment, name: app },
     { kind: Service, name: app },
     { kind: Service, name: metrics },
@@ -40,6 +42,11 @@ export function fixedChildren(flags: Flags): NamedChild[] {
 /** An administrator has taken the object out of the operator's hands. */
 export function isReleased(object: Obj): boolean {
   return object.metadata.labels?.[MANAGED_LABEL] === 'false';
+}
+
+/** False for an object that is still as NetObserv wrote it. */
+export function isAdopted({ metadata }: Obj): boolean {
+  return metadata.annotations?.['flotilla.io/owner'] !== undefined;
 }
 
 /** A child of ours that was released: the console goes on with it as it is. */
@@ -65,8 +72,7 @@ export function mayUseSecrets({ certificateNamespaces }: Flags, home: string): b
 /** The wanted children, and the removal of every other object of the console's. */
 export function exactly(wanted: readonly Child[], home: string, flags: Flags, context: Context): Child[] {
   const remove = ({ kind, name }: NamedChild, after?: readonly Child[]): Child[] => {
-    if (wanted.some((child) => 'apply' in child && kind.is(child.apply) && child.apply.metadata.name === name))
-      return [];
+    if (wanted.some((child) => isAbout(child, kind, name))) return [];
     const place = kind.namespaced ? home : undefined;
     const found = context.peek(kind, name, place);
     return found && context.owns(found) ? [{ remove: kind, name, namespace: place, after }] : [];
@@ -77,7 +83,13 @@ export function exactly(wanted: readonly Child[], home: string, flags: Flags, co
   return [...wanted, ...plugin, ...others.flatMap((child) => remove(child, plugin))];
 }
 
-function storedCopies(namespace: string, flags: Flags, context: Context): NamedChild[] {
+export function isAbout(child: Child, kind: Kind, name: string): boolean {
+  if ('patch' in child) return false;
+  if ('apply' in child) return kind.is(child.apply) && child.apply.metadata.name === name;
+  return ('keep' in child ? child.keep : child.remove) === kind && child.name === name;
+}
+
+export function storedCopies(namespace: string, flags: Flags, context: Context): NamedChild[] {
   const kinds = mayUseSecrets(flags, namespace) ? [ConfigMap, Secret] : [ConfigMap];
   return kinds.flatMap((kind) =>
     nameSets(flags)

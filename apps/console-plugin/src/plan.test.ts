@@ -19,19 +19,20 @@ const pluginFor = (name) =>
   object(ConsolePlugin, 'netobserv-plugin', { spec: { backend: { service: { name } } } }, ORIGINALS);
 
 describe('what is deployed', () => {
-  test('an empty spec on plain Kubernetes gives a standalone console, and a warning', async () => {
+  test('an empty spec on plain Kubernetes gives a standalone console behind a NetworkPolicy', async () => {
     const outcome = await planFor({});
     expect(named(outcome, 'apply')).toEqual([
       'Namespace netobserv',
       'ServiceAccount netobserv-plugin',
       'ClusterRoleBinding netobserv-token-review-plugin',
+      'NetworkPolicy netobserv-plugin',
       'ConfigMap console-plugin-config',
       'Deployment netobserv-plugin',
       'Service netobserv-plugin',
       'Service netobserv-plugin-metrics',
     ]);
     expect(podOf(outcome).containers[0].image).toContain('standalone-frontend');
-    expect(outcome.events).toMatchObject([{ type: 'Warning', reason: 'NoAuthentication' }, { reason: 'NoHealthPage' }]);
+    expect(outcome.events).toMatchObject([{ type: 'Warning', reason: 'NoHealthPage' }]);
   });
 
   test.each([
@@ -206,6 +207,7 @@ describe('bad specs', () => {
   test.each([
     ['consolePlugin.advanced.port', { consolePlugin: { advanced: { port: 9002 } } }],
     ['consolePlugin.autoscaler.minReplicas', { consolePlugin: { autoscaler: { status: 'Enabled', minReplicas: 4 } } }],
+    ['networkPolicy.additionalNamespaces[1]', { networkPolicy: { additionalNamespaces: ['ops', '*'] } }],
     ['loki.readTimeout', { loki: { readTimeout: '1d' } }],
     ['prometheus.querier.timeout', { prometheus: { querier: { timeout: '30' } } }],
     ['loki.advanced.excludeLabels', { loki: { advanced: { excludeLabels } } }],
@@ -249,6 +251,7 @@ describe('bad specs', () => {
     { loki: { monolithic: { tls: { ...tls, insecureSkipVerify: true } } } },
     { loki: { monolithic: { tls: { enable: true, userCert: { name: 'unused' } } } } },
     { prometheus: { querier: { manual: { url: '', alertManager: { tls } } } } },
+    { networkPolicy: { additionalNamespaces: ['*'] } },
     { namespace: '', execution: { mode: '' } },
   ])('a flaw in a setting that is not in use does no harm: %j', async (spec) => {
     expect((await planFor(spec, { serves: OPENSHIFT })).find(Deployment).metadata.namespace).toBe('netobserv');

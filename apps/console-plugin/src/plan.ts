@@ -1,58 +1,95 @@
-import { waiting, type Context, type Outcome, type Problem } from '@flotilla/runtime';
+import { waiting, type Child, type Context, type Notice, type Outcome, type Problem } from '@flotilla/runtime';
 import { Namespace } from '@flotilla/runtime/kinds';
 import type { FlowCollector, PluginStatus, Spec, Status } from './api.ts';
 import { children } from './children.ts';
 import { configure } from './config/index.ts';
-import { collisions, copyCertificates } from './copies.ts';
+import { collisions, copyCertificates, pipelineCopies } from './copies.ts';
 import type { Flags } from './flags.ts';
+import { imageNeeded, inheritedImage, noteImage, outranks } from './inherited-image.ts';
 import { ConsolePlugin } from './kinds.ts';
+import { loginOverridden, modeOf, noteLogin, pluginApiMissing } from './login.ts';
 import { integrations, lokiStackHealth, type StackHealth } from './lokistack.ts';
+import { BESIDE, IN_PLACE } from './names.ts';
+import { lingeringPolicy, mayRestrict, policyRefusals } from './network-policy.ts';
 import { exactly } from './ownership.ts';
 import { readiness } from './readiness.ts';
-import { siteOf, whyUnused } from './site.ts';
-
-const NO_PLUGIN_API = waiting(
-  'ConsolePluginAPIMissing',
-  'spec.consolePlugin.standalone is false, but the cluster does not serve ConsolePlugin (console.openshift.io/v1)',
-);
+import { namesOf, siteOf, whyUnused, type Site } from './site.ts';
+import { storedConsole } from './stored.ts';
 
 interface Result extends Omit<Outcome, 'status'> {
   /** `report` turns this into `Failure` if the reconcile ends with an error or a missing dependency. */
   readonly plugin?: PluginStatus;
 }
 
-export function plan({ spec, status }: FlowCollector, flags: Flags, context: Context): Outcome<Status> {
+export function plan(collector: FlowCollector, flags: Flags, context: Context): Outcome<Status> {
+  const { spec, status } = collector;
   const stack = lokiStackHealth(spec, context);
-  const { plugin, ...outcome } = planConsole(spec, stack, flags, context);
+  const { plugin, ...outcome } = planConsole(collector, stack, flags, context);
   const components = { ...status?.components, plugin };
   return { ...outcome, status: { components, integrations: integrations(status?.integrations, stack) } };
 }
 
-function planConsole(spec: Spec, stack: StackHealth | undefined, flags: Flags, context: Context): Result {
+function planConsole(collector: FlowCollector, stack: StackHealth | undefined, flags: Flags, context: Context): Result {
+  const { spec } = collector;
+  const { namespace } = spec;
+  const names = namesOf(flags);
+  const stored = storedConsole(names, namespace, context);
+  // Under its other names: NetObserv's own console, or ours from a time beside it.
+  const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, namespace, context)];
+  const mode = modeOf(collector, all, flags, context);
+  const inherited = inheritedImage(all, { namespace, mode }, flags, context);
+  const notes = [...noteLogin(collector, all), ...noteImage(inherited, namespace, context)];
+  const only = (wanted: readonly Child[]): Child[] => {
+    const outlasting = [
+      ...lingeringPolicy(spec, names, stored, context),
+      ...pipelineCopies(spec, wanted, flags, context),
+    ];
+    return exactly([...notes, ...wanted, ...outlasting], namespace, flags, context);
+  };
+
   const unused = whyUnused(spec, flags);
   if (unused !== undefined) {
     const plugin = { state: 'Unused', reason: 'ComponentUnused', message: `No console is deployed: ${unused}` };
-    return { children: exactly([], spec.namespace, flags, context), plugin };
+    return { children: only([]), plugin };
   }
 
-  const site = siteOf(spec, flags, context);
-  if (!site.standalone && !context.serves(ConsolePlugin)) {
-    return { children: exactly([], spec.namespace, flags, context), problems: [NO_PLUGIN_API] };
+  const noApi = mode === 'plugin' && !context.serves(ConsolePlugin) ? [pluginApiMissing(spec)] : [];
+  // A console that still has its login stays, since the API may come back.
+  if (noApi.length > 0 && (spec.consolePlugin.standalone === false || !all.some(({ hasLogin }) => hasLogin))) {
+    return { children: only([]), problems: noApi };
   }
 
+  const asked = siteOf(spec, mode, inherited, flags, context);
+  const site = { ...asked, restricted: asked.restricted && mayRestrict(asked, stored, context) };
   const config = configure(site, stack, flags.configOverrides, context);
   const { plugin, problems: unready } = readiness(site, flags, context);
-  const obstacles = [...config.refusals, ...collisions(site, config.mounts), ...namespaceEnding(spec, context)];
+  const obstacles = [
+    ...config.refusals,
+    ...policyRefusals(site),
+    ...collisions(site, config.mounts),
+    ...loginOverridden(mode, flags),
+    ...(inherited && inherited.mode !== mode && outranks(inherited, site.image)
+      ? [imageNeeded(inherited, site.image)]
+      : []),
+    ...namespaceEnding(spec, context),
+  ];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
 
   const certificates = copyCertificates(site, config.mounts, flags, context);
-  const { wanted, problems: missing } = children(site, config, certificates, context);
+  const { wanted, problems: missing } = children(site, config, certificates, notes, context);
   return {
-    children: exactly(wanted, site.namespace, flags, context),
-    problems: [...missing, ...(stack?.problems ?? []), ...unready],
-    events: config.warnings,
+    children: only(wanted),
+    problems: [...noApi, ...missing, ...(stack?.problems ?? []), ...unready],
+    events: [...imageKept(site), ...config.warnings],
     plugin,
   };
+}
+
+function imageKept({ image, inherited, standalone }: Site): Notice[] {
+  if (image !== inherited?.image) return [];
+  const value = standalone ? 'standaloneImage' : 'pluginImages';
+  const message = `The console keeps ${image}, which NetObserv ran. To change it, set the chart value ${value}`;
+  return [{ type: 'Normal', reason: 'ImageKept', message }];
 }
 
 function namespaceEnding({ namespace }: Spec, context: Context): Problem[] {

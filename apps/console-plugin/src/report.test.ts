@@ -1,4 +1,4 @@
-import { Pod } from '@flotilla/runtime/kinds';
+import { ConfigMap, Pod } from '@flotilla/runtime/kinds';
 import { describe, expect, test } from 'vitest';
 import { configFor, deploymentWith, object, planFor } from './fixtures.ts';
 import { LokiStack } from './kinds.ts';
@@ -125,6 +125,7 @@ test.each([
 
 describe('a LokiStack', () => {
   const spec = { loki: { mode: 'LokiStack' } };
+  const ca = object(ConfigMap, 'loki-gateway-ca-bundle', { data: { 'service-ca.crt': 'a' } });
   const stack = (...conditions) => ({
     conditions: conditions.map((text) => ({ type: text.split('=')[0], status: text.split('=')[1] })),
   });
@@ -145,7 +146,7 @@ describe('a LokiStack', () => {
   ])('with status %j is %s', async (stored, state, told) => {
     const world = {
       serves: [LokiStack],
-      objects: [up, ...(stored ? [object(LokiStack, 'loki', { status: stored })] : [])],
+      objects: [up, ca, ...(stored ? [object(LokiStack, 'loki', { status: stored })] : [])],
     };
     const { status } = await planFor(spec, world);
     expect(status.integrations.loki.state).toBe(state);

@@ -3,8 +3,10 @@ import { ClusterVersion } from '@flotilla/runtime/kinds';
 import type { Spec } from './api.ts';
 import type { Flags } from './flags.ts';
 import { pluginImage, versionLabel } from './images.ts';
-import { ConsolePlugin, SecurityContextConstraints } from './kinds.ts';
+import { outranks, type Inherited } from './inherited-image.ts';
+import { SecurityContextConstraints } from './kinds.ts';
 import { BESIDE, IN_PLACE, type Names } from './names.ts';
+import type { Mode } from './stored.ts';
 
 /** One console: its spec, and what follows from the flags and the cluster. */
 export interface Site {
@@ -12,8 +14,11 @@ export interface Site {
   readonly namespace: string;
   readonly names: Names;
   readonly standalone: boolean;
+  /** Whether a standalone console is closed to strangers. One that has run open stays so until that is approved. */
+  readonly restricted: boolean;
   readonly openShift: boolean;
   readonly image: string;
+  readonly inherited?: Inherited;
   readonly labels: Labels;
   readonly podLabels: Labels;
 }
@@ -29,16 +34,20 @@ export function whyUnused({ execution, consolePlugin, loki, prometheus }: Spec, 
   return undefined;
 }
 
-export function siteOf(spec: Spec, flags: Flags, context: Context): Site {
-  const names = flags.besideNetobserv ? BESIDE : IN_PLACE;
-  const standalone = spec.consolePlugin.standalone ?? !context.serves(ConsolePlugin);
+export const namesOf = (flags: Flags): Names => (flags.besideNetobserv ? BESIDE : IN_PLACE);
+
+export function siteOf(spec: Spec, mode: Mode, inherited: Inherited | undefined, flags: Flags, context: Context): Site {
+  const names = namesOf(flags);
+  const standalone = mode === 'standalone';
   const openShift = context.serves(SecurityContextConstraints);
-  const image = standalone
+  const offered = standalone
     ? flags.standaloneImage
     : pluginImage(flags.consolePluginImages, openShift ? context.get(ClusterVersion, 'version') : undefined);
+  const image = inherited?.mode === mode && outranks(inherited, offered) ? inherited.image : offered;
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };
   // NetObserv's NetworkPolicy selects pods by `part-of`, and would shut the OpenShift console out of ours.
   const podLabels = flags.besideNetobserv ? identity : labels;
-  return { spec, namespace: spec.namespace, names, standalone, openShift, image, labels, podLabels };
+  const { namespace } = spec;
+  return { spec, namespace, names, standalone, restricted: standalone, openShift, image, inherited, labels, podLabels };
 }

@@ -10,13 +10,22 @@ import {
   type VolumeMount,
 } from '@flotilla/runtime/kinds';
 import type { Config } from './config/index.ts';
+import { RULE_OWNERS } from './config/user-rules.ts';
 import { localName } from './copies.ts';
-import { PLUGIN, SERVING_CERT_DIRECTORY, TOKEN_DIRECTORY, TOKEN_REVIEW_ROLE } from './names.ts';
+import { inheritedAnnotations } from './inherited-image.ts';
+import {
+  CONFIG_DIGEST,
+  CONFIG_FILE,
+  PLUGIN,
+  SERVING_CERT_DIRECTORY,
+  TOKEN_DIRECTORY,
+  TOKEN_REVIEW_ROLE,
+} from './names.ts';
+import { RESTRICTED } from './network-policy.ts';
 import type { Site } from './site.ts';
 import { sortedEntries } from './text.ts';
 
 const CONFIG_DIRECTORY = '/opt/app-root/';
-const CONFIG_FILE = 'config.yaml';
 
 interface Mounted {
   readonly volume: Volume;
@@ -36,22 +45,26 @@ export function binding({ names, namespace }: Site): ClusterRoleBinding {
   });
 }
 
-export function configMap({ names, namespace, labels }: Site, config: Config): ConfigMap {
-  return ConfigMap.of({ metadata: { name: names.config, namespace, labels }, data: { [CONFIG_FILE]: config.text } });
+export function configMap({ names, namespace, labels, restricted }: Site, { text, ruleOwners }: Config): ConfigMap {
+  return ConfigMap.of({
+    metadata: { name: names.config, namespace, labels, annotations: restricted ? RESTRICTED : undefined },
+    data: { [CONFIG_FILE]: text, ...(ruleOwners !== undefined && { [RULE_OWNERS]: ruleOwners }) },
+  });
 }
 
 export function deployment(site: Site, config: Config): Deployment {
   const { names, namespace, labels, podLabels } = site;
   const { replicas, advanced } = site.spec.consolePlugin;
   const mounted = volumes(site, config);
+  const annotations = { ...(site.restricted && RESTRICTED), ...inheritedAnnotations(site.inherited) };
   return Deployment.of({
-    metadata: { name: names.app, namespace, labels },
+    metadata: { name: names.app, namespace, labels, annotations },
     spec: {
       replicas,
       selector: { matchLabels: { app: names.app } },
       template: {
         // The backend reads its file once, but its certificates on each request: those need no restart.
-        metadata: { labels: podLabels, annotations: { 'flows.netobserv.io/config-digest': hash(config.text) } },
+        metadata: { labels: podLabels, annotations: { [CONFIG_DIGEST]: hash(config.text) } },
         spec: {
           ...advanced.scheduling,
           serviceAccountName: names.app,

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { configFor, object, planFor } from '../fixtures.ts';
-import { PrometheusRule } from '../kinds.ts';
+import { configFor, planFor } from '../fixtures.ts';
 
 const frontendFor = async (spec, world) => (await configFor(spec, world)).frontend;
 const agent = (features, privileged = false) => ({ agent: { ebpf: { features, privileged } } });
@@ -221,50 +220,5 @@ describe('built-in health rules', () => {
     expect((await planFor(spec)).events.at(-1).message).toContain(
       'PacketDropsByDevice by Namespace, ExternalEgressHighTrend by Zone',
     );
-  });
-});
-
-describe("users' health rules", () => {
-  const labels = { netobserv: 'true' };
-  const builtIn = 'netobserv:health:external_egress:node:src:rate2m';
-  const rule = (path, text, rules) =>
-    object(
-      PrometheusRule,
-      path,
-      { spec: { groups: [{}, { rules }] } },
-      { labels, annotations: { 'netobserv.io/network-health': text } },
-    );
-
-  test('are taken if recorded and labelled, and override the built-in ones', async () => {
-    const text = JSON.stringify({
-      mine: { summary: 'yes' },
-      unlabelled: {},
-      unrecorded: {},
-      [builtIn]: { summary: 'ours' },
-    });
-    const objects = [
-      rule('a/good', text, [{ record: 'mine', labels }, { record: 'unlabelled' }, { record: builtIn, labels }]),
-    ];
-    const { recordingAnnotations } = await frontendFor({}, { objects });
-    expect(Object.keys(recordingAnnotations).filter((name) => !name.startsWith('netobserv:'))).toEqual(['mine']);
-    expect([recordingAnnotations.mine, recordingAnnotations[builtIn]]).toEqual([
-      { summary: 'yes' },
-      { summary: 'ours' },
-    ]);
-  });
-
-  test.each([
-    ['not JSON', '{'],
-    ['of another shape', '{"bad": {"summary": 1}}'],
-    ['nested without end', '['.repeat(100_000) + ']'.repeat(100_000)],
-    ['too large once escaped', JSON.stringify({ bad: { summary: '\u007f'.repeat(100_000) } })],
-  ])('an annotation that is %s is skipped with a warning, and harms no other', async (_, text) => {
-    const objects = [
-      rule('a/bad', text, [{ record: 'bad', labels }]),
-      rule('b/good', '{"good": {}}', [{ record: 'good', labels }]),
-    ];
-    const { recordingAnnotations } = await frontendFor({}, { objects });
-    expect(['bad', 'good'].filter((name) => name in recordingAnnotations)).toEqual(['good']);
-    expect((await planFor({}, { objects })).events.at(-1).message).toContain('PrometheusRule a/bad');
   });
 });

@@ -1,5 +1,6 @@
 import type { Context, Notice } from '@flotilla/runtime';
 import type { Spec } from '../api.ts';
+import type { Site } from '../site.ts';
 import { COLUMNS } from '../tables/columns.ts';
 import { FIELDS } from '../tables/fields.ts';
 import { FILTERS } from '../tables/filters.ts';
@@ -20,16 +21,17 @@ const RECORD_TYPES: Record<Spec['processor']['logTypes'], readonly string[]> = {
 };
 
 export function frontend(
-  spec: Spec,
+  site: Site,
   features: readonly Feature[],
   metrics: readonly Metric[],
   release: Release,
   context: Context,
-): { settings: object; warnings: Notice[] } {
+): { settings: object; ruleOwners?: string; warnings: Notice[] } {
+  const { spec } = site;
   const { portNaming, quickFilters } = spec.consolePlugin;
   const views = scopesOf(spec, features, metrics);
   const builtIn = builtInRules(spec, features);
-  const fromUsers = userRules(context);
+  const fromUsers = userRules(site, context);
   const settings = {
     sampling: spec.agent.ebpf.sampling,
     recordTypes: RECORD_TYPES[spec.processor.logTypes],
@@ -46,5 +48,6 @@ export function frontend(
     filters: FILTERS,
     fields: FIELDS.map((field) => fieldIn(release, field)),
   };
-  return { settings, warnings: [...views.warnings, ...builtIn.warnings, ...fromUsers.warnings] };
+  const warnings = [...views.warnings, ...builtIn.warnings, ...fromUsers.warnings];
+  return { settings, ruleOwners: fromUsers.owners, warnings };
 }

@@ -17,6 +17,13 @@ type Side = 'src' | 'dst';
 const GROUPINGS: readonly GroupBy[] = ['Node', 'Namespace', 'Workload'];
 const RUNBOOKS = 'https://github.com/openshift/runbooks/blob/master/alerts/network-observability-operator';
 
+const stemOf = ({ stem }: HealthTemplate): string => `netobserv:health:${stem}`;
+
+/** Whether a template could give a rule this name, whatever the spec enables now. */
+export function isBuiltIn(name: string): boolean {
+  return HEALTH_TEMPLATES.some((template) => name.startsWith(`${stemOf(template)}:`));
+}
+
 export function builtInRules(spec: Spec, features: readonly Feature[]): RecordingRules {
   const { disableAlerts } = spec.processor.metrics;
   const met = ({ needs }: HealthTemplate): boolean =>
@@ -49,7 +56,7 @@ function recordingVariants(template: HealthTemplate, spec: Spec): readonly Varia
 }
 
 function entries(template: HealthTemplate, variant: Variant): [string, Labels][] {
-  const stem = `netobserv:health:${template.stem}`;
+  const stem = stemOf(template);
   const { groupBy } = variant;
   if (!groupBy) return [[`${stem}:rate2m`, annotations(template, variant)]];
   const sides: Side[] = ['src', 'dst'];

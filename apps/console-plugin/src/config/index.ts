@@ -16,6 +16,8 @@ import { toYaml } from './yaml.ts';
 
 export interface Config {
   readonly text: string;
+  /** Which namespace each of the users' recording rules belongs to. */
+  readonly ruleOwners?: string;
   /** The certificates that its paths point at. */
   readonly mounts: readonly Mount[];
   readonly usesToken: boolean;
@@ -30,14 +32,18 @@ export function configure(site: Site, stack: StackHealth | undefined, overrides:
   const metrics = metricsOf(spec, features, release);
   const loki = lokiSource(spec, features, stack?.problems.length === 0);
   const prometheus = prometheusSource(site, metrics);
-  const views = frontend(spec, features, metrics, release, context);
+  const views = frontend(site, features, metrics, release, context);
   const access = standalone
-    ? { authCheck: 'none' }
+    ? // Unless it is told otherwise, the backend lets any web site read its answers, as through a port forward.
+      { authCheck: 'none', corsOrigin: site.restricted ? '' : undefined }
     : { certPath: `${SERVING_CERT_DIRECTORY}/tls.crt`, keyPath: `${SERVING_CERT_DIRECTORY}/tls.key` };
   const server = { port: spec.consolePlugin.advanced.port, ...access };
-  const file = { server, loki: loki.settings, prometheus: prometheus.settings, frontend: views.settings };
+  // Without this, a later backend has no routes for the standalone health page.
+  const mode = release === '1.12' && { consoleMode: standalone ? 'Standalone' : 'OpenShiftPlugin' };
+  const file = { ...mode, server, loki: loki.settings, prometheus: prometheus.settings, frontend: views.settings };
   return {
     text: toYaml(overridden(file, overrides)),
+    ruleOwners: views.ruleOwners,
     mounts: [...loki.mounts, ...prometheus.mounts],
     usesToken: [loki, prometheus].some(({ settings }) => 'tokenPath' in settings),
     refusals: [...loki.refusals, ...prometheus.refusals],

@@ -1,7 +1,7 @@
 import { invalid, type Problem } from '@flotilla/runtime';
 import type { Spec } from '../api.ts';
 import { TOKEN_PATH } from '../names.ts';
-import type { Tls } from '../spec/sources.ts';
+import type { CertificateReference, Tls } from '../spec/sources.ts';
 import type { Feature } from '../tables/types.ts';
 import { address, badNames, joined, mounted, section, trust, type Section } from './tls.ts';
 
@@ -22,6 +22,11 @@ export function lokiSource(spec: Spec, features: readonly Feature[], stackReady:
 export function lokiStackOf({ namespace: home, loki }: Spec): { name: string; namespace: string } {
   const { name, namespace = '' } = loki.lokiStack;
   return { name, namespace: namespace || home };
+}
+
+export function gatewayCa(spec: Spec): CertificateReference {
+  const { name, namespace } = lokiStackOf(spec);
+  return { type: 'configmap', name: `${name}-gateway-ca-bundle`, namespace, certFile: 'service-ca.crt' };
 }
 
 export function lokiStackRefusals(spec: Spec): Problem[] {
@@ -86,7 +91,6 @@ function lokiStack(spec: Spec, ready: boolean): Section {
   const refusals = lokiStackRefusals(spec);
   if (refusals.length > 0) return section({}, refusals);
   const { name, namespace } = lokiStackOf(spec);
-  const ca = { type: 'configmap', name: `${name}-gateway-ca-bundle`, certFile: 'service-ca.crt' } as const;
   return joined(
     section({
       url: `https://${name}-gateway-http.${namespace}.svc.cluster.local.:8080/api/logs/v1/network/`,
@@ -94,7 +98,7 @@ function lokiStack(spec: Spec, ready: boolean): Section {
       forwardUserToken: true,
       status: ready ? 'ready' : 'pending',
     }),
-    mounted(ca, { certFile: 'caPath' }, { volume: CA_VOLUME, field: STACK_FIELD, home: namespace }),
+    mounted(gatewayCa(spec), { certFile: 'caPath' }, { volume: CA_VOLUME, field: STACK_FIELD, home: namespace }),
   );
 }
 

@@ -8,7 +8,7 @@ const SHAPE = { error: 'must be a JSON object that maps sections, such as "front
 
 const map = z.record(z.string(), z.unknown());
 
-export type Overrides = Readonly<Record<string, unknown>>;
+export type Overrides = Readonly<Partial<Record<string, Readonly<Record<string, unknown>>>>>;
 
 /** The flag's text, which is JSON. */
 export const overrides = z

@@ -27,6 +27,8 @@ test.each([':v1.11.3-community', ':v1.9.2', ':main', ''])(
 
 test.each([
   [':v1.12.0-community', {}],
+  [':v1.11.4-community', {}],
+  [':v1.12.0@sha256:1234', {}],
   [':2.0', {}],
   [':v1.11.3-community', { additionalIncludeList: ['namespace_tls_flows_total'] }],
   [':main', { includeList: ['node_ingress_bytes_total', 'namespace_tls_flows_total'] }],
@@ -36,4 +38,10 @@ test.each([
     column: 'TLSGroup',
     fields: ['TLSGroup'],
   });
+});
+
+test('a later backend is told its mode', async () => {
+  const flags = { standaloneImage: 'example.com/console:v1.11.5-community' };
+  expect((await configFor({}, { flags })).consoleMode).toBe('Standalone');
+  expect((await configFor({})).consoleMode).toBeUndefined();
 });

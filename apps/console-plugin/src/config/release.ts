@@ -1,17 +1,20 @@
 // What NetObserv 1.12 changed in the flows and metrics that the console reads.
-import { versionLabel } from '../images.ts';
+import { rank, versionOf } from '../images.ts';
 import type { Site } from '../site.ts';
 import type { Column, Field, Release } from '../tables/types.ts';
 
+/** The community's releases from this one on come from the line that became 1.12. */
+const FIRST_OF_1_12 = rank('1.11.4') ?? 0;
+
 /**
  * Nothing in a FlowCollector states the pipeline's version. A TLS metric in the spec shows that it is 1.12 or later.
- * Otherwise it is taken to match the tag of the console's image, since NetObserv releases them together.
+ * Otherwise it is taken to match the console's image, since NetObserv releases them together.
  */
-export function releaseOf({ spec, image }: Site): Release {
+export function releaseOf({ spec, image, inherited }: Site): Release {
   const { includeList = [], additionalIncludeList } = spec.processor.metrics;
   const namesTlsMetric = [...includeList, ...additionalIncludeList].some((name) => name.endsWith('_tls_flows_total'));
-  const [, major = '1', minor = '11'] = /^v?(\d+)\.(\d+)/.exec(versionLabel(image)) ?? [];
-  return namesTlsMetric || Number(major) > 1 || (major === '1' && Number(minor) >= 12) ? '1.12' : '1.11';
+  if (namesTlsMetric || (versionOf(image) ?? 0) >= FIRST_OF_1_12) return '1.12';
+  return (inherited?.image === image ? inherited.release : undefined) ?? '1.11';
 }
 
 /** A filter finds its field through its column, so it keeps its id, and saved links go on working. */

@@ -1,6 +1,12 @@
 import { invalid, schemas, type Problem } from '@flotilla/runtime';
 import type { CertificateReference, Tls } from '../spec/sources.ts';
 
+/** A key of a Secret or ConfigMap, and the label of the PEM block that the console expects under it. */
+export interface Key {
+  readonly name: string;
+  readonly pem: 'CERTIFICATE' | 'PRIVATE KEY';
+}
+
 export interface Mount {
   readonly volume: string;
   readonly directory: string;
@@ -8,7 +14,7 @@ export interface Mount {
   readonly name: string;
   readonly namespace: string;
   /** The keys that the console reads from it. */
-  readonly keys: readonly string[];
+  readonly keys: readonly Key[];
   /** The part of the spec that asks for it. */
   readonly field: string;
 }
@@ -73,9 +79,13 @@ export function mounted(reference: CertificateReference | undefined, keys: PathK
     .map(({ part, file }) =>
       invalid(`${field}.${part}`, `${file ? 'must be' : 'is required, and must be'} a key of ${name}`),
     );
+  const read = files.map(({ part, file }): Key => ({
+    name: file,
+    pem: part === 'certKey' ? 'PRIVATE KEY' : 'CERTIFICATE',
+  }));
   return {
     settings: Object.fromEntries(files.map(({ key, file }) => [key, `${directory}/${file}`])),
-    mounts: [{ volume, directory, type, name, namespace, keys: files.map(({ file }) => file), field }],
+    mounts: [{ volume, directory, type, name, namespace, keys: read, field }],
     refusals: [...badFiles, ...badNames({ name, namespace }, field)],
   };
 }

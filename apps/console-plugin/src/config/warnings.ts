@@ -14,14 +14,16 @@ const QUERIER = 'spec.prometheus.querier';
 const warning = (reason: string, message: string): Notice => ({ type: 'Warning', reason, message });
 
 export function warningsFor(site: Site): Notice[] {
-  const standalone = site.standalone ? [NO_AUTHENTICATION, ...noUserToken(site), ...noHealthPage(site.spec)] : [];
+  const standalone = site.standalone ? [...unguarded(site.spec), ...noUserToken(site), ...noHealthPage(site.spec)] : [];
   return [...standalone, ...alertmanagerTls(site.spec), ...unknownNames(site.spec)];
 }
 
-const NO_AUTHENTICATION = warning(
-  'NoAuthentication',
-  'The standalone console has no authentication: anyone who can reach its Service can read every flow',
-);
+function unguarded({ networkPolicy }: Spec): Notice[] {
+  const message =
+    'The standalone console has no login, and spec.networkPolicy.enable is false: ' +
+    'unless a policy of your own guards it, every pod can read every flow';
+  return networkPolicy.enable ? [] : [warning('NoAuthentication', message)];
+}
 
 /** The setting is kept, because a proxy in front of the console may supply the token. */
 function noUserToken(site: Site): Notice[] {

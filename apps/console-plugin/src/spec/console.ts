@@ -75,7 +75,9 @@ export const consolePlugin = z.object({
   standalone: z
     .boolean()
     .optional()
-    .describe('Serves plain HTTP with no authentication. If unset, true where the ConsolePlugin API is missing.'),
+    .describe(
+      'Serves plain HTTP with no login. If unset, true where the ConsolePlugin API is missing and the console has never had a login.',
+    ),
   replicas: z.int32().min(0).default(1).describe('The number of pods.'),
   unmanagedReplicas: z
     .boolean()

@@ -9,7 +9,9 @@ const tenantID = name.default('netobserv').describe('Sent as `X-Scope-OrgID`.');
 const certificate = z.object({
   type: z.enum(['configmap', 'secret']).default('secret').describe('The kind of object that holds it.'),
   name: name.optional().describe('The name of that object.'),
-  namespace: name.optional().describe('Its namespace, if not `spec.namespace`. It is then copied and kept fresh.'),
+  namespace: name
+    .optional()
+    .describe('Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.'),
   certFile: name.optional().describe('The key that holds the certificate.'),
   certKey: name.optional().describe('The key that holds the private key of a client certificate.'),
 });

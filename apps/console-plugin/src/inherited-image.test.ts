@@ -1,0 +1,67 @@
+import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
+import { expect, test } from 'vitest';
+import { named, OPENSHIFT, originalConsole, planFor, stored } from './fixtures.ts';
+
+const REPOSITORY = 'quay.io/netobserv/network-observability-standalone-frontend';
+const DEFAULT = `${REPOSITORY}:v1.11.3-community`;
+const NEWER = `${REPOSITORY}:v1.12.0-community`;
+const MIRRORED = DEFAULT.replace('quay.io', 'mirror.example:5000');
+
+const imageOf = (outcome) => outcome.find(Deployment).spec.template.spec.containers[0].image;
+const takeOver = (image, flags, rest) => planFor({}, { objects: originalConsole('standalone', image, rest), flags });
+
+test.each([
+  [`${REPOSITORY}:v1.9.2-community`, DEFAULT, DEFAULT],
+  [`${REPOSITORY}:v1.11.10-community`, DEFAULT, 'kept'],
+  [`${REPOSITORY}:main`, DEFAULT, 'kept'],
+  [`${REPOSITORY}:v1.9.2@sha256:1234`, DEFAULT, 'kept'],
+  ['registry.example/console:v1.9.2', DEFAULT, 'kept'],
+  [NEWER, MIRRORED, 'kept'],
+  [MIRRORED.replace('1.11.3', '1.10.0'), MIRRORED, MIRRORED],
+  [NEWER, `${REPOSITORY}:v1.11.5-community`, `${REPOSITORY}:v1.11.5-community`],
+])('a take-over of %s with the flag %s gives: %s', async (image, standaloneImage, expected) => {
+  const outcome = await takeOver(image, { standaloneImage });
+  expect(imageOf(outcome)).toBe(expected === 'kept' ? image : expected);
+  expect(outcome.events.some(({ reason }) => reason === 'ImageKept')).toBe(expected === 'kept');
+});
+
+test.each([Deployment, ConfigMap])('the image and its file outlast the loss of each $kind', async (kind) => {
+  const first = await takeOver(
+    'registry.example/console@sha256:1234',
+    {},
+    'frontend:\n  columns:\n  - field: TLSGroup\n',
+  );
+  const later = await planFor({}, { objects: stored(first).filter((one) => !kind.is(one)) });
+  expect(imageOf(later)).toBe('registry.example/console@sha256:1234');
+  expect(later.find(ConfigMap, 'console-plugin-config').data['config.yaml']).toContain('field: TLSGroup');
+});
+
+test('it outlasts a time on hold', async () => {
+  const held = await planFor({ execution: { mode: 'OnHold' } }, { objects: originalConsole('standalone', NEWER) });
+  expect(named(held, 'apply')).toEqual(['ConfigMap netobserv-console-image']);
+  expect(imageOf(await planFor({}, { objects: stored(held) }))).toBe(NEWER);
+});
+
+test("beside NetObserv, it is noted while NetObserv's console still runs", async () => {
+  const flags = { besideNetobserv: true };
+  const waiting = await planFor({}, { objects: originalConsole('standalone', NEWER), flags });
+  expect(named(waiting, 'remove')).toEqual([]);
+  expect(imageOf(await planFor({ consolePlugin: { enable: false } }, { objects: stored(waiting), flags }))).toBe(NEWER);
+});
+
+test.each([
+  [undefined, DEFAULT],
+  [NEWER, NEWER],
+])('with %s inherited, a rollback from a named image gives %s', async (inherited, expected) => {
+  const flags = { standaloneImage: `${REPOSITORY}:v1.13.0` };
+  const upgraded = await (inherited ? takeOver(inherited, flags) : planFor({}, { flags }));
+  expect(imageOf(await planFor({}, { objects: stored(upgraded) }))).toBe(expected);
+});
+
+test('a change of mode waits for an image to be named', async () => {
+  const setting = { objects: stored(await takeOver(NEWER)), serves: OPENSHIFT };
+  const outcome = await planFor({}, setting);
+  expect(outcome.children).toBeUndefined();
+  expect(outcome.problems).toMatchObject([{ reason: 'ImageNeeded', message: expect.stringContaining('pluginImages') }]);
+  expect(imageOf(await planFor({}, { ...setting, flags: { consolePluginImages: 'plugin:2' } }))).toBe('plugin:2');
+});

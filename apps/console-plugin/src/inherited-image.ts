@@ -1,0 +1,65 @@
+// The image that NetObserv ran. The console keeps it for as long as ours could be an older release.
+import { parseJson, stalled, type Child, type Context, type Labels, type Problem } from '@flotilla/runtime';
+import { ConfigMap } from '@flotilla/runtime/kinds';
+import * as z from 'zod';
+import type { Flags } from './flags.ts';
+import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, mayBeNewer } from './images.ts';
+import { INHERITED_IMAGE_RECORD, PLUGIN } from './names.ts';
+import { isAdopted, managed } from './ownership.ts';
+import type { Mode, StoredConsole } from './stored.ts';
+
+const ANNOTATION = 'flotilla.io/inherited-image';
+const KEY = 'inherited.json';
+
+const schema = z.object({
+  image: z.string().regex(IMAGE),
+  mode: z.enum(['plugin', 'standalone']),
+  /** From NetObserv's own file, since a digest does not tell. */
+  release: z.enum(['1.11', '1.12']).optional(),
+});
+export type Inherited = z.output<typeof schema>;
+
+/**
+ * It is noted on the Deployment and in a ConfigMap, so that either can be lost. Never on the FlowCollector, whose author
+ * could then run any image in any namespace.
+ */
+export function inheritedImage(
+  stored: readonly StoredConsole[],
+  { namespace, mode }: { namespace: string; mode: Mode },
+  flags: Flags,
+  context: Context,
+): Inherited | undefined {
+  const noted = [
+    ...stored.map(({ deployment }) => deployment?.metadata.annotations?.[ANNOTATION]),
+    context.getOwn(ConfigMap, INHERITED_IMAGE_RECORD, namespace)?.data?.[KEY],
+  ].flatMap((text) => schema.safeParse(parseJson(text ?? '')).data ?? [])[0];
+  const original = stored.find(({ deployment }) => deployment && !isAdopted(deployment));
+  const containers = original?.deployment?.spec?.template.spec?.containers ?? [];
+  const image = (containers.find(({ name }) => name === PLUGIN) ?? containers[0])?.image;
+  if (!original || image === undefined || image === noted?.image) return noted;
+  if (!mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, flags.standaloneImage)) return undefined;
+  return { image, mode: original.mode ?? mode, release: original.release };
+}
+
+/** Whether the inherited image stands in the way of the one that the flags offer. One that the user names is obeyed. */
+export function outranks(inherited: Inherited, offered: string): boolean {
+  return isDefault(offered) && mayBeNewer(inherited.image, offered, offered);
+}
+
+/** The plugin and the standalone console are different builds, so neither image can stand in for the other. */
+export function imageNeeded({ image, mode }: Inherited, offered: string): Problem {
+  const value = mode === 'plugin' ? 'standaloneImage' : 'pluginImages';
+  const message = `The console has run ${image}, and its new mode would move it to ${offered}, which may be an older release`;
+  return stalled('ImageNeeded', `${message}. Name the image to run in the chart value ${value}`);
+}
+
+export function inheritedAnnotations(inherited: Inherited | undefined): Labels {
+  return inherited ? { [ANNOTATION]: JSON.stringify(inherited) } : {};
+}
+
+/** Wanted also while the console is off. */
+export function noteImage(inherited: Inherited | undefined, namespace: string, context: Context): Child[] {
+  if (!inherited) return [];
+  const metadata = { name: INHERITED_IMAGE_RECORD, namespace };
+  return [managed(ConfigMap, ConfigMap.of({ metadata, data: { [KEY]: JSON.stringify(inherited) } }), [], context)];
+}

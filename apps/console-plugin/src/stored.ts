@@ -1,0 +1,47 @@
+// What the stored Deployment and ConfigMap say about a console, whoever wrote them.
+import type { Context, Obj } from '@flotilla/runtime';
+import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
+import { parseDocument } from 'yaml';
+import { CONFIG_FILE, type Names } from './names.ts';
+import { isReleasedChild } from './ownership.ts';
+import type { Release } from './tables/types.ts';
+
+export type Mode = 'plugin' | 'standalone';
+
+export interface StoredConsole {
+  readonly deployment?: Deployment;
+  /** The metadata alone. */
+  readonly config?: Obj;
+  /** Undefined if neither object shows it. */
+  readonly mode?: Mode;
+  readonly hasLogin: boolean;
+  /** The flows that its file is written for. */
+  readonly release?: Release;
+}
+
+export function storedConsole(names: Names, namespace: string, context: Context): StoredConsole {
+  const ifOurs = <T extends Obj>(object: T | undefined): T | undefined =>
+    object && (context.owns(object) || isReleasedChild(object, context)) ? object : undefined;
+  const deployment = ifOurs(context.get(Deployment, names.app, namespace));
+  const config = ifOurs(context.peek(ConfigMap, names.config, namespace));
+  const file = config && context.derive(ConfigMap, names.config, summarize, namespace);
+  const mode = deployment && servesTls(deployment) ? 'plugin' : file?.mode;
+  return { deployment, config, mode, hasLogin: mode === 'plugin' || file?.hasLogin === true, release: file?.release };
+}
+
+/** Only the plugin mounts a serving certificate. Older NetObserv releases call its Secret `console-serving-cert`. */
+export function servesTls({ spec }: Deployment): boolean {
+  const names = (spec?.template.spec?.volumes ?? []).map(({ secret }) => secret?.secretName ?? '');
+  return names.some((name) => /^(netobserv-plugin|netobserv-console|console-serving)-cert$/.test(name));
+}
+
+/** A damaged file shows nothing, so that it is repaired like any other drift. */
+function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin' | 'release'> {
+  const text = data?.[CONFIG_FILE] ?? '';
+  // The rest of the file can take most of a second to parse.
+  const file = parseDocument(/^server:.*(\n .*){0,64}/m.exec(text)?.[0] ?? '');
+  const [check, certificate] = ['authCheck', 'certPath'].map((key) => file.getIn(['server', key]));
+  const release = /\bfield: TLSGroup$/m.test(text) ? '1.12' : undefined;
+  if (certificate) return { mode: 'plugin', hasLogin: true, release };
+  return { mode: check ? 'standalone' : undefined, hasLogin: Boolean(check) && check !== 'none', release };
+}
