@@ -4,6 +4,12 @@ import type { Obj } from '@flotilla/kube-client';
 import { DaemonSet, Deployment, StatefulSet } from '@flotilla/kube-client/kinds';
 import { OWNER } from '@flotilla/owner-refs';
 import type { Cluster } from '../harness/index.ts';
+import type { TestEnvironment } from './environment.ts';
+import { upTo } from './reference.ts';
+
+export const FLEET = 8;
+/** The charts' default, once the first workload is healthy. */
+export const MOST_AT_ONCE = 5;
 
 export const templateOf = (workload: Obj): unknown => valueAt(workload, ['spec', 'template']);
 
@@ -22,6 +28,17 @@ export async function finishRollouts(cluster: Cluster, starts: (workload: Obj) =
     const status = { observedGeneration: generation, ...statusOf(workload, starts(workload)) };
     await cluster.in(namespace).patchStatus(workload, name, status, 'kube-controller-manager');
   }
+}
+
+export async function healthyFleet(env: TestEnvironment): Promise<Obj[]> {
+  const { first, metadata } = env.subject;
+  await env.operator.start();
+  await env.home.apply(upTo(FLEET).map((nth) => env.manifest(first, { name: `${metadata.name}-${nth}` })));
+  await env.until(async () => (await workloadsIn(env.cluster)).length === FLEET);
+  await env.quiet();
+  await finishRollouts(env.cluster);
+  await env.quiet();
+  return workloadsIn(env.cluster);
 }
 
 function statusOf(workload: Obj, started: boolean): object {

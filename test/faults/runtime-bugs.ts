@@ -29,6 +29,8 @@ export const RUNTIME_BUGS = {
   ),
   'it removes no field that blocks an apply': returning('libs/apply/src/blocking-fields.ts', 'blockingFields', '[]'),
   'it restarts every workload at once': returning('libs/runtime/src/staging/rollout-coordinator.ts', 'claim', 'true'),
+  'it takes over every workload at once': returning('libs/runtime/src/staging/take-over.ts', 'turnOf', "'exempt'"),
+  'it takes a pruned field for an edit': returning(`${LOOP}/reconcile/plan-run.ts`, '#examine', 'undefined'),
   'it takes all namespaces for one': {
     file: `${LOOP}/process/work-queue.ts`,
     find: /!occupied\.has\(namespace\)/,

@@ -34,6 +34,8 @@ const BUGS = [
   ['restores', /long after/, /TOKEN was lost/, 'it does not wait for restored Secrets'],
   ['other writers', /whole object/, /repairs do not back off/, 'it never slows its repairs'],
   ['upgrades', /bad version/, /more than one workload first/, 'it restarts every workload at once'],
+  ['take-overs', /fails/, /more than one workload was taken over/, 'it takes over every workload at once'],
+  ['older CRDs', /replicas/, /FieldsVanished/, 'it takes a pruned field for an edit'],
   ['hostile tenants', /hang/, /another namespace was held up/, 'it takes all namespaces for one'],
 ];
 

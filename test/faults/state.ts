@@ -11,6 +11,7 @@ const ASSIGNED = [
   'resourceVersion',
   'generation',
   'observedGeneration',
+  'observedSpec',
   'managedFields',
   'clusterIP',
   'clusterIPs',

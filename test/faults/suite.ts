@@ -6,11 +6,13 @@ import { failover } from './classes/failover.ts';
 import { hiddenChanges } from './classes/hidden-changes.ts';
 import { hostileTenants } from './classes/hostile-tenants.ts';
 import { leaks } from './classes/leaks.ts';
+import { olderCrds } from './classes/older-crds.ts';
 import { otherWriters } from './classes/other-writers.ts';
 import { outages } from './classes/outages.ts';
 import { specPairs } from './classes/random-specs.ts';
 import { restores } from './classes/restores.ts';
 import { staleViews } from './classes/stale-views.ts';
+import { takeOvers } from './classes/take-overs.ts';
 import { tampering } from './classes/tampering.ts';
 import { upgrades } from './classes/upgrades.ts';
 import { wrongEdits } from './classes/wrong-edits.ts';
@@ -31,6 +33,8 @@ export const CLASSES = {
   failover,
   leaks,
   upgrades,
+  'take-overs': takeOvers,
+  'older CRDs': olderCrds,
   'hostile tenants': hostileTenants,
 } satisfies Record<string, FaultClass>;
 

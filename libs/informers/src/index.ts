@@ -2,6 +2,7 @@
 // reflector.ts (list, then watch) -> store.ts (one for each scope) -> cache.ts (reads) -> working-set.ts (one reconcile).
 export { Cache } from './cache.ts';
 export { CacheMiss } from './cache-miss.ts';
+export { danglingFields } from './dangling-fields.ts';
 export type { Digests } from './digest.ts';
 export { limitsFor, type Limits } from './limits.ts';
 export { Pager } from './pages.ts';

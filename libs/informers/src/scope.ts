@@ -15,6 +15,8 @@ export interface Scope {
   readonly onDemand?: boolean;
   /** These are the resources that this process reconciles. */
   readonly served?: boolean;
+  /** These are the operator's own resources, served or not. A change of their CRD can change them, under the same version. */
+  readonly isResource?: boolean;
   /** Children are written here. */
   readonly written?: boolean;
   /** Of an object that is neither ours nor read by a plan, only the name is kept. */

@@ -46,6 +46,15 @@ const meta = (name, version, more) => ({ name, namespace: 'ns', uid: name, resou
 const pod = (name, version, more, status) => Pod.of({ metadata: meta(name, version, more), status });
 
 describe('Store', () => {
+  it('takes in a resource that a new list shows otherwise under the same version, as after a change of its CRD', () => {
+    const state = rig({ kind: Pod, isResource: true }, [pod('a', 5, {}, { phase: 'Running' })]);
+    state.store.subscribe(state.reader, 'ns/a', false);
+    list(state.store, [pod('a', 5, {}, { phase: 'Running' })], '11');
+    expect(state.wakes).toBe(0);
+    list(state.store, [pod('a', 5, {}, {})], '12');
+    expect([state.wakes, state.read('a').status]).toEqual([1, {}]);
+  });
+
   it('takes a first list that is not whole as unknown, not as empty', async () => {
     const { store, reader } = rig({ kind: Pod }, null);
     store.listing();

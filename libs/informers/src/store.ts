@@ -165,7 +165,8 @@ export class Store implements Sink {
       const key = keyOf(object.metadata);
       const [version, known] = [object.metadata.resourceVersion, this.entry(key)?.version];
       // A list outranks whatever came before it, since versions fall when etcd is restored.
-      const isNews = this.#unconfirmed?.delete(key) ? version !== known : isNewer(version, known);
+      const mayDiffer = version !== known || this.scope.isResource === true;
+      const isNews = this.#unconfirmed?.delete(key) ? mayDiffer : isNewer(version, known);
       if (isNews && !this.#hasTombstone(key, object)) this.#put(key, object, !this.scope.kind.metadataOnly);
     }
   }
@@ -243,8 +244,9 @@ export class Store implements Sink {
   /** Of a `metadataOnly` kind, any new version may have a new body. */
   #readsTheSame(old: Entry, entry: Entry): boolean {
     if (old.owner !== entry.owner) return false;
-    if (old.version === entry.version) return true;
-    return !this.scope.kind.metadataOnly && old.form === 'cached' && entry.form === 'cached' && old.text === entry.text;
+    const { kind, isResource } = this.scope;
+    if (old.form !== 'cached' || entry.form !== 'cached' || kind.metadataOnly) return old.version === entry.version;
+    return old.text === entry.text || (old.version === entry.version && !isResource);
   }
 
   /** Lets go of what was kept only for a reader. */

@@ -1,5 +1,6 @@
 import { isRecord } from '@flotilla/json';
 import type { ManagedFields, Obj } from '@flotilla/kube-client';
+import { danglingFields } from './dangling-fields.ts';
 import type { Scope } from './scope.ts';
 
 /** On a Secret, this annotation holds the data. */
@@ -17,7 +18,7 @@ export function trim(object: Obj, scope: Scope, manager: string, withBody: boole
       ...metadata,
       resourceVersion: undefined,
       annotations: trimAnnotations(metadata.annotations, scope.written ? undefined : fields),
-      managedFields: scope.written ? metadata.managedFields?.map((entry) => trimEntry(entry, manager)) : undefined,
+      managedFields: trimManagedFields(object, scope, manager),
     },
   };
   if (!withBody) return kept;
@@ -34,6 +35,11 @@ function trimAnnotations(
     !fields || fields.includes(ANNOTATIONS) || fields.includes(`${ANNOTATIONS}.${key}`);
   const entries = Object.entries(annotations ?? {}).filter(([key]) => key !== LAST_APPLIED && picked(key));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function trimManagedFields(object: Obj, scope: Scope, manager: string): ManagedFields[] | undefined {
+  if (scope.written) return object.metadata.managedFields?.map((entry) => trimEntry(entry, manager));
+  return scope.isResource ? danglingFields(object, manager) : undefined;
 }
 
 /** Our own fields tell whether a child has drifted. Of other managers, the names are enough. */

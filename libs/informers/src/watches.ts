@@ -194,6 +194,7 @@ function merged(scopes: readonly Scope[]): Scope[] {
       ...a,
       optional: !!a.optional && !!b.optional,
       served: !!a.served || !!b.served,
+      isResource: !!a.isResource || !!b.isResource,
       written: !!a.written || !!b.written,
       sparse: !!a.sparse && !!b.sparse,
     })),

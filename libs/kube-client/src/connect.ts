@@ -1,9 +1,10 @@
 import { refOf, type Client, type Query, type Ref, type WriteOptions } from './client.ts';
 import type { ClusterConfig } from './cluster-config.ts';
 import { hasCode } from './errors.ts';
+import type { KindInfo } from './kind.ts';
 import type { Obj } from './objects.ts';
 import { canExist, collectionPath, groupPath, homePath, objectPath, withParameters } from './paths.ts';
-import { readEvent, readLingering, readObject, readPage, readServedKinds } from './replies.ts';
+import { readEvent, readLingering, readObject, readPage, readSchema, readServedKinds } from './replies.ts';
 import { Transport, type Request, type TransportOptions } from './transport.ts';
 
 export interface ConnectOptions extends TransportOptions {
@@ -13,6 +14,8 @@ export interface ConnectOptions extends TransportOptions {
 }
 
 export interface ConnectedClient extends Client {
+  /** The OpenAPI schema that the server publishes for a kind, which any account may read. Throws if there is none. */
+  schemaOf(kind: KindInfo): Promise<object>;
   /** Drops every connection. Calls in flight, and later ones, fail. */
   close(): void;
 }
@@ -104,6 +107,13 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
     async servedKinds(apiVersion) {
       const body = await sendUnlessMissing({ method: 'GET', path: groupPath(apiVersion) });
       return body === undefined ? [] : readServedKinds(body);
+    },
+
+    async schemaOf(kind) {
+      return readSchema(
+        kind,
+        await transport.send({ method: 'GET', path: `/openapi/v3${groupPath(kind.apiVersion)}` }),
+      );
     },
 
     close() {

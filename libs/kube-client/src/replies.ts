@@ -116,3 +116,14 @@ export function readServedKinds(body: string): string[] {
     return typeof kind === 'string' && !isSubresource ? [kind] : [];
   });
 }
+
+/** Picks a kind's schema from the OpenAPI document of its group and version. */
+export function readSchema({ kind }: KindInfo, body: string): object {
+  const schemas = Object.values(fieldsOf(fieldsOf(fieldsOf(parseJson(body)).components).schemas)).map(fieldsOf);
+  const schema = schemas.find(({ 'x-kubernetes-group-version-kind': kinds }) => {
+    return isList(kinds) && kinds.some((one) => fieldsOf(one).kind === kind);
+  });
+  if (!schema) throw malformed(`an OpenAPI document with ${kind}`);
+  // A CRD from before structural schemas prunes nothing, and is published without its fields.
+  return 'properties' in schema ? schema : { 'x-kubernetes-preserve-unknown-fields': true };
+}

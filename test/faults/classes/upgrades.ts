@@ -4,13 +4,10 @@ import type { Obj } from '@flotilla/kube-client';
 import { vandalism } from '../edits.ts';
 import type { TestEnvironment } from '../environment.ts';
 import { conditionOf } from '../history.ts';
-import { upTo, type FaultClass } from '../reference.ts';
-import { finishRollouts, templateOf, workloadsIn } from '../rollouts.ts';
+import type { FaultClass } from '../reference.ts';
+import { finishRollouts, FLEET, healthyFleet, MOST_AT_ONCE, templateOf, workloadsIn } from '../rollouts.ts';
 import { differences } from '../state.ts';
 
-const FLEET = 8;
-/** The charts' default, once the first workload is healthy. */
-const MOST_AT_ONCE = 5;
 const NEXT = 'next-version';
 
 const isUpdated = (workload: Obj): boolean => JSON.stringify(templateOf(workload)).includes(NEXT);
@@ -71,17 +68,6 @@ export const upgrades: FaultClass = (env, reference) => {
     },
   ];
 };
-
-async function healthyFleet(env: TestEnvironment): Promise<Obj[]> {
-  const { first, metadata } = env.subject;
-  await env.operator.start();
-  await env.home.apply(upTo(FLEET).map((nth) => env.manifest(first, { name: `${metadata.name}-${nth}` })));
-  await env.until(async () => (await workloadsIn(env.cluster)).length === FLEET);
-  await env.quiet();
-  await finishRollouts(env.cluster);
-  await env.quiet();
-  return workloadsIn(env.cluster);
-}
 
 async function readyResources(env: TestEnvironment): Promise<number> {
   return (await env.home.list(env.api)).filter((one) => conditionOf(one, 'Ready')?.status === 'True').length;

@@ -43,6 +43,12 @@ export function hasPods(object: Obj): boolean {
   return workload !== undefined && progressOf(workload).wanted > 0;
 }
 
+/** Whether none of its pods is available. */
+export function isDown(object: Obj): boolean {
+  const workload = asWorkload(object);
+  return workload !== undefined && progressOf(workload).available === 0;
+}
+
 /** Whether the workload reports a failure, or `problems` has one of its pods'. */
 export function blocksRollout(workload: Obj, problems: readonly Problem[]): boolean {
   const all = [...rollout(asWorkload(workload)), ...problems];

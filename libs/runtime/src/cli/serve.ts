@@ -70,6 +70,7 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
     fieldManager,
     controllers: operator.controllers(flags, { registry }),
     listener: telemetry,
+    schemaOf: (kind) => client.schemaOf(kind),
     fence,
     ...loopSettings(settings, flags),
   });

@@ -1,7 +1,15 @@
 // Runs an operator against a live cluster, with its writes kept in memory.
-import { kindId } from '@flotilla/informers';
+import { danglingFields, kindId } from '@flotilla/informers';
 import { canonicalJson, isRecord, parseJson, valueAt, withValueAt } from '@flotilla/json';
-import { hasCode, refOf, type Client, type Labels, type Obj, type Query } from '@flotilla/kube-client';
+import {
+  hasCode,
+  refOf,
+  type Client,
+  type ConnectedClient,
+  type Labels,
+  type Obj,
+  type Query,
+} from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import { PAUSED } from '../authoring/annotations.ts';
 import type { Admitted } from './admission.ts';
@@ -21,18 +29,35 @@ interface CompareOptions extends Pick<Simulation, 'watchScope' | 'includes' | 'c
 }
 
 /** `client` must have the operator's field manager. It is only asked for reads and dry runs. */
-export async function compareWithCluster(setup: Setup, client: Client, options: CompareOptions): Promise<Comparison> {
+export async function compareWithCluster(
+  setup: Setup,
+  client: ConnectedClient,
+  options: CompareOptions,
+): Promise<Comparison> {
   const { manifests, ignorePause, ...scope } = options;
   let local = false;
   const seen = (object: Obj): Obj => (ignorePause ? unpaused(object) : object);
   const backend = readOnly(client, setup, seen, () => (local = true));
   const overlay = new Overlay(backend, setup.manager);
   const kinds = kindsOf(setup);
-  for (const { kind, object } of manifests)
-    if (kinds.some((known) => kindId(known) === kindId(kind)))
-      overlay.place(seen(asApplied(object, await backend.get(refOf(kind, object)))));
-  const { results, digests } = await simulate({ ...setup, ...scope, overlay });
+  for (const { kind, object } of manifests) {
+    if (!kinds.some((known) => kindId(known) === kindId(kind))) continue;
+    const live = await backend.get(refOf(kind, object));
+    const isResource = setup.apis.some((api) => kindId(api) === kindId(kind));
+    overlay.place(seen(asApplied(object, live && isResource ? withoutOwners(live, setup.manager) : live)));
+  }
+  const { results, digests } = await simulate({
+    ...setup,
+    ...scope,
+    overlay,
+    schemaOf: (kind) => client.schemaOf(kind),
+  });
   return { ...comparisonOf({ changes: overlay.changes(), results, digests, manager: setup.manager }), local };
+}
+
+/** So that a field which the manifest leaves out counts as removed, and one that was pruned before still as pruned. */
+function withoutOwners(resource: Obj, manager: string): Obj {
+  return { ...resource, metadata: { ...resource.metadata, managedFields: danglingFields(resource, manager) } };
 }
 
 export function unpaused(object: Obj): Obj {

@@ -8,6 +8,7 @@ import type { Report } from '../loop/process/controller-loop.ts';
 import { Manager } from '../loop/process/manager.ts';
 import type { WatchScope } from '../loop/process/watch-scopes.ts';
 import { StaleView } from '../loop/reconcile/stale-view.ts';
+import type { SchemaOf } from '../vanished-fields/field-guard.ts';
 import type { Decoration } from '../workloads/decoration.ts';
 import { nameOf, type Digests } from './display.ts';
 import type { Overlay } from './overlay.ts';
@@ -23,6 +24,8 @@ export interface Simulation {
   readonly controllers: readonly Controller[];
   readonly decoration: Decoration;
   readonly watchScope: WatchScope;
+  /** Given if the resources come from a cluster, whose CRD may have pruned them. */
+  readonly schemaOf?: SchemaOf;
   /** Which resources to reconcile, by their kind, namespace and name. The others can still be read. */
   includes(resource: Obj): boolean;
   /** Called after each reconcile. It may throw, to end the simulation. */
@@ -59,6 +62,7 @@ export async function simulate(simulation: Simulation): Promise<{ results: Previ
     controllers: simulation.controllers.map((controller) => findings.observing(controller, simulation.reads)),
     decoration,
     watchScope,
+    schemaOf: simulation.schemaOf,
     includes: ({ apiVersion, kind }, { namespace, name }) =>
       simulation.includes({ apiVersion, kind, metadata: { namespace, name } }),
     listener: {

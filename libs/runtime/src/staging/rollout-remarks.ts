@@ -3,7 +3,7 @@ import type { Obj } from '@flotilla/kube-client';
 import type { Remark } from '../authoring/conditions.ts';
 import type { Problem } from '../authoring/plan.ts';
 import { blocksRollout } from '../authoring/rollout.ts';
-import type { Staged } from './stage-update.ts';
+import { WAITING_TAKE_OVER, type Staged } from './stage-update.ts';
 
 /** A Deployment's own default, for the kinds that have no deadline. */
 const DEADLINE_MINUTES = 10;
@@ -24,7 +24,9 @@ export function rolloutRemarks(
   for (const { live, pending: token, startedAt } of workloads) {
     if (!live) continue;
     const title = `${live.kind} ${live.metadata.name}`;
-    if (token !== undefined)
+    if (token === WAITING_TAKE_OVER.pending)
+      pending.push(`${title} waits its turn to be taken over, which restarts it`);
+    else if (token !== undefined)
       pending.push(`${title} waits its turn to restart for a change of the operator (update ${token})`);
     if (startedAt === undefined) continue;
     const deadline = startedAt + DEADLINE_MINUTES * 60_000;

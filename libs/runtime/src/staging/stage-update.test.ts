@@ -28,7 +28,7 @@ class Scenario {
 
   get summary() {
     const pending = this.status.conditions.some(({ type }) => type === 'UpdatePending');
-    const phase = this.live.metadata.labels?.[STAGED_UPDATE]?.split('.')[1];
+    const phase = this.live.metadata.labels?.[STAGED_UPDATE]?.match(/[a-z]+$/)?.[0];
     return [this.container.image, pending && 'pending', phase].filter(Boolean).join(' ');
   }
 
@@ -129,11 +129,29 @@ test('a workload that a release without records made waits too', () => {
 test.each([
   ['was unhealthy beforehand', (one) => (one.live.status.availableReplicas = 0)],
   ['has no pods', (one) => one.edit({ replicas: 0 }).reconcile().becomeHealthy()],
-  ["is the original's", (one) => (one.live.metadata.managedFields = [{ manager: 'original', operation: 'Update' }])],
+  ['was restored', (one) => (one.live.metadata.managedFields = [{ manager: 'backup', operation: 'Update' }])],
 ])('a workload that %s is updated at once, and does not count', (_, prepare) => {
   const one = new Scenario();
   prepare(one);
   expect(one.upgrade({ image: 'v2' }).reconcile().summary).toBe('v2');
+});
+
+const waitingSince = (generation) => (one) => (one.live.metadata.labels = { [STAGED_UPDATE]: `waiting.${generation}` });
+const available = (count) => (one) => (one.live.status.availableReplicas = count);
+
+test.each([
+  ['has a place', ROOM, [], 'v2 started'],
+  ['has none', undefined, [], 'v1 pending'],
+  ['is not staged', null, [], 'v2'],
+  ['lacked a pod beforehand', undefined, [available(1)], 'v2'],
+  ['loses a pod while it waits', undefined, [waitingSince(2), available(1)], 'v1 pending'],
+  ['loses them all', undefined, [waitingSince(2), available(0)], 'v2 exempt'],
+  ['has been edited since it began to wait', undefined, [waitingSince(1)], 'v2 exempt'],
+])('a take-over that %s', (_, rollout, changes, expected) => {
+  const one = new Scenario().edit({ replicas: 2 }).reconcile().becomeHealthy();
+  Object.assign(one.live.metadata, { annotations: {}, managedFields: [{ manager: 'original', operation: 'Update' }] });
+  for (const change of changes) change(one);
+  expect(one.upgrade({ image: 'v2' }, rollout).reconcile().summary).toBe(expected);
 });
 
 test('with staging off, every workload is updated at once', () => {

@@ -8,6 +8,7 @@ import { hasPods, isHealthy } from '../authoring/rollout.ts';
 import { TEMPLATE } from '../workloads/decoration.ts';
 import { imagesOf, withImages } from '../workloads/images.ts';
 import { rollsPods } from '../workloads/template-changes.ts';
+import { hasWaited, isTakeOver, turnOf } from './take-over.ts';
 import {
   changedKeys,
   phaseOf,
@@ -47,12 +48,15 @@ export interface Staged {
   readonly startedAt?: number;
 }
 
+export const WAITING_TAKE_OVER: Staged = { pending: 'take-over' };
+
 type State = ReturnType<typeof compare>;
 
 /** `state` is how `live` compares with `wanted`. */
 export function stageUpdate(wanted: Wanted, live: Obj | undefined, state: State | undefined, staging: Staging): Staged {
   if (live && state === 'current') return followUp(wanted, live, staging);
   const update = new Update(wanted, live, staging);
+  if (live && isTakeOver(live, staging)) return update.takeOver(live);
   if (!live || !update.isOperators) return update.passOn();
   const { rollout } = staging;
   if (!rollout || update.isRollback || !hasPods(live) || !rollsPods(live)) return update.carryOut();
@@ -100,8 +104,8 @@ class Update {
   get isOperators(): boolean {
     const { manager, revision, upToDate } = this.#staging;
     const applied = this.#live?.metadata.annotations?.[APPLIED_HASH];
-    const isTakeOver = !this.#live || applied === undefined || !appliedFields(this.#live, manager);
-    if (upToDate || isTakeOver || applied === this.#wanted.hash) return false;
+    const isRestored = !this.#live || !appliedFields(this.#live, manager);
+    if (upToDate || isRestored || applied === this.#wanted.hash) return false;
     return this.#last?.revision !== revision.id && this.#last?.template !== this.#next.template;
   }
 
@@ -137,6 +141,16 @@ class Update {
     const stays = phase === 'started' && this.#live && isHealthy(this.#live) ? 'done' : phase;
     const record = { ...this.#next, previous, startedAt: stays === 'started' ? startedAt : undefined };
     return this.#write(this.#wanted, record, this.#otherCauses, stays && `${revision.id}.${stays}`);
+  }
+
+  takeOver(live: Obj): Staged {
+    const turn = turnOf(this.#wanted.lasting, live, this.#staging);
+    if (turn === 'waits') return WAITING_TAKE_OVER;
+    const { revision, now } = this.#staging;
+    if (turn === 'staged')
+      return this.#write(this.#wanted, { ...this.#next, startedAt: now }, [], `${revision.id}.started`);
+    // An apply cannot drop the label that a patch has set, but it can replace it.
+    return this.#write(this.#wanted, this.#next, [], hasWaited(live) ? `${revision.id}.exempt` : undefined);
   }
 
   carryOut(phase?: Phase): Staged {

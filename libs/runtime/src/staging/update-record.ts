@@ -8,7 +8,10 @@ import { TEMPLATE } from '../workloads/decoration.ts';
 import { imagesOf } from '../workloads/images.ts';
 
 export const UPDATE_RECORD = 'flotilla.io/update-record';
-/** `<revision>.started`, then `<revision>.done`. A label, since an annotation would raise a Deployment's generation. */
+/**
+ * `<revision>.started`, then `<revision>.done`; a take-over has values of its own. A label, since an annotation would
+ * raise a Deployment's generation.
+ */
 export const STAGED_UPDATE = 'flotilla.io/staged-update';
 
 export type Phase = 'started' | 'done';
@@ -75,10 +78,15 @@ export function recordFor(
     template: shortHash(template),
     rest: shortHash([labels, ownAnnotations, valueAt(withValueAt(lasting, TEMPLATE, undefined), ['spec'])]),
     settings: revision.settings,
-    spec: Object.fromEntries(fieldsOf(spec, 2).map(([path, value]) => [path, shortHash(value)])),
+    spec: specDigests(spec),
     sources: sources.map(({ digest }) => digest),
     images: imagesOf(template),
   };
+}
+
+/** By paths such as `.deploymentPlan.size`, two levels deep. */
+export function specDigests(spec: unknown): Record<string, string> {
+  return Object.fromEntries(fieldsOf(spec, 2).map(([path, value]) => [path, shortHash(value)]));
 }
 
 /** A map with more keys than this is the user's data rather than a group of fields. */

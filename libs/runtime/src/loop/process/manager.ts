@@ -7,6 +7,7 @@ import type { Controller } from '../../authoring/controller.ts';
 import { Poller } from '../../polling/poller.ts';
 import { RolloutCoordinator, stagedWorkloadsIn, type Stages } from '../../staging/rollout-coordinator.ts';
 import { revisionOf } from '../../staging/update-record.ts';
+import { FieldGuard, type SchemaOf } from '../../vanished-fields/field-guard.ts';
 import { isWorkload, type Decoration } from '../../workloads/decoration.ts';
 import type { Dependencies } from '../reconcile/dependencies.ts';
 import { ControllerLoop, type LoopListener } from './controller-loop.ts';
@@ -34,6 +35,8 @@ export interface ManagerOptions {
   readonly settings?: Readonly<Record<string, unknown>>;
   /** Without it, restarts are not staged. */
   readonly stages?: Stages;
+  /** Without it, a field that a CRD has pruned passes for one that was never set. */
+  readonly schemaOf?: SchemaOf;
   /** Throws if this process may no longer write. */
   readonly fence?: () => void;
   /** Narrows which resources are reconciled. The others can still be read. */
@@ -51,10 +54,12 @@ export class Manager {
   readonly #stop = new AbortController();
 
   constructor(options: ManagerOptions) {
-    const { client, clock, fieldManager, controllers, decoration, listener, stages, workers = 1 } = options;
+    const { client, clock, fieldManager, controllers, decoration, listener, stages, schemaOf, workers = 1 } = options;
     this.#options = options;
     const cache = this.#newCache();
     const revision = revisionOf(options.settings ?? {});
+    const workloads = workloadScopes(controllers);
+    const workloadKinds = [...new Set(workloads.map(({ kind }) => kind))];
     this.dependencies = {
       client,
       cache,
@@ -63,8 +68,8 @@ export class Manager {
       decoration,
       revision,
       poller: new Poller(clock, this.#stop.signal),
-      rollouts:
-        stages && new RolloutCoordinator(stages, stagedWorkloadsIn(cache, workloadKinds(controllers), revision)),
+      rollouts: stages && new RolloutCoordinator(stages, stagedWorkloadsIn(cache, workloadKinds, revision)),
+      fieldGuard: schemaOf && new FieldGuard(cache, schemaOf, workloads),
       shared: controllers.filter(({ api }) => !api).map(({ name, declaration }) => new Owner(name, declaration)),
       fence: options.fence ?? (() => undefined),
     };
@@ -149,9 +154,9 @@ export class Manager {
   }
 }
 
-function workloadKinds(controllers: readonly Controller[]): Kind[] {
-  const written = controllers
+function workloadScopes(controllers: readonly Controller[]): (Scope & { readonly kind: Kind })[] {
+  return controllers
     .flatMap(({ declaration }) => declaration.uses)
-    .filter(({ access }) => access === 'own' || access === 'create');
-  return [...new Set(written.map(({ kind }) => kind).filter(isWorkload))];
+    .filter(({ kind, access }) => (access === 'own' || access === 'create') && isWorkload(kind))
+    .map(({ kind, only }) => ({ kind, ...only }));
 }

@@ -14,13 +14,15 @@ export interface WatchScope {
 
 /** Where a controller's own resources are watched. */
 export function resourceScopes({ api, namespace }: Controller, { namespaces, selector }: WatchScope): Scope[] {
-  return api ? spread({ kind: api, namespace, selector, served: true }, namespaces) : [];
+  return api ? spread({ kind: api, namespace, selector, served: true, isResource: true }, namespaces) : [];
 }
 
 /** A shared controller speaks for every shard, so it must see the resources of all of them. */
 export function unshardedScopes(controllers: readonly Controller[], { namespaces, selector }: WatchScope): Scope[] {
   if (selector === undefined || controllers.every(({ api }) => api)) return [];
-  return controllers.flatMap(({ api, namespace }) => (api ? spread({ kind: api, namespace }, namespaces) : []));
+  return controllers.flatMap(({ api, namespace }) =>
+    api ? spread({ kind: api, namespace, isResource: true }, namespaces) : [],
+  );
 }
 
 export function usedScopes({ declaration }: Controller, { namespaces }: WatchScope, apis: readonly Api[]): Scope[] {

@@ -50,7 +50,11 @@ export interface Decision {
 export function decide(subject: Subject, resource: Stored | undefined): Decision | CacheMiss {
   const run = startRun(subject, resource);
   try {
-    return decisionOn(run.plan(), run, subject, resource);
+    const decision = decisionOn(run.plan(), run, subject, resource);
+    // A shared controller cannot leave one resource out, as that would look like its deletion.
+    if (decision.diff.writes.length === 0 || !run.hasReadPruned()) return decision;
+    const problem = waiting('FieldsVanished', 'A resource that this controller reads has lost fields to an older CRD');
+    return decisionOn({ ...decision.planned, children: undefined, problems: [problem] }, run, subject, resource);
   } catch (error) {
     if (error instanceof CacheMiss) return error;
     if (error instanceof ReadLimitExceeded) return withoutPlan(subject, resource, stalled('TooLarge', error.message));
@@ -83,6 +87,7 @@ function startRun(
     once,
     memos,
     failed: state.calls.failure,
+    remembered: state.observedSpec,
   });
 }
 

@@ -5,6 +5,7 @@ import type { Owner } from '@flotilla/owner-refs';
 import type { Poller } from '../../polling/poller.ts';
 import type { RolloutCoordinator } from '../../staging/rollout-coordinator.ts';
 import type { Revision } from '../../staging/update-record.ts';
+import type { FieldGuard } from '../../vanished-fields/field-guard.ts';
 import type { Decoration } from '../../workloads/decoration.ts';
 
 /** What all of a process's reconciles share. The `Manager` is the one place that builds it. */
@@ -18,6 +19,8 @@ export interface Dependencies {
   readonly revision: Revision;
   /** Undefined if restarts are not staged. */
   readonly rollouts: RolloutCoordinator | undefined;
+  /** Undefined if there is no cluster, and so no CRD. */
+  readonly fieldGuard: FieldGuard | undefined;
   /** The owners that the shared controllers are. */
   readonly shared: readonly Owner[];
   /** Throws if this process may no longer write. */

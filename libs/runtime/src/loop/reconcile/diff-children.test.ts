@@ -1,4 +1,4 @@
-import { ConfigMap, Deployment, Namespace, Pod, Secret, Service } from '@flotilla/kube-client/kinds';
+import { ConfigMap, Deployment, Namespace, NetworkPolicy, Pod, Secret, Service } from '@flotilla/kube-client/kinds';
 import { Owner } from '@flotilla/owner-refs';
 import { expect, test } from 'vitest';
 import { waiting } from '../../authoring/problems.ts';
@@ -7,7 +7,7 @@ import { diffChildren } from './diff-children.ts';
 import { idOf } from './refs.ts';
 import { WantedChildren } from './wanted-children.ts';
 
-const KINDS = [ConfigMap, Deployment, Namespace, Pod, Secret, Service];
+const KINDS = [ConfigMap, Deployment, Namespace, NetworkPolicy, Pod, Secret, Service];
 const resource = { apiVersion: 'example.com/v1', kind: 'Toy', metadata: { name: 'toy', namespace: 'ns', uid: 'toy' } };
 const owner = new Owner(resource, {});
 const newWanted = () => new WantedChildren('us', { labels: {}, annotations: {}, pullSecrets: [] });
@@ -40,7 +40,8 @@ function diff(children, objects, holdOn = () => undefined, read = KINDS) {
     prunable: (skip) => objects.filter((one) => owner.mayPrune(one) && !skip({ kind: kindOf(one), ...one.metadata })),
   };
   const kindsRead = new Set(read.map(({ kind }) => kind));
-  return diffChildren(children, { owner, namespace: 'ns', kindsRead, stored, wanted: newWanted(), holdOn });
+  const staging = { resource, rollout: { claim: () => false } };
+  return diffChildren(children, { owner, namespace: 'ns', kindsRead, stored, wanted: newWanted(), staging, holdOn });
 }
 const brief = ({ writes, problems, missing }) => [
   ...writes.map(({ verb, ref, drifted }) => `${drifted ? 'repair' : verb} ${ref.name}`),
@@ -131,6 +132,18 @@ test.each([
 ])('a child after one of a kind that the plan has not read %s', (_, children, objects, expected) => {
   const { writes, dependent } = diff(children, objects, undefined, [Secret]);
   expect(writes.map((write) => `${dependent.has(idOf(write.ref)) ? 'then ' : ''}${write.ref.name}`)).toEqual(expected);
+});
+
+test('while a take-over waits, its workload is only labelled, and the rest stays as its pods know it', () => {
+  const original = (one, metadata) => ours(one, { annotations: {}, managedFields: [], ...metadata });
+  const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+  const children = [config, secret, child(NetworkPolicy, 'policy'), after({ apply: workload.apply }, config), removal];
+  const writesWith = (labels, ...more) => {
+    const running = { ...original(workload, { labels }), status };
+    return brief(diff(children, [running, original(config), ours(service), ours(child(Service, 'leftover')), ...more]));
+  };
+  expect(writesWith({})).toEqual(['patch workload', 'create secret']);
+  expect(writesWith({ 'flotilla.io/staged-update': 'waiting.0' }, ours(secret))).toEqual([]);
 });
 
 test('a write that is held blocks what comes after it, and nothing else', () => {

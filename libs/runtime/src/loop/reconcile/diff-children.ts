@@ -1,13 +1,14 @@
 // From a plan's children and the stored objects to the writes that are due. It does no I/O and keeps no state.
 import { isDeepStrictEqual } from 'node:util';
-import { secretDataOf } from '@flotilla/apply';
+import { APPLIED_HASH, secretDataOf } from '@flotilla/apply';
 import { mergePatch } from '@flotilla/json';
 import type { KindInfo, Obj, Ref } from '@flotilla/kube-client';
 import { controllerOf, type Owner } from '@flotilla/owner-refs';
 import type { Applied, Child, Kept, Notice, Patched, Problem, Removed } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
 import type { StagedWorkload } from '../../staging/rollout-remarks.ts';
-import { stageUpdate, type Staging } from '../../staging/stage-update.ts';
+import { stageUpdate, WAITING_TAKE_OVER, type Staging } from '../../staging/stage-update.ts';
+import { isTakeOver, turnOf, waitingMark } from '../../staging/take-over.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
 import type { Hold } from '../resource/write-back-off.ts';
 import { idOf, refTo, titleOf } from './refs.ts';
@@ -84,9 +85,11 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
   let isHolding = false;
 
   for (const child of children) name(child);
+  // Settled before any other child is, since the workload comes after those that its pods need.
+  const isWaiting = children.filter(waitsForTakeOver).length > 0;
   const all = children.map(standingOf);
   if (all.includes('blocked')) isHolding = true;
-  if (diff.writes.length === 0 && !children.some(isHeldWorkload)) prune();
+  if (diff.writes.length === 0 && !isWaiting && !children.some(isHeldWorkload)) prune();
   const annotation = input.annotation?.(diff.writes);
   if (annotation) decidePatch(annotation, refOf(annotation));
   return diff;
@@ -127,6 +130,17 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
       );
   }
 
+  function waitsForTakeOver(child: Child): boolean {
+    if (!('apply' in child) || !isWorkload(child.apply)) return false;
+    const ref = refOf(child);
+    const live = stored.get(ref, false);
+    if (!live || live.metadata.deletionTimestamp || owner.relationTo(live) !== 'ours') return false;
+    if (!isTakeOver(live, staging) || turnOf(child.apply, live, staging) !== 'waits') return false;
+    diff.workloads.push({ ...WAITING_TAKE_OVER, live });
+    decidePatch({ patch: live, merge: waitingMark(staging) }, ref);
+    return true;
+  }
+
   function standingOf(mention: Child): Standing {
     const id = childId(mention);
     const [child, known] = [byId.get(id), standings.get(id)];
@@ -160,12 +174,21 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     const ref = refOf(child);
     if ('patch' in child) return decidePatch(child, ref);
     if (!stored.isServed(ref.kind)) return 'stored';
+    if (isWaiting && disturbsOriginal(child, ref)) return 'blocked';
     // A removal that nothing waits for goes with the pruning.
     if ('remove' in child)
       return awaited.has(id) || child.uid !== undefined ? decideRemoval(child, ref, awaited.has(id)) : 'stored';
     const live = stored.get(ref, false);
     if ('keep' in child || child.heldBy?.length) return decideKept(child, live);
     return (live && decideOccupant(child, ref, live)) ?? decideContent(child, ref, live);
+  }
+
+  /** The original's pods run on the original's objects. What is missing may be made, unless it would cut them off. */
+  function disturbsOriginal(child: Applied | Kept | Removed, ref: Ref): boolean {
+    if (!('apply' in child)) return 'remove' in child;
+    const live = stored.get(ref, false);
+    if (!live) return ref.kind.kind === 'NetworkPolicy';
+    return owner.relationTo(live) === 'ours' && live.metadata.annotations?.[APPLIED_HASH] === undefined;
   }
 
   function decidePatch({ patch: live, merge }: Patched, ref: Ref): Standing {

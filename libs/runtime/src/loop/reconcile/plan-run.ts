@@ -1,16 +1,20 @@
 import { CacheMiss, ReadLimitExceeded, type Reader } from '@flotilla/informers';
-import type { Kind, KindInfo, Obj, Ref } from '@flotilla/kube-client';
+import { isObj, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import type { Api, Stored } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
-import { worstFirst, type Remark } from '../../authoring/conditions.ts';
+import { storedRemark, worstFirst, type Remark } from '../../authoring/conditions.ts';
 import { isPaused, type Controller, type Planned } from '../../authoring/controller.ts';
 import type { Context, Source } from '../../authoring/plan.ts';
+import { stalled } from '../../authoring/problems.ts';
 import type { DigestSource } from '../../staging/update-record.ts';
+import type { FieldGuard, Verdict } from '../../vanished-fields/field-guard.ts';
+import { canStoreRecord, type ObservedSpec } from '../../vanished-fields/observed-spec.ts';
 import { Approvals } from './approvals.ts';
 import type { Dependencies } from './dependencies.ts';
 import { unrestored } from './generated-secrets.ts';
 import type { OnceValues } from './once-values.ts';
 import { refTo, titleOf } from './refs.ts';
+import { isReportedPaused } from './status.ts';
 
 /** A spec at its limits can have a hundred thousand faults, and a condition's message holds a few dozen. */
 const MAX_PROBLEMS = 100;
@@ -24,11 +28,14 @@ export interface PlanInput {
   readonly once: OnceValues;
   readonly memos: OnceValues;
   readonly failed: Context['failed'];
+  readonly remembered?: ObservedSpec;
 }
 
 /** A plan's outcome, with the problems of held children and of approvals among its own. */
 export interface PlanResult extends Planned {
   readonly remarks: readonly Remark[];
+  /** Undefined leaves the stored one. */
+  readonly observedSpec?: ObservedSpec;
 }
 
 /**
@@ -49,11 +56,14 @@ export class PlanRun {
   wakeAt = Infinity;
   readonly #input: PlanInput;
   readonly #approvals: Approvals;
+  readonly #fieldGuard: FieldGuard | undefined;
+  readonly #resourcesRead = new Map<Stored, Api>();
   #interruption: Error | undefined;
 
   constructor(dependencies: Dependencies, input: PlanInput) {
     this.#input = input;
     this.#approvals = new Approvals(input.resource);
+    this.#fieldGuard = dependencies.fieldGuard;
     this.owner = new Owner(input.resource ?? input.controller.name, input.controller.declaration);
     this.now = dependencies.clock.now();
     this.context = this.#contextOver(dependencies);
@@ -62,12 +72,49 @@ export class PlanRun {
   /** Throws `CacheMiss` or `ReadLimitExceeded` if a read did, even one that the plan caught. */
   plan(): PlanResult {
     try {
-      const result = this.#plan();
+      const result = this.#planIfWhole();
       if (this.#interruption) throw this.#interruption;
       return result;
     } catch (error) {
       throw this.#interruption ?? error;
     }
+  }
+
+  /** Whether the plan has read a resource that lacks fields, and so may have taken that for an edit. May throw `CacheMiss`. */
+  hasReadPruned(): boolean {
+    return this.#resourcesRead.entries().some(([resource, api]) => {
+      const verdict = this.#examine(api, resource);
+      if (verdict?.state === 'pruned') return !new Approvals(resource).ask(verdict.loss);
+      return verdict?.state === 'unknown';
+    });
+  }
+
+  #examine(api: Api, resource: Stored, remembered?: ObservedSpec): Verdict | undefined {
+    const observe: Context['observe'] = (source) => this.context.observe(source);
+    return this.#fieldGuard?.examine(api, resource, { reader: this.#input.reader, observe, remembered });
+  }
+
+  /** A spec that has lost fields to an older CRD is not planned, not even for a deletion. */
+  #planIfWhole(): PlanResult {
+    const { controller, resource, remembered } = this.#input;
+    const verdict = controller.api && resource && this.#examine(controller.api, resource, remembered);
+    if (!verdict) return this.#plan();
+    if (verdict.state === 'whole') return { ...this.#plan(), observedSpec: verdict.accepted };
+    if (verdict.state === 'pruned' && !isPaused(resource) && this.#approvals.ask(verdict.loss)) {
+      // Where no record can be stored, the approval must not be used up: it is all that outlasts this process.
+      return { ...this.#plan(), observedSpec: canStoreRecord(resource) ? verdict.accepted : verdict.stalled };
+    }
+
+    const problem =
+      verdict.state === 'unknown' ? verdict.problem : stalled('FieldsVanished', this.#approvals.problem?.message ?? '');
+    const planned = isPaused(resource) ? this.#plan() : { ...controller.unplanned(resource), problems: [problem] };
+    return {
+      ...planned,
+      report: verdict.isStatusWorthWriting && !isReportedPaused(resource) ? planned.report : undefined,
+      // It is all that tells a restored resource from a running one, once its uid has been noted.
+      remarks: [storedRemark(resource.status, 'Restoring') ?? []].flat(),
+      observedSpec: verdict.state === 'pruned' ? verdict.stalled : undefined,
+    };
   }
 
   #plan(): PlanResult {
@@ -176,6 +223,9 @@ export class PlanRun {
     if (isApi(kind) && !this.apisRead.has(kind)) this.apisRead.set(kind, false);
     const found = this.#read(read);
     if (isApi(kind) && found[0] !== undefined) this.apisRead.set(kind, true);
+    // What was only peeked at has no spec to lack.
+    if (isApi(kind) && !this.#input.resource)
+      for (const one of found) if (isObj(one) && ('spec' in one || 'status' in one)) this.#resourcesRead.set(one, kind);
     return found;
   }
 

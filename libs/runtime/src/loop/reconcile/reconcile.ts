@@ -187,6 +187,10 @@ export class Reconcile {
       changeSet.warn(problem);
     }
 
+    // The status may not be able to say it.
+    for (const problem of problems) if (problem.reason === 'FieldsVanished' && !planned.report) changeSet.warn(problem);
+    state.observedSpec = planned.observedSpec ?? state.observedSpec;
+
     if (planned.children) {
       const held = new Set(diff.held.map(({ write }) => attemptOf(write).id));
       state.writes.retain((id) => diff.named.has(id) || held.has(id));

@@ -10,7 +10,9 @@ import {
   worstFirst,
   type Remark,
 } from '../../authoring/conditions.ts';
+import { isPaused } from '../../authoring/controller.ts';
 import type { Problem } from '../../authoring/plan.ts';
+import { canStoreRecord, observedSpecOf } from '../../vanished-fields/observed-spec.ts';
 import type { Attempt } from '../resource/repair-throttle.ts';
 import type { PlanResult } from './plan-run.ts';
 
@@ -34,7 +36,7 @@ export function nextStatus(api: Api, resource: Stored, report: object): object |
 
 /** The top-level fields of the status that a reconcile ends with. */
 export function reportOf(
-  { report }: PlanResult,
+  { report, observedSpec }: PlanResult,
   { problems, remarks }: { readonly problems: readonly Problem[]; readonly remarks: readonly Remark[] },
   resource: Stored | undefined,
   now: Date,
@@ -42,8 +44,11 @@ export function reportOf(
   const generation = resource?.metadata.generation ?? 1;
   const request = resource?.metadata.annotations?.[RECONCILE];
   const all = [...remarks, ...(request === undefined ? [] : [acknowledgement(request)])];
+  const record = resource && canStoreRecord(resource) ? (observedSpec ?? observedSpecOf(resource)) : undefined;
   return report?.([
-    ...conditionsFor(problems, generation, now),
+    ...conditionsFor(problems, generation, now).map((one) =>
+      record && one.type === 'Ready' ? { ...one, observedSpec: record } : one,
+    ),
     ...all.map((one) => conditionOf(one, generation, now)),
   ]);
 }
@@ -68,6 +73,14 @@ export function newRequest({ metadata, status }: Stored): string | undefined {
 export function statusAttempt(status: object): Attempt {
   const timeless = JSON.stringify(status, (key, value: unknown) => (/time$/i.test(key) ? undefined : value));
   return { id: 'status', fingerprint: hash(timeless), version: '' };
+}
+
+/** Whether the resource is paused, and its status says so for this generation. */
+export function isReportedPaused(resource: Stored): boolean {
+  const { status, metadata } = resource;
+  const says = ({ reason, observedGeneration }: Record<string, unknown>): boolean =>
+    reason === 'Paused' && observedGeneration === metadata.generation;
+  return isPaused(resource) && entriesOf(status).some(says);
 }
 
 export function isUnreported({ status, metadata }: Stored): boolean {

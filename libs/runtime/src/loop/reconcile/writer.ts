@@ -132,7 +132,15 @@ export class Writer {
       { op: 'add', path: '/status', value: status },
     ];
     return this.#writeResource('The status', ref, async () => {
-      const stored = await dependencies.client.patch(ref, { json }, { subresource: 'status', lenient: true });
+      const { client } = dependencies;
+      const stored = await client
+        .patch(ref, { json }, { subresource: 'status', lenient: true })
+        .catch(async (error: unknown) => {
+          // A CRD without the status subresource answers as if the resource were gone.
+          const live = hasCode(error, 404) ? await client.get(ref) : undefined;
+          if (!live || live.metadata.resourceVersion !== resourceVersion) throw error;
+          return live;
+        });
       this.#statusIsInert = stored.metadata.resourceVersion === resourceVersion;
       const creation = this.#changeSet.changes.some(({ verb }) => verb === 'created');
       if (!this.#statusIsInert) state.repairs.wrote(attempt, '', { repair: false, creation }, now);

@@ -2,13 +2,14 @@ import { Reader } from '@flotilla/informers';
 import type { Stored } from '@flotilla/manifests';
 import { RECONCILE } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
+import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
 import { CallBackOff } from './call-back-off.ts';
 import { RepairThrottle } from './repair-throttle.ts';
 import { WriteBackOff } from './write-back-off.ts';
 
 /**
- * What lasts from one reconcile of a resource to the next. Losing it loses nothing but the waits: every decision is
- * made from what the cluster holds. Only the key's reconcile changes it, and the queue runs one at a time.
+ * What lasts from one reconcile of a resource to the next. Losing it loses only the waits, and what an original's CRD
+ * does not let us store. Only the key's reconcile changes it, and the queue runs one at a time.
  */
 export class KeyState {
   /** The subscriptions that wake the resource. */
@@ -20,6 +21,9 @@ export class KeyState {
   unreadableSince: number | undefined;
   /** Whether the resource's workloads have been found up to date, since this process started. */
   upToDate = false;
+  /** A copy of the record in the status, for a CRD that prunes it. */
+  observedSpec: ObservedSpec | undefined;
+  #uid: string | undefined;
   #trigger = '';
 
   constructor(wake: () => void, namespace: string | undefined) {
@@ -32,6 +36,8 @@ export class KeyState {
   /** Ends every wait if a person has acted: by a new spec, by pausing or resuming, or by asking for a reconcile. */
   follow(resource: Stored): void {
     const { uid, generation, annotations } = resource.metadata;
+    if (uid !== this.#uid) this.observedSpec = undefined;
+    this.#uid = uid;
     const trigger = [uid, generation, isPaused(resource), annotations?.[RECONCILE]].join();
     if (trigger === this.#trigger) return;
     this.#trigger = trigger;

@@ -1,0 +1,46 @@
+// When a workload of the original operator is adopted. That restarts it, so it goes in the same stages as an upgrade.
+import { APPLIED_HASH } from '@flotilla/apply';
+import type { Obj } from '@flotilla/kube-client';
+import { hasPods, isDown, isHealthy } from '../authoring/rollout.ts';
+import { rollsPods } from '../workloads/template-changes.ts';
+import type { Staging } from './stage-update.ts';
+import { STAGED_UPDATE } from './update-record.ts';
+
+/** The label's value while a take-over waits, followed by the generation that the resource had when it began to. */
+const WAITING = 'waiting.';
+
+/** `staged` has a place in the open batch. `exempt` goes at once, and counts neither as a success nor as a failure. */
+export type Turn = 'staged' | 'exempt' | 'waits';
+
+/** The annotation comes with our first apply, so this still holds after a kill that follows the merge of `managedFields`. */
+export function isTakeOver(live: Obj, { upToDate }: Pick<Staging, 'upToDate'>): boolean {
+  return !upToDate && live.metadata.annotations?.[APPLIED_HASH] === undefined;
+}
+
+export function hasWaited(live: Obj): boolean {
+  return live.metadata.labels?.[STAGED_UPDATE]?.startsWith(WAITING) ?? false;
+}
+
+/** It is pure but for `rollout.claim`. */
+export function turnOf(wanted: Obj, live: Obj, staging: Staging): Turn {
+  const { rollout } = staging;
+  if (!rollout || !hasPods(live) || !rollsPods(wanted)) return 'exempt';
+  // One that has waited does not jump the queue when it loses a pod, as in a drain, while others still serve.
+  const isExempt = hasWaited(live)
+    ? isDown(live) || live.metadata.labels?.[STAGED_UPDATE] !== waitingLabel(staging)
+    : !isHealthy(live);
+  if (isExempt) return 'exempt';
+  return rollout.claim(live) ? 'staged' : 'waits';
+}
+
+/**
+ * The merge patch that marks a workload as waiting, so that a later edit of the resource shows. It is not in the status,
+ * which the original's CRD prunes. And it is no apply, which would adopt the workload.
+ */
+export function waitingMark(staging: Staging): object {
+  return { metadata: { labels: { [STAGED_UPDATE]: waitingLabel(staging) } } };
+}
+
+function waitingLabel({ resource }: Staging): string {
+  return `${WAITING}${resource?.metadata.generation ?? 0}`;
+}
