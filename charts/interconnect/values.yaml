@@ -66,6 +66,8 @@ stagedRestarts:
   first: 1
   # How many restart at once after that.
   atOnce: 5
+  # How long a restarted workload must stay healthy before the next ones restart.
+  soakSeconds: 60
 
 # One replica works, and the others stand by.
 leaderElection:

@@ -58,7 +58,7 @@ export function choicesFor(operator: string): object[][] {
       warnOfOtherReleases: false,
       concurrent: 4,
       logLevel: 'debug',
-      stagedRestarts: { enabled: false, first: 2, atOnce: 3 },
+      stagedRestarts: { enabled: false, first: 2, atOnce: 3, soakSeconds: 0 },
       children: { labels: { a: 'b' }, annotations: { c: 'd' }, imagePullSecrets: ['e'] },
       resources: { requests: null, limits: { memory: '1Gi', cpu: '2' } },
       podLabels: { a: 'b' },

@@ -13,6 +13,7 @@ import { type Env, freePort, run } from './processes.ts';
 import { standInCrd } from './stand-in.ts';
 
 const OPERATOR_NAMESPACE = 'operators';
+const SOAK = '--staged-restarts-soak-seconds';
 const RBAC = 'rbac.authorization.k8s.io';
 
 export interface ChartOptions {
@@ -28,7 +29,7 @@ export interface ChartOptions {
 export interface OperatorOptions {
   /** Where its chart is installed. Default: `operators`. */
   readonly namespace?: string;
-  /** These replace the chart's flags of the same name. Leader election is off unless asked for here. */
+  /** These replace the chart's flags of the same name. Leader election and soaking are off unless asked for here. */
   readonly args?: readonly string[];
   readonly env?: Env;
   /** Another address of the API server, such as a proxy's, and that address's CA if it has its own. */
@@ -117,6 +118,8 @@ export class Cluster extends Objects {
       `--metrics-bind-address=127.0.0.1:${metricsPort}`,
       `--health-probe-bind-address=127.0.0.1:${probePort}`,
     ];
+    // An older release does not know the flag, and its chart does not pass it.
+    if (entry !== undefined || args.some((arg) => flagName(arg) === SOAK)) local.push(`${SOAK}=0`);
     const chartArgs = args.filter((arg) => flagName(arg) !== '--leader-elect').map(asTheKubeletPasses);
     const literalEnv = Object.fromEntries(env.map((variable) => [variable.name, variable.value]));
     const operator = new OperatorProcess({

@@ -69,6 +69,11 @@ function behaviour(operator: string): Values {
       enabled: flag(true, 'Restart a few at a time, and stop if one does not become healthy. False: all at once.'),
       first: z.int().min(1).default(1).describe('How many restart first. The others wait until those are healthy.'),
       atOnce: z.int().min(1).default(5).describe('How many restart at once after that.'),
+      soakSeconds: z
+        .int()
+        .min(0)
+        .default(60)
+        .describe('How long a restarted workload must stay healthy before the next ones restart.'),
     }),
     leaderElection: group('One replica works, and the others stand by.', {
       enabled: flag(true, 'Needed with more than one replica.'),

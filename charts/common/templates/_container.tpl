@@ -39,6 +39,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
   "staged-restarts" (toString $staged.enabled)
   "staged-restarts-first" $staged.first
   "staged-restarts-at-once" $staged.atOnce
+  "staged-restarts-soak-seconds" (toJson $staged.soakSeconds)
   "watch-namespaces" (include "flotilla.watchNamespaces" .root | fromYamlArray)
   "watch-label-selector" .shard.selector
   "child-labels" (mergeOverwrite (dict) ($shared.labels | default dict) ($values.children.labels | default dict))

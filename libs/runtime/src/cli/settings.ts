@@ -69,6 +69,11 @@ export const serveFlags = z.object({
     .default(1)
     .describe('How many resources restart first. The others wait until those are Ready again.'),
   stagedRestartsAtOnce: z.int().min(1).default(5).describe('How many resources restart at once after the first.'),
+  stagedRestartsSoakSeconds: z
+    .int()
+    .min(0)
+    .default(60)
+    .describe('How long a restarted workload must stay healthy before the next ones restart.'),
   logLevel: z
     .enum(['trace', 'debug', 'info', 'warn', 'error'])
     .default('info')
