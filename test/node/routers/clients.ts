@@ -26,8 +26,9 @@ export function connect({ tls, webSocket, ...client }: Client, reconnect: number
   const options = { ...client, reconnect };
   if (tls) return container.connect({ ...options, ...tls, transport: 'tls' });
   if (!webSocket) return container.connect(options);
-  const url = `ws://${client.host}:${client.port}`;
-  return container.connect({ ...options, connection_details: rhea.websocket_connect(WebSocket)(url, ['amqp'], {}) });
+  const { host, port } = client;
+  const dial = rhea.websocket_connect(WebSocket)(`ws://${host}:${port}`, ['amqp'], {});
+  return container.connect({ ...options, connection_details: () => ({ ...dial(), host, port }) });
 }
 
 /** Throws if the router gives no answer, since that is no refusal. */
