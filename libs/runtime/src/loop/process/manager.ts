@@ -1,5 +1,5 @@
 import type { Clock } from '@flotilla/clock';
-import { Cache, kindId, parseKey, type Scope } from '@flotilla/informers';
+import { Cache, kindId, parseKey, type Limits, type Scope } from '@flotilla/informers';
 import type { Client, Kind } from '@flotilla/kube-client';
 import type { Api } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
@@ -31,6 +31,8 @@ export interface ManagerOptions {
   readonly decoration: Decoration;
   readonly listener: ManagerListener;
   readonly workers?: number;
+  /** The bounds on the cache's memory. Default: those for this process's heap. */
+  readonly limits?: Limits;
   /** The version and flags that can change a child, by the names that an Event gives them. */
   readonly settings?: Readonly<Record<string, unknown>>;
   /** Without it, restarts are not staged. */
@@ -114,10 +116,11 @@ export class Manager {
   }
 
   #newCache(): Cache {
-    const { client, fieldManager, controllers, watchScope, listener } = this.#options;
+    const { client, fieldManager, controllers, watchScope, listener, limits } = this.#options;
     const apis = controllers.flatMap(({ api }) => api ?? []);
     const cache: Cache = new Cache({
       client,
+      limits,
       scopes: [
         ...controllers.flatMap((controller) => resourceScopes(controller, watchScope)),
         ...unshardedScopes(controllers, watchScope),
