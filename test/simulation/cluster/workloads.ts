@@ -1,0 +1,189 @@
+import { ApiError, type Obj } from '@flotilla/kube-client';
+import { at, fieldsAt, isWorkload, templateOf, type Fields, type Manifest } from '../objects.ts';
+import type { ApiServer } from '../server/api-server.ts';
+import type { Network } from '../server/network.ts';
+import { canonicalJson } from '@flotilla/json';
+import { Actor } from './actor.ts';
+import { canMount, stateOf, statusOf, type Pod } from './pods.ts';
+
+export const WORKLOAD_CONTROLLER = 'kube-controller-manager';
+export const QUOTA_MESSAGE = 'pods is forbidden: exceeded quota: pods';
+const NODES = 2;
+
+interface Tracked {
+  workload: Manifest;
+  revision: string;
+  pods: Pod[];
+  isRefused: boolean;
+  due?: { readonly at: number; readonly cancel: () => void };
+}
+
+/** The controllers of Deployments, StatefulSets and DaemonSets. Promises ask it what really runs. */
+export class Workloads {
+  readonly #server: ApiServer;
+  readonly #network: Network;
+  readonly #actor: Actor;
+  readonly #tracked = new Map<string | undefined, Tracked>();
+  #isQuotaFull = false;
+  #podsMade = 0;
+
+  constructor(server: ApiServer, network: Network) {
+    this.#server = server;
+    this.#network = network;
+    this.#actor = new Actor(server, WORKLOAD_CONTROLLER);
+    server.listeners.add(({ actor, object, before, after }) => {
+      if (actor === WORKLOAD_CONTROLLER) return;
+      if (isWorkload(object)) this.#track(object, after !== undefined);
+      const isMount = !before && (object.kind === 'Secret' || object.kind === 'ConfigMap');
+      if (isMount || (!after && object.kind === 'Pod')) this.#syncAll();
+    });
+  }
+
+  podsOf({ metadata }: Obj): readonly Pod[] {
+    return this.#tracked.get(metadata.uid)?.pods ?? [];
+  }
+
+  /** Since when all its pods have been ready on its present template. Undefined if they are not. */
+  healthySince({ metadata }: Obj): number | undefined {
+    const { workload, pods = [], revision } = this.#tracked.get(metadata.uid) ?? {};
+    const isHealthy = pods.every((pod) => pod.state === 'ready' && pod.revision === revision);
+    return workload && isHealthy && pods.length >= sizeOf(workload)
+      ? Math.max(0, ...pods.map(({ since }) => since))
+      : undefined;
+  }
+
+  isRefused({ metadata }: Obj): boolean {
+    return this.#tracked.get(metadata.uid)?.isRefused ?? false;
+  }
+
+  setQuotaFull(isFull: boolean): void {
+    this.#isQuotaFull = isFull;
+    this.#syncAll();
+  }
+
+  crash(workload: Obj, until: number): void {
+    for (const pod of this.podsOf(workload)) pod.crashesUntil = until;
+    this.#syncAll();
+  }
+
+  #track(workload: Manifest, exists: boolean): void {
+    const { uid } = workload.metadata;
+    const known = this.#tracked.get(uid) ?? { pods: [], isRefused: false };
+    const tracked = Object.assign(known, { workload, revision: canonicalJson(templateOf(workload)) });
+    if (exists) this.#tracked.set(uid, tracked);
+    else this.#tracked.delete(uid);
+    this.#schedule(tracked);
+  }
+
+  #syncAll(): void {
+    for (const tracked of this.#tracked.values()) this.#schedule(tracked);
+  }
+
+  #schedule(tracked: Tracked, delay = 10 * this.#network.latency()): void {
+    const { clock } = this.#network;
+    if (clock.now() + delay >= (tracked.due?.at ?? Infinity)) return;
+    tracked.due?.cancel();
+    const cancel = clock.background(delay, () => {
+      tracked.due = undefined;
+      if (this.#tracked.has(tracked.workload.metadata.uid)) this.#sync(tracked);
+    });
+    tracked.due = { at: clock.now() + delay, cancel };
+  }
+
+  #sync(tracked: Tracked): void {
+    tracked.pods = tracked.pods.filter(({ object }) => this.#server.current(object)?.metadata.uid === object.metadata.uid);
+    for (const pod of tracked.pods) this.#run(tracked, pod);
+    tracked.isRefused = false;
+    if (tracked.workload.kind === 'Deployment') this.#surge(tracked);
+    else this.#replaceInTurn(tracked);
+    this.#actor.setStatus(tracked.workload, statusOfWorkload(tracked));
+  }
+
+  /** The old pods stay until all the new ones are ready. A paused Deployment only keeps up its number. */
+  #surge(tracked: Tracked): void {
+    const size = sizeOf(tracked.workload);
+    if (at(tracked.workload, 'spec.paused') === true) {
+      const [model] = tracked.pods;
+      while (model && tracked.pods.length < size && this.#add(tracked, `p${this.#podsMade}`, model));
+      return;
+    }
+    const updated = (): Pod[] => tracked.pods.filter(({ revision }) => revision === tracked.revision);
+    while (updated().length < size && this.#add(tracked, `p${this.#podsMade}`));
+    const kept = updated().slice(0, size);
+    const isDone = kept.filter(({ state }) => state === 'ready').length === size;
+    for (const pod of tracked.pods)
+      if (!kept.includes(pod) && (isDone || pod.state !== 'ready')) this.#remove(tracked, pod);
+  }
+
+  /** A pod goes before its successor comes, and a ready one only while all are ready. */
+  #replaceInTurn(tracked: Tracked): void {
+    const { name } = tracked.workload.metadata;
+    const ordinals = Array.from({ length: sizeOf(tracked.workload) }, (_, ordinal) => String(ordinal));
+    const podAt = (ordinal: string): Pod | undefined =>
+      tracked.pods.find(({ object }) => object.metadata.name === `${name}-${ordinal}`);
+    for (const pod of tracked.pods) if (!ordinals.map(podAt).includes(pod)) this.#remove(tracked, pod);
+    const areAllReady = ordinals.every((ordinal) => podAt(ordinal)?.state === 'ready');
+    const outdated = tracked.pods.filter(({ revision }) => revision !== tracked.revision);
+    const leaving = areAllReady ? outdated.slice(-1) : outdated.filter(({ state }) => state !== 'ready');
+    for (const pod of leaving) this.#remove(tracked, pod);
+    for (const ordinal of ordinals) if (!podAt(ordinal)) this.#add(tracked, ordinal);
+  }
+
+  #add(tracked: Tracked, suffix: string, model?: Pod): boolean {
+    if (this.#isQuotaFull) return !(tracked.isRefused = true);
+    const { apiVersion, kind, metadata } = tracked.workload;
+    const { template = templateOf(tracked.workload), revision = tracked.revision } = model ?? {};
+    const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
+    const identity = { name: `${metadata.name}-${suffix}`, namespace: metadata.namespace, ownerReferences: [owner] };
+    const wanted = { apiVersion: 'v1', kind: 'Pod', metadata: { ...fieldsAt(template, 'metadata'), ...identity } };
+    try {
+      // Operators read no more of a pod's spec, and a whole one would cost much to store.
+      const spec = { containers: [{ name: 'main', image: 'any' }] };
+      const object = this.#actor.create({ ...wanted, spec }) ?? wanted;
+      const [serial, now] = [++this.#podsMade, this.#network.clock.now()];
+      const address = `10.244.${serial >> 7}.${1 + (serial & 127)}`;
+      const pod = { object, template, revision, address, createdAt: now, since: now };
+      tracked.pods = [...tracked.pods, pod];
+      this.#run(tracked, pod);
+      return true;
+    } catch (error) {
+      // The pod of an earlier workload still has the name. Its deletion brings another sync.
+      if (error instanceof ApiError) return false;
+      throw error;
+    }
+  }
+
+  #remove(tracked: Tracked, pod: Pod): void {
+    tracked.pods = tracked.pods.filter((other) => other !== pod);
+    this.#actor.delete(pod.object);
+  }
+
+  #run(tracked: Tracked, pod: Pod): void {
+    const now = this.#network.clock.now();
+    if (pod.startedAt === undefined && canMount(this.#server, pod)) pod.startedAt = now;
+    const [state, changesAt] = stateOf(pod, now);
+    this.#schedule(tracked, changesAt - now);
+    if (state === pod.state) return;
+    Object.assign(pod, { state, since: now });
+    this.#actor.setStatus(pod.object, statusOf(pod));
+  }
+}
+
+function sizeOf(workload: Manifest): number {
+  return workload.kind === 'DaemonSet' ? NODES : Number(at(workload, 'spec.replicas'));
+}
+
+/** Only a Deployment tells of pods that are refused. */
+function statusOfWorkload({ workload, pods, revision, isRefused }: Tracked): Fields {
+  const observedGeneration = workload.metadata.generation;
+  const updated = pods.filter((pod) => pod.revision === revision).length;
+  const ready = pods.filter(({ state }) => state === 'ready').length;
+  if (workload.kind === 'DaemonSet') {
+    const scheduled = { currentNumberScheduled: pods.length, updatedNumberScheduled: updated, numberMisscheduled: 0 };
+    return { observedGeneration, desiredNumberScheduled: NODES, ...scheduled, numberReady: ready, numberAvailable: ready };
+  }
+  const failure = { type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message: QUOTA_MESSAGE };
+  const conditions = isRefused && workload.kind === 'Deployment' ? [failure] : undefined;
+  const counts = { replicas: pods.length, updatedReplicas: updated, readyReplicas: ready, availableReplicas: ready };
+  return { observedGeneration, ...counts, conditions };
+}

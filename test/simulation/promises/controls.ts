@@ -1,0 +1,34 @@
+// docs/conditions.md, "Pausing" and "Approving a change".
+import { conditionOf, isPaused, SECOND, titleOf } from '../objects.ts';
+import type { UserPromise } from './promise.ts';
+
+/** A reconcile that had begun may finish. */
+const GRACE_MS = 2 * SECOND;
+
+/** The operator writes no child of a resource that is paused, nor of one that is gone. */
+export const pauseHolds: UserPromise = ({ operatorName, api, clock }, broken) => {
+  const stopped = new Map<string | undefined, { readonly since: number; readonly why: string }>();
+  const seen = new Set<string | undefined>();
+  return {
+    onChange({ actor, object, after }) {
+      const { uid, ownerReferences } = object.metadata;
+      if (object.kind === api.kind) {
+        if (actor === operatorName && conditionOf(object, 'Ready').status !== '') seen.add(uid);
+        if (after && !isPaused(after)) stopped.delete(uid);
+        // The first children of a new resource are made on the cache's word.
+        else if (!stopped.has(uid) && seen.has(uid)) stopped.set(uid, { since: clock.now(), why: after ? 'paused' : 'gone' });
+      }
+      const owner = ownerReferences?.find(({ controller }) => controller);
+      const stop = owner && stopped.get(owner.uid);
+      if (actor === operatorName && stop && ownerReferences?.length === 1 && clock.now() > stop.since + GRACE_MS)
+        broken(`The operator wrote ${titleOf(object)}, though ${owner.name} is ${stop.why}`);
+    },
+  };
+};
+
+export const earlyApprovalCounts: UserPromise = ({ user }, broken) => ({
+  whenCalm() {
+    const member = user.earlyApproval?.member;
+    if (member && user.askedOf(member)) broken(`${member.name} asks again for the approval that came 3 s before its change`);
+  },
+});

@@ -1,0 +1,37 @@
+import { earlyApprovalCounts, pauseHolds } from './controls.ts';
+import { keepsKeypairs, spacesLogins } from './keypairs.ts';
+import { keepsMachines } from './machines.ts';
+import { staysClosed } from './openings.ts';
+import type { UserPromise } from './promise.ts';
+import { keepsRecords } from './records.ts';
+import { comesToRest, endsAsCleanRun } from './rest.ts';
+import { restartsHaveCause } from './restarts.ts';
+import { keepsAdditions, keepsSecrets } from './secrets.ts';
+import { passesOverPaused, stagesHold } from './stages.ts';
+import { explainsRefusedPods, ignoresUnusedApis, readyIsTrue, reportsExpiry } from './status.ts';
+import { hidesSecrets, neverPanics, plainText } from './text.ts';
+
+export const PROMISES: Readonly<Record<string, UserPromise>> = {
+  'keeps-secrets': keepsSecrets,
+  'keeps-additions': keepsAdditions,
+  'keeps-machines': keepsMachines,
+  'keeps-keypairs': keepsKeypairs,
+  'keeps-records': keepsRecords,
+  'stays-closed': staysClosed,
+  stages: stagesHold({ soakSeconds: 0 }),
+  soak: stagesHold({ soakSeconds: 60 }),
+  'passes-over-paused': passesOverPaused,
+  'restarts-have-cause': restartsHaveCause,
+  'pause-holds': pauseHolds,
+  'early-approval-counts': earlyApprovalCounts,
+  'ready-is-true': readyIsTrue,
+  'explains-refused-pods': explainsRefusedPods,
+  'ignores-unused-apis': ignoresUnusedApis,
+  'reports-expiry': reportsExpiry,
+  'spaces-logins': spacesLogins,
+  'hides-secrets': hidesSecrets,
+  'plain-text': plainText,
+  'never-panics': neverPanics,
+  'comes-to-rest': comesToRest,
+  'ends-as-clean-run': endsAsCleanRun,
+};

@@ -1,0 +1,48 @@
+// docs/openstack-keypair/guide.md.
+import { at, HOUR, MINUTE, SECOND } from '../objects.ts';
+import { STRANGER } from '../steps/openstack.ts';
+import { USER } from '../user.ts';
+import type { UserPromise } from './promise.ts';
+
+/** A keypair in Nova goes only with its KeyPair, or for another `spec.publicKey`. No unlisted namespace makes one. */
+export const keepsKeypairs: UserPromise = ({ cloud, api, user }, broken) => {
+  const mayGo = new Set<string>();
+  cloud.listeners.add((event) => {
+    if (event.type === 'imported' && event.name.includes(STRANGER))
+      broken(`A namespace that is not listed made the keypair ${event.name} of the default user`);
+    const member = user.members.find(({ name }) => event.type === 'deleted' && event.name.includes(name));
+    if (event.type === 'deleted' && !mayGo.has(member?.name ?? '')) broken(`The keypair ${event.name} was deleted in Nova`);
+  });
+  return {
+    onChange({ actor, object, before, after }) {
+      if (actor !== USER || object.kind !== api.kind || !before) return;
+      const isDeleted = object.metadata.deletionTimestamp !== undefined && at(before, 'spec.deletionPolicy') !== 'Retain';
+      const isUnsure = object.metadata.deletionTimestamp !== undefined && !after;
+      if (isDeleted || isUnsure || at(before, 'spec.publicKey') !== at(object, 'spec.publicKey')) mayGo.add(object.metadata.name);
+    },
+  };
+};
+
+const PAUSES_MS = [30 * SECOND, 5 * MINUTE, HOUR, 6 * HOUR];
+
+/** After each refusal of a password the pause grows, and the fifth is the last, unless the user asks for a retry. */
+export const spacesLogins: UserPromise = ({ cloud, clock, setup }, broken) => {
+  let refusals: number[] = [];
+  cloud.listeners.add(({ type, user }) => {
+    if (type === 'login' && user !== 'default') refusals = [];
+    // Each shard logs in by itself.
+    if (type !== 'refused login' || setup.shards) return;
+    const since = clock.now() - (refusals.at(-1) ?? -Infinity);
+    // The second attempt may follow a kill that came before the first could be noted.
+    if (refusals.length >= 2 && since < (PAUSES_MS[refusals.length - 2] ?? Infinity))
+      broken(`The password was tried for time number ${refusals.length + 1}, ${Math.round(since / SECOND)} s after the last refusal`);
+    refusals.push(clock.now());
+  });
+  return {
+    onChange({ actor, before, after }) {
+      const [was, is] = [before, after].map((one) => one?.metadata.annotations?.['flotilla.io/reconcile']);
+      // A KeyPair or credentials that are new to the cluster have no past.
+      if (actor === USER ? was !== is || !before : !before && actor.startsWith(USER)) refusals = [];
+    },
+  };
+};

@@ -1,0 +1,60 @@
+// docs/contrail-provisioner/guide.md, "When a list would lose a machine".
+import { fieldsAt, HOUR, textAt } from '../objects.ts';
+import { USER, type Approval } from '../user.ts';
+import type { UserPromise } from './promise.ts';
+
+interface Version {
+  readonly at: number;
+  readonly machines: readonly string[];
+}
+
+/** Without approval, a machine leaves only when its own peer stops naming it, and half of an hour ago's stay. */
+export const keepsMachines: UserPromise = ({ operatorName, api, user, clock }, broken) => {
+  const lists = new Map<string, Version[]>();
+  const peers = new Map<string, readonly string[]>();
+  const unnamed = new Set<string>();
+  /** Those of resources that the user has deleted. */
+  const ended = new Set<string | undefined>();
+  const used = new Map<Approval, readonly string[]>();
+
+  return {
+    onChange({ actor, object, after }) {
+      if (object.kind === api.kind && actor === USER && !after) {
+        lists.delete(object.metadata.name);
+        ended.add(object.metadata.uid);
+      }
+      if (object.kind === 'Vrouter') {
+        const named = Object.keys(fieldsAt(after, 'status.nodes'));
+        if (named.length > 0) {
+          for (const machine of peers.get(object.metadata.name) ?? []) if (!named.includes(machine)) unnamed.add(machine);
+          peers.set(object.metadata.name, named);
+        }
+      }
+      const member = user.memberOf(object);
+      if (actor !== operatorName || !after || !member || !object.metadata.name.endsWith('-vrouternodes')) return;
+      if (object.metadata.ownerReferences?.some(({ uid }) => ended.has(uid))) return;
+      const text = fieldsAt(after, 'data')['vrouternodes.yaml'];
+      const machines: readonly string[] = textAt(text, '').match(/worker-\d+/g) ?? [];
+      const versions = lists.get(member.name) ?? [];
+      const now = { at: clock.now(), machines };
+      const lost = versions.at(-1)?.machines.filter((machine) => !machines.includes(machine)) ?? [];
+
+      const unapproved = lost.filter((machine) => {
+        const approval = user.approvals.find(
+          (one) => one.member === member && one.message.includes(machine) && !used.get(one)?.includes(machine),
+        );
+        if (approval) used.set(approval, [...(used.get(approval) ?? []), machine]);
+        return !approval;
+      });
+      lists.set(member.name, unapproved.length < lost.length ? [now] : [...versions, now]);
+
+      const stillNamed = unapproved.filter((machine) => !unnamed.has(machine));
+      const earlier = versions.findLast(({ at }) => at <= now.at - HOUR)?.machines ?? [];
+      const left = earlier.filter((machine) => machines.includes(machine));
+      if (stillNamed.length > 0)
+        broken(`${member.name}'s list lost ${stillNamed.join(', ')}, which no peer had stopped naming`);
+      else if (lost.length > 0 && unapproved.length === lost.length && 2 * left.length < earlier.length)
+        broken(`${member.name}'s list keeps only ${left.length} of the ${earlier.length} machines of an hour ago`);
+    },
+  };
+};

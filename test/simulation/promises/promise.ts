@@ -1,0 +1,16 @@
+// Promises are written from the manual. They see the cluster as a user does, and import nothing from the product.
+import type { Change } from '../server/api-server.ts';
+import type { Simulation } from '../simulation.ts';
+
+export interface Observer {
+  /** After every write, by anyone. */
+  readonly onChange?: (change: Change) => void;
+  /** Between steps, if the operator has had the time and the means to act. */
+  readonly whenCalm?: () => void | Promise<void>;
+  /** When all faults have ended. */
+  readonly atRest?: () => void | Promise<void>;
+  /** Last of all. It may start another simulation. */
+  readonly afterwards?: () => void | Promise<void>;
+}
+
+export type UserPromise = (simulation: Simulation, broken: (message: string) => void) => Observer;

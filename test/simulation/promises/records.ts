@@ -1,0 +1,21 @@
+// docs/ocm-agent/guide.md, "Notifications and records".
+import { HOUR, listAt, textAt } from '../objects.ts';
+import { RECORD_KIND, RESEND_HOURS } from '../steps/ocm.ts';
+import type { UserPromise } from './promise.ts';
+
+const itemsOf = (record: unknown): readonly unknown[] =>
+  listAt(record, 'status.notificationRecordByName').flatMap((entry) => listAt(entry, 'notificationRecordItems'));
+
+/** An item goes only when it has expired, and never while it may stand for limited support. */
+export const keepsRecords: UserPromise = ({ operatorName, clock }, broken) => ({
+  onChange({ actor, object, before, after }) {
+    if (actor !== operatorName || object.kind !== RECORD_KIND) return;
+    const left = itemsOf(after).map((item) => textAt(item, 'hostedClusterID'));
+    for (const item of itemsOf(before)) {
+      const cluster = textAt(item, 'hostedClusterID');
+      const expiry = Date.parse(textAt(item, 'lastTransitionTime')) + (RESEND_HOURS + 360) * HOUR;
+      if (!left.includes(cluster) && (cluster === 'limited' || clock.now() < expiry))
+        broken(`The record of the hosted cluster "${cluster}" was removed`);
+    }
+  },
+});

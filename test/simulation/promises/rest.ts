@@ -1,0 +1,68 @@
+// When the faults stop, the operator comes to rest, in the state that a clean run gives.
+import { conditionOf, MINUTE, SECOND, titleOf, type Fields } from '../objects.ts';
+import { Simulation } from '../simulation.ts';
+import { MIRROR } from '../steps/cluster.ts';
+import { differences } from './differences.ts';
+import type { UserPromise } from './promise.ts';
+
+/** Every resource is Ready or gone, and nothing more is written, not even by a new process. */
+export const comesToRest: UserPromise = ({ user, server, clock, operators, operatorName }, broken) => ({
+  async atRest() {
+    for (const member of user.members) {
+      const resource = user.resourceOf(member);
+      const { status, reason, message } = conditionOf(resource, 'Ready');
+      const open = ['UpdatePending', 'RolloutHalted', 'Restoring'].find((type) => conditionOf(resource, type).status === 'True');
+      if (member.isDeleted ? resource : status !== 'True') broken(`${member.name} stays ${reason || 'without a status'}: "${message}"`);
+      else if (open) broken(`${member.name} stays ${open}: "${conditionOf(resource, open).message}"`);
+    }
+    const from = server.changes.length;
+    operators.start();
+    await clock.pass(90 * SECOND);
+    const write = server.changes.slice(from).find(({ actor }) => actor === operatorName);
+    const [, ...rest] = differences(write?.before, write?.after).filter((line) => !line.includes('managedFields'));
+    if (write) broken(`At rest, a new process wrote ${titleOf(write.object)}: ${rest.slice(0, 3).join('; ')}`);
+  },
+});
+
+/** The children, without what differs between two clean runs: digests, addresses, uids and generated Secrets. */
+function childrenIn({ server }: Simulation): Fields {
+  const children = server
+    .list()
+    .filter(({ kind, metadata }) => kind !== 'Secret' && metadata.annotations?.['flotilla.io/owner'] !== undefined)
+    .map(({ metadata, status, ...body }) => {
+      const text = JSON.stringify({ ...body, labels: metadata.labels })
+        .replaceAll(MIRROR, '')
+        .replace(/,?"flotilla.io\/staged-update":"[^"]*"/g, '')
+        .replace(/"(version|flotilla.io\/template-version)":"\d+"/g, '"$1":""')
+        .replace(/\b10\.(96|244)\.\d+\.\d+|[0-9a-f]{8}[0-9a-f-]*/g, '#')
+        .replace('{,', '{');
+      return [`${body.kind} ${metadata.namespace ?? ''}/${metadata.name}`, JSON.parse(text)] as const;
+    });
+  return Object.fromEntries(children);
+}
+
+const MAX_REMEMBERED = 500;
+const cleanRuns = new Map<string, Fields>();
+
+async function cleanRun({ setup, user, operators }: Simulation): Promise<Fields> {
+  const manifests = [...user.inputs.values(), ...user.living.map((member) => user.manifestOf(member))];
+  const key = JSON.stringify([setup.fleet, operators.release.tag, manifests]);
+  const known = cleanRuns.get(key);
+  if (known) return known;
+  const clean = new Simulation(0, { ...setup, standby: false, shards: false, smallCache: false }, operators.release);
+  for (const manifest of manifests) clean.user.apply(manifest);
+  clean.operators.start();
+  await clean.clock.pass(MINUTE);
+  const children = childrenIn(clean);
+  if (cleanRuns.size >= MAX_REMEMBERED) cleanRuns.clear();
+  cleanRuns.set(key, children);
+  return children;
+}
+
+export const endsAsCleanRun: UserPromise = (simulation, broken) => ({
+  async afterwards() {
+    const children = childrenIn(simulation);
+    const [difference] = differences(await cleanRun(simulation), children);
+    if (difference) broken(`From a clean run to this one, ${difference}`);
+  },
+});

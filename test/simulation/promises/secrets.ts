@@ -1,0 +1,72 @@
+// docs/backup.md, and each guide's "What it can delete". Secrets go by name alone, so a promise outlasts a restore
+// into another namespace.
+import { GARBAGE_COLLECTOR } from '../cluster/garbage-collector.ts';
+import { at, fieldsAt, mountsOf, templateOf, type Fields, type Manifest } from '../objects.ts';
+import { USER } from '../user.ts';
+import type { UserPromise } from './promise.ts';
+
+const placeOf = ({ metadata }: Manifest): string =>
+  metadata.namespace === 'pki' ? `pki/${metadata.name}` : metadata.name;
+
+/** No CA, password or private key is replaced or deleted, and no Secret of the user's changed, without intent. */
+export const keepsSecrets: UserPromise = (simulation, broken) => {
+  const { operatorName, fleet, api, user } = simulation;
+  const kept = new Map<string, Fields>();
+  const provided = new Set<string>();
+  const owners = new Map<string | undefined, Manifest>();
+  let approvalsSeen = 0;
+
+  function whyItMustStay(secret: Manifest): string | undefined {
+    const { name, ownerReferences = [] } = secret.metadata;
+    const policies = ownerReferences.map(({ uid }) => at(owners.get(uid), 'spec.deletionPolicy'));
+    if (api.kind === 'KeyPair' && !policies.includes('Delete')) return 'its KeyPair did not say deletionPolicy: Delete';
+    const other = user.living
+      .filter((member) => !ownerReferences.some((owner) => owner.name === member.name))
+      .find((member) => simulation.workloadsOf(member).some((one) => mountsOf(templateOf(one)).some((mount) => mount.name === name)));
+    return other && `${other.name} still mounts it`;
+  }
+
+  return {
+    onChange({ actor, object, before, after }) {
+      if (object.kind === api.kind) owners.set(object.metadata.uid, object);
+      if (object.kind !== 'Secret') return;
+      for (const { message } of user.approvals.slice(approvalsSeen))
+        for (const name of kept.keys()) if (message.includes(name)) kept.delete(name);
+      approvalsSeen = user.approvals.length;
+
+      const name = placeOf(object);
+      const data = fieldsAt(object, 'data');
+      const known = kept.get(name) ?? {};
+      if (actor === USER) {
+        if (!before) provided.add(name);
+        if (after && provided.has(name)) kept.set(name, data);
+        // Whoever deletes a generated Secret asks for a new one.
+        else if (!after && !provided.has(name)) kept.delete(name);
+      } else if (!after && (actor === operatorName || actor === GARBAGE_COLLECTOR)) {
+        const why = actor === operatorName || provided.has(name) ? 'nobody asked for that' : whyItMustStay(object);
+        if (why && Object.keys(known).length > 0) broken(`Secret ${name} was deleted by ${actor}, though ${why}`);
+        kept.delete(name);
+      } else if (actor === operatorName) {
+        const lost = Object.keys(known).filter((key) => data[key] !== known[key]);
+        if (lost.length > 0) broken(`The operator wrote Secret ${name} with another ${lost.join(', ')}`);
+        const keys = provided.has(name) ? [] : fleet.irreplaceable(object).filter((key) => key !== 'bob');
+        kept.set(name, { ...known, ...Object.fromEntries(keys.map((key) => [key, data[key]])) });
+      }
+    },
+  };
+};
+
+/** What people added to a generated Secret stays. */
+export const keepsAdditions: UserPromise = ({ operatorName }, broken) => {
+  const additionsTo = (secret: Manifest | undefined): string[] =>
+    ['data', 'metadata.labels', 'metadata.annotations']
+      .flatMap((path) => Object.keys(fieldsAt(secret, path)))
+      .filter((key) => key === 'bob' || /^example.com\/(backup|copy-to)/.test(key));
+  return {
+    onChange({ actor, object, before, after }) {
+      if (actor !== operatorName || object.kind !== 'Secret') return;
+      const lost = additionsTo(before).filter((key) => !additionsTo(after).includes(key));
+      if (lost.length > 0) broken(`The operator removed ${lost.join(', ')} from Secret ${object.metadata.name}`);
+    },
+  };
+};

@@ -1,0 +1,109 @@
+// docs/upgrading.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
+import { at, conditionOf, isPaused, isWorkload, SECOND, templateOf, titleOf, type Manifest } from '../objects.ts';
+import { tagIn } from '../operators.ts';
+import type { Member } from '../user.ts';
+import type { UserPromise } from './promise.ts';
+
+/** How far the operator's view may be behind when nothing is wrong. */
+const GRACE_MS = 2 * SECOND;
+
+interface Followed {
+  workload: Manifest;
+  readonly member: Member;
+  /** The releases that its template has named, oldest first. */
+  readonly tags: string[];
+  /** Set if the operator restarted it for its present release, while it was healthy. */
+  restartedIn?: { readonly shard: string | undefined };
+  healthySince: number | undefined;
+  unhealthyAt: number;
+  isProven: boolean;
+}
+
+const cannotRoll = (workload: Manifest): boolean => at(workload, 'spec.paused') === true;
+
+/** No more workloads run an unproven release than the stage allows. One is proven after `soakSeconds` of health. */
+export const stagesHold =
+  ({ soakSeconds }: { soakSeconds: number }): UserPromise =>
+  (simulation, broken) => {
+    const { operatorName, workloads, clock, setup, user } = simulation;
+    const followed = new Map<string | undefined, Followed>();
+    const provenTags = new Set<string | undefined>();
+
+    function observe(one: Followed): void {
+      const now = clock.now();
+      const since = workloads.healthySince(one.workload);
+      const from = one.healthySince ?? since;
+      if (from !== undefined && now - from >= soakSeconds * SECOND) {
+        one.isProven = true;
+        provenTags.add(one.tags.at(-1));
+      }
+      if (since === undefined || one.healthySince === undefined) one.unhealthyAt = now;
+      one.healthySince = since === undefined ? undefined : (one.healthySince ?? now);
+    }
+
+    function judge(one: Followed, tag: string): void {
+      const peers = [...followed.values()].filter(
+        ({ tags, restartedIn, member, workload }) =>
+          tags.at(-1) === tag && restartedIn && !cannotRoll(workload) && [restartedIn.shard, member.shard].every((shard) => shard === one.member.shard),
+      );
+      const unproven = peers.filter(({ isProven }) => !isProven).map(({ member }) => member.name);
+      const allowed = provenTags.has(tag) ? setup.atOnce : 1;
+      if (unproven.length > allowed)
+        broken(`${unproven.join(', ')} all run ${tag} without having proved it, where the stage allows ${allowed}`);
+      const isFailing = ({ workload }: Followed): boolean =>
+        workloads.podsOf(workload).some(({ state, since, revision }) => state === 'CrashLoopBackOff' && revision.includes(tag) && since < clock.now() - GRACE_MS);
+      const failing = soakSeconds > 0 && !simulation.isDisturbed ? peers.find(isFailing) : undefined;
+      if (failing) broken(`${one.member.name} was given ${tag} while ${failing.member.name} fails on it`);
+    }
+
+    return {
+      onChange({ actor, object, after }) {
+        const member = isWorkload(object) && user.memberOf(object);
+        if (!member) return;
+        const { uid } = object.metadata;
+        const fresh = { workload: object, member, tags: [], healthySince: undefined, unhealthyAt: 0, isProven: false };
+        const one: Followed = followed.get(uid) ?? fresh;
+        const tag = tagIn(templateOf(object)) ?? '';
+        const blindFor = simulation.isDisturbed ? 75 * SECOND : GRACE_MS;
+        const wasHealthy = one.healthySince !== undefined && one.unhealthyAt < clock.now() - blindFor;
+        one.workload = object;
+        followed.set(uid, one);
+        for (const each of followed.values()) observe(each);
+        if (!after) followed.delete(uid);
+        if (!after || tag === one.tags.at(-1)) return;
+
+        // A restart for the user's own cause keeps the images, but takes the rest of the new template.
+        const isOfUser = user.restarting.has(member) && !new RegExp(`"image":"[^"]*${tag}`).test(JSON.stringify(object));
+        const isExempt = !wasHealthy || one.tags.includes(tag) || one.tags.at(-1) === '' || isOfUser;
+        const isStaged = actor === operatorName && tag !== '' && !isExempt;
+        one.tags.push(tag);
+        Object.assign(one, { isProven: false, healthySince: undefined, restartedIn: isStaged ? { shard: member.shard } : undefined });
+        if (isStaged && !cannotRoll(object)) judge(one, tag);
+      },
+    };
+  };
+
+/** A Deployment that is paused keeps no other from a good release, and its resource names it. */
+export const passesOverPaused: UserPromise = (simulation, broken) => {
+  const { user, workloads, operators, clock } = simulation;
+  let changedAt = 0;
+  return {
+    onChange: () => (changedAt = clock.now()),
+    whenCalm() {
+      const all = user.living.flatMap((member) => simulation.workloadsOf(member).map((workload) => ({ member, workload })));
+      const stuck = all.find(({ workload }) => cannotRoll(workload) && workloads.healthySince(workload) === undefined);
+      const resource = stuck && user.resourceOf(stuck.member);
+      if (!stuck || !resource || isPaused(resource)) return;
+      const { reason, message } = conditionOf(resource, 'Ready');
+      if (reason === 'RollingOut' && !/paused/i.test(message))
+        broken(`${titleOf(stuck.workload)} is paused and cannot roll, but its resource only says "${message}"`);
+      const areOthersWell = all.every(({ workload }) => cannotRoll(workload) || workloads.healthySince(workload) !== undefined);
+      const waiting = all.find(
+        ({ member, workload }) => !cannotRoll(workload) && conditionOf(user.resourceOf(member), 'UpdatePending').status === 'True',
+      );
+      const isOnlyCause = simulation.lasting.every(({ id }) => id.startsWith('Deployment'));
+      if (waiting && areOthersWell && isOnlyCause && clock.now() > changedAt + 70 * SECOND)
+        broken(`${waiting.member.name} waits for ${operators.release.tag} behind ${titleOf(stuck.workload)}, which is paused`);
+    },
+  };
+};

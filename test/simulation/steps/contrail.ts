@@ -1,0 +1,79 @@
+// What happens to the peers that name Contrail's machines.
+import { nodesOf, RACKS } from '../fleets/contrail-provisioner.ts';
+import { fieldsAt, SECOND, type Manifest } from '../objects.ts';
+import { choose } from '../platform/random.ts';
+import type { Simulation } from '../simulation.ts';
+import type { Steps } from './step.ts';
+
+const fleets = ['contrail-provisioner'];
+
+function vrouter({ user }: Simulation, variant: number): Manifest | undefined {
+  return user.inputs.get(`Vrouter ${user.namespace}/${choose(Object.keys(RACKS), variant) ?? ''}`);
+}
+
+function relabel(simulation: Simulation, variant: number, cluster: string): void {
+  const peer = vrouter(simulation, variant);
+  if (peer) simulation.user.commit({ ...peer, metadata: { ...peer.metadata, labels: { contrail_cluster: cluster } } });
+}
+
+export const CONTRAIL_STEPS: Steps = {
+  changeMachines: {
+    fleets,
+    weight: 4,
+    take(simulation, _, variant) {
+      const peer = vrouter(simulation, variant);
+      if (!peer) return;
+      const all = RACKS[peer.metadata.name] ?? [];
+      const named = all.filter((number) => `worker-${number}` in fieldsAt(peer, 'status.nodes'));
+      const options = [named.slice(1), named.slice(1), named.slice(2), named.slice(-1), all].filter(({ length }) => length > 0);
+      const nodes = nodesOf(choose(options, variant >> 1) ?? all);
+      simulation.tell(`Vrouter ${peer.metadata.name} now names ${Object.keys(nodes).join(', ')}`);
+      simulation.user.commit({ ...peer, status: { nodes } });
+    },
+  },
+
+  losePeer: {
+    fleets,
+    weight: 4,
+    take(simulation, _, variant) {
+      const { user } = simulation;
+      const peer = vrouter(simulation, variant);
+      if (!peer) return;
+      const title = `Vrouter ${peer.metadata.name}`;
+      const mistakes: [string, () => void][] = [
+        [`Delete ${title}`, () => user.delete(peer)],
+        [`Label ${title} for another cluster`, () => relabel(simulation, variant, 'west')],
+        [`${title} loses its status`, () => user.setStatus(peer, {})],
+      ];
+      const mistake = choose(mistakes, variant >> 1);
+      const undo = (): void => relabel(simulation, variant, 'east');
+      if (mistake) simulation.toggle({ id: title, ending: `Put ${title} back`, undo }, ...mistake);
+    },
+  },
+
+  /** The token is the one that `diff` would show. Here the user learns it by trying the change. */
+  approveEarly: {
+    fleets,
+    async take(simulation, member, variant) {
+      const { user, clock } = simulation;
+      if (simulation.lasting.length > 0 || !(await simulation.settle()) || user.askedOf(member)) return;
+      relabel(simulation, variant, 'west');
+      await simulation.settle();
+      const approval = user.askedOf(member);
+      relabel(simulation, variant, 'east');
+      await simulation.settle();
+      if (!approval) return;
+
+      const title = `Vrouter ${vrouter(simulation, variant)?.metadata.name ?? ''}`;
+      simulation.tell(`Approve on ${member.name}, ahead of the change: "${approval.message.slice(0, 120)}…"`);
+      user.approve(approval);
+      await clock.pass(3 * SECOND);
+      const lasting = { id: title, ending: `Put ${title} back`, undo: () => relabel(simulation, variant, 'east') };
+      simulation.toggle(lasting, `Label ${title} for another cluster`, () => relabel(simulation, variant, 'west'));
+      user.earlyApproval = approval;
+      await simulation.settle();
+      await simulation.checkpoint();
+      user.earlyApproval = undefined;
+    },
+  },
+};

@@ -1,0 +1,63 @@
+// What happens in Keystone and Nova.
+import { TENANT, UNLISTED_NAMESPACE } from '../fleets/openstack-keypair.ts';
+import { manifest } from '../fleets/fleet.ts';
+import { MINUTE, SECOND } from '../objects.ts';
+import { choose } from '../platform/random.ts';
+import { inWords, type Steps } from './step.ts';
+
+const fleets = ['openstack-keypair'];
+const POLL_MS = MINUTE;
+
+export const STRANGER = 'stranger';
+
+export const OPENSTACK_STEPS: Steps = {
+  cloudOutage: {
+    fleets,
+    weight: 2,
+    take(simulation, _, variant) {
+      const duration = (choose([5, 150], variant) ?? 0) * SECOND;
+      simulation.tell(`Keystone and Nova are down for ${inWords(duration)}`);
+      simulation.cloud.downUntil = simulation.clock.now() + duration;
+      simulation.disturb(duration + POLL_MS);
+    },
+  },
+
+  loseKeypair: {
+    fleets,
+    weight: 2,
+    take(simulation, _, variant) {
+      const id = choose([...simulation.cloud.keypairs.keys()], variant);
+      if (id === undefined) return;
+      simulation.tell(`Someone deletes the keypair ${id} in Nova`);
+      simulation.cloud.keypairs.delete(id);
+      simulation.disturb(POLL_MS);
+    },
+  },
+
+  refusePassword: {
+    fleets,
+    weight: 2,
+    take(simulation) {
+      const { cloud, user, clock } = simulation;
+      const undo = (): void => {
+        cloud.lockedOut.delete(TENANT);
+        for (const member of user.members) user.annotate(member, 'reconcile', String(clock.now()));
+        simulation.disturb(POLL_MS);
+      };
+      const ending = 'Keystone takes the password again, and the user asks for a reconcile';
+      simulation.toggle({ id: 'password', ending, undo, disturbs: true }, "Keystone refuses the tenant's password", () =>
+        cloud.lockedOut.add(TENANT),
+      );
+    },
+  },
+
+  stranger: {
+    fleets,
+    take(simulation) {
+      const { user, api } = simulation;
+      const resource = manifest(api, { name: STRANGER, namespace: UNLISTED_NAMESPACE }, { spec: { keyType: 'ed25519' } });
+      const lasting = { id: STRANGER, ending: "Delete the stranger's KeyPair", undo: () => user.delete(resource) };
+      simulation.toggle(lasting, 'A namespace that is not listed asks for a key of the default user', () => user.apply(resource));
+    },
+  },
+};
