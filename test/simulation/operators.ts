@@ -53,7 +53,7 @@ class OperatorProcess {
 
     const client = clientOf(server, network, fieldManager, kill);
     const events = new EventRecorder({ client, controller: fieldManager, instance: 'pod', onError: () => undefined });
-    const log = pino({ base: undefined, timestamp: false }, { write: (line) => void simulation.log.push(line) });
+    const log = pino({ base: undefined, timestamp: false }, { write: (text) => void simulation.log.push({ at: clock.now(), text }) });
     const telemetry = new Telemetry({ registry, log, events, warnOnce: () => undefined });
     this.selector = selector;
     this.#manager = new Manager({
@@ -77,15 +77,13 @@ class OperatorProcess {
 
 /** The operator's Deployments: for each shard a leader, and perhaps a standby. */
 export class Operators {
-  readonly releases: Release[];
-  release: Release;
+  release: Release = { tag: 'r0-good' };
+  readonly releases: Release[] = [this.release];
   readonly #simulation: Simulation;
   #processes: OperatorProcess[] = [];
 
-  constructor(simulation: Simulation, release: Release) {
+  constructor(simulation: Simulation) {
     this.#simulation = simulation;
-    this.release = release;
-    this.releases = [release];
   }
 
   get leaders(): OperatorProcess[] {

@@ -6,7 +6,7 @@ import type { Fleet } from './fleets/fleet.ts';
 import { fleetNamed, servedKindsOf } from './fleets/index.ts';
 import type { Setup } from './history.ts';
 import { isOwnedBy, SECOND, WORKLOAD_KINDS, type Manifest } from './objects.ts';
-import { Operators, type Release } from './operators.ts';
+import { Operators } from './operators.ts';
 import { runOn } from './platform/node.ts';
 import { Random } from './platform/random.ts';
 import { currentProcess, Scheduler } from './platform/scheduler.ts';
@@ -18,6 +18,11 @@ export const EPOCH = Date.parse('2030-01-01T00:00:00Z');
 /** After a fault has ended: the longest back-off of a watch, and then that of a write. */
 const RECOVERY_MS = 35 * SECOND;
 const QUIET_MS = 3 * SECOND;
+
+interface Line {
+  readonly at: number;
+  readonly text: string;
+}
 
 /** A state that lasts until a later step, or the end of the history, undoes it. */
 export interface Lasting {
@@ -43,15 +48,15 @@ export class Simulation {
   readonly cloud = new OpenStack();
   readonly operators: Operators;
   readonly user: User;
-  readonly log: string[] = [];
-  readonly story: { readonly at: number; readonly text: string }[] = [];
+  readonly log: Line[] = [];
+  readonly story: Line[] = [];
   lasting: Lasting[] = [];
   /** Checks the promises that hold whenever the cluster is calm. */
   checkpoint: () => Promise<void> = () => Promise.resolve();
   #disturbedUntil = 0;
   #changedAt = 0;
 
-  constructor(seed: number, setup: Setup, release: Release = { tag: 'r0-good' }) {
+  constructor(seed: number, setup: Setup) {
     const { clock } = this;
     this.setup = setup;
     this.random = new Random(seed);
@@ -74,7 +79,7 @@ export class Simulation {
     this.server.listeners.add(() => (this.#changedAt = clock.now()));
     collectGarbage(this.server, this.network);
     this.workloads = new Workloads(this.server, this.network);
-    this.operators = new Operators(this, release);
+    this.operators = new Operators(this);
     this.user = new User(this);
   }
 

@@ -36,7 +36,7 @@ export const provisioners: Fleet = {
   operator,
   api: ProvisionManager,
   weight: 2,
-  sizes: [1, 2, 2, 3],
+  sizes: [1, 1, 2, 2],
   namespace: 'contrail',
   canShard: true,
   optionalKinds: ['Config', 'Vrouter', 'Keystone'].map(kindOf),

@@ -8,12 +8,10 @@ import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Fleet } from './fl
 /** Takes no certificate, and so keeps a large fleet quick. */
 const PLAIN = { deploymentPlan: { role: 'edge' }, listeners: [{ port: 5672, authenticatePeer: true }] };
 const SPECS = [
-  {},
-  PLAIN,
-  { ...PLAIN, users: 'team-logins' },
   { hardened: true },
-  { ...PLAIN, deploymentPlan: { role: 'edge', discovery: 'Names' } },
+  { ...PLAIN, users: 'team-logins' },
   PLAIN,
+  {},
 ];
 
 const tls = (sslProfile: string): object => ({ listeners: [{ port: 5671, sslProfile, authenticatePeer: true }] });
@@ -22,7 +20,7 @@ export const meshes: Fleet = {
   operator,
   api: Interconnect,
   weight: 4,
-  sizes: [2, 3, 3, 3, 4, 6],
+  sizes: [2, 2, 2, 3, 3, 4],
   namespace: 'shop',
   canShard: true,
   optionalKinds: [Route],
@@ -45,6 +43,7 @@ export const meshes: Fleet = {
     { title: 'an address', spec: { addresses: [{ prefix: 'orders', distribution: 'multicast' }] } },
     { title: 'an image of its own', spec: { deploymentPlan: { image: 'registry.example/own:1' } } },
     { title: 'a router on every node', spec: { deploymentPlan: { placement: 'Every' } } },
+    { title: 'discovery by names', spec: { deploymentPlan: { discovery: 'Names' } } },
     { title: 'hardened', spec: { hardened: true } },
     { title: 'a listener with TLS', spec: tls('default') },
     {

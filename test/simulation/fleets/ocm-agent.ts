@@ -11,7 +11,7 @@ export const agents: Fleet = {
   operator,
   api: OcmAgent,
   weight: 1,
-  sizes: [2, 3],
+  sizes: [2],
   namespace: NAMESPACE,
   canShard: true,
   optionalKinds: [ServiceMonitor, ClusterVersion],

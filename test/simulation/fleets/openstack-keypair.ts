@@ -24,8 +24,8 @@ export const OPENSTACK_ENV = Object.fromEntries(
 export const keyPairs: Fleet = {
   operator,
   api: KeyPair,
-  weight: 2,
-  sizes: [2, 3, 4],
+  weight: 3,
+  sizes: [2, 2, 3],
   namespace: 'keys',
   canShard: true,
   optionalKinds: [],

@@ -1,5 +1,5 @@
 // Replaces all that is not deterministic in Node: time, randomness, key generation and the network. It cannot be
-// undone, so it is only for a worker of its own.
+// undone, so it is only for a worker of its own, which must import it before the product.
 import crypto from 'node:crypto';
 import dns from 'node:dns/promises';
 import http from 'node:http';
@@ -9,8 +9,8 @@ import timers from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { fakeRequest, type HttpHandler } from './http.ts';
 import { cachedParsers, keyPairAt } from './keys.ts';
-import type { Random } from './random.ts';
-import type { Scheduler } from './scheduler.ts';
+import { Random } from './random.ts';
+import { Scheduler } from './scheduler.ts';
 
 export interface Platform {
   readonly clock: Scheduler;
@@ -20,32 +20,23 @@ export interface Platform {
 
 const KEY_GENERATION_MS = 40;
 
-let platform: Platform | undefined;
+let platform: Platform = {
+  clock: new Scheduler(0),
+  random: new Random(0),
+  serveHttp: () => Promise.reject(new Error('No simulation is running')),
+};
 let keysTaken = 0;
 
 export function runOn(next: Platform): void {
-  if (!platform) {
-    replaceTime();
-    replaceRandomness();
-    const request = fakeRequest((exchange) => current().serveHttp(exchange));
-    for (const module of [http, https]) Object.assign(module, { request });
-    Object.assign(dns, { lookup: () => Promise.resolve([{ address: '203.0.113.1', family: 4 }]) });
-    syncBuiltinESMExports();
-  }
   platform = next;
   keysTaken = 0;
-}
-
-function current(): Platform {
-  if (!platform) throw new Error('No simulation is running');
-  return platform;
 }
 
 class Timeout {
   readonly cancel: () => void;
 
   constructor(run: () => void, milliseconds = 0) {
-    this.cancel = current().clock.after(milliseconds, run);
+    this.cancel = platform.clock.after(milliseconds, run);
   }
 
   unref(): this {
@@ -54,7 +45,7 @@ class Timeout {
 }
 
 function replaceTime(): void {
-  const now = (): number => current().clock.now();
+  const now = (): number => platform.clock.now();
   Date.now = now;
   performance.now = now;
   Object.assign(globalThis, {
@@ -67,12 +58,12 @@ function replaceTime(): void {
   });
   AbortSignal.timeout = (milliseconds) => {
     const controller = new AbortController();
-    current().clock.after(milliseconds, () => controller.abort(new DOMException('Timed out', 'TimeoutError')));
+    platform.clock.after(milliseconds, () => controller.abort(new DOMException('Timed out', 'TimeoutError')));
     return controller.signal;
   };
   const sleep = <T>(milliseconds: number, value?: T, options?: { signal?: AbortSignal }): Promise<T | undefined> =>
     new Promise((resolve, reject) => {
-      current().clock.after(milliseconds, () => {
+      platform.clock.after(milliseconds, () => {
         if (options?.signal?.aborted) reject(new Error('Aborted'));
         else resolve(value);
       });
@@ -81,16 +72,27 @@ function replaceTime(): void {
 }
 
 function replaceRandomness(): void {
-  Math.random = () => current().random.next();
+  Math.random = () => platform.random.next();
   const generate = async (): Promise<crypto.KeyPairKeyObjectResult> => {
     const pair = keyPairAt(keysTaken++);
-    await current().clock.sleep(KEY_GENERATION_MS);
+    await platform.clock.sleep(KEY_GENERATION_MS);
     return pair;
   };
   Object.assign(crypto, cachedParsers(), {
-    randomBytes: (length: number) => current().random.bytes(length),
-    randomInt: (limit: number) => current().random.below(limit),
-    randomUUID: () => current().random.uuid(),
+    randomBytes: (length: number) => platform.random.bytes(length),
+    randomInt: (limit: number) => platform.random.below(limit),
+    randomUUID: () => platform.random.uuid(),
     generateKeyPair: Object.assign(() => undefined, { [promisify.custom]: generate }),
   });
 }
+
+function replaceNetwork(): void {
+  const request = fakeRequest((exchange) => platform.serveHttp(exchange));
+  for (const module of [http, https]) Object.assign(module, { request });
+  Object.assign(dns, { lookup: () => Promise.resolve([{ address: '203.0.113.1', family: 4 }]) });
+}
+
+replaceTime();
+replaceRandomness();
+replaceNetwork();
+syncBuiltinESMExports();

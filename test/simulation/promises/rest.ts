@@ -6,7 +6,7 @@ import { differences } from './differences.ts';
 import type { UserPromise } from './promise.ts';
 
 /** Every resource is Ready or gone, and nothing more is written, not even by a new process. */
-export const comesToRest: UserPromise = ({ user, server, clock, operators, operatorName }, broken) => ({
+export const comesToRest: UserPromise = ({ user, server, clock, operators, operatorName, random }, broken) => ({
   async atRest() {
     for (const member of user.members) {
       const resource = user.resourceOf(member);
@@ -16,22 +16,24 @@ export const comesToRest: UserPromise = ({ user, server, clock, operators, opera
       else if (open) broken(`${member.name} stays ${open}: "${conditionOf(resource, open).message}"`);
     }
     const from = server.changes.length;
-    operators.start();
+    // A start is the dearest thing that a history does.
+    if (random.chance(0.25)) operators.start();
     await clock.pass(90 * SECOND);
     const write = server.changes.slice(from).find(({ actor }) => actor === operatorName);
     const [, ...rest] = differences(write?.before, write?.after).filter((line) => !line.includes('managedFields'));
-    if (write) broken(`At rest, a new process wrote ${titleOf(write.object)}: ${rest.slice(0, 3).join('; ')}`);
+    if (write) broken(`At rest, the operator wrote ${titleOf(write.object)}: ${rest.slice(0, 3).join('; ')}`);
   },
 });
 
 /** The children, without what differs between two clean runs: digests, addresses, uids and generated Secrets. */
-function childrenIn({ server }: Simulation): Fields {
+function childrenIn({ server, operators }: Simulation): Fields {
   const children = server
     .list()
     .filter(({ kind, metadata }) => kind !== 'Secret' && metadata.annotations?.['flotilla.io/owner'] !== undefined)
     .map(({ metadata, status, ...body }) => {
       const text = JSON.stringify({ ...body, labels: metadata.labels })
         .replaceAll(MIRROR, '')
+        .replaceAll(operators.release.tag, 'the last release')
         .replace(/,?"flotilla.io\/staged-update":"[^"]*"/g, '')
         .replace(/"(version|flotilla.io\/template-version)":"\d+"/g, '"$1":""')
         .replace(/\b10\.(96|244)\.\d+\.\d+|[0-9a-f]{8}[0-9a-f-]*/g, '#')
@@ -44,12 +46,12 @@ function childrenIn({ server }: Simulation): Fields {
 const MAX_REMEMBERED = 500;
 const cleanRuns = new Map<string, Fields>();
 
-async function cleanRun({ setup, user, operators }: Simulation): Promise<Fields> {
-  const manifests = [...user.inputs.values(), ...user.living.map((member) => user.manifestOf(member))];
-  const key = JSON.stringify([setup.fleet, operators.release.tag, manifests]);
+async function cleanRun({ setup, user }: Simulation): Promise<Fields> {
+  const manifests = [...user.inputs.values(), ...user.living.map((member) => user.manifestOf({ ...member, shard: undefined }))];
+  const key = JSON.stringify([setup.fleet, manifests]);
   const known = cleanRuns.get(key);
   if (known) return known;
-  const clean = new Simulation(0, { ...setup, standby: false, shards: false, smallCache: false }, operators.release);
+  const clean = new Simulation(0, { ...setup, standby: false, shards: false, smallCache: false });
   for (const manifest of manifests) clean.user.apply(manifest);
   clean.operators.start();
   await clean.clock.pass(MINUTE);

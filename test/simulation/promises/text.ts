@@ -6,7 +6,7 @@ import type { UserPromise } from './promise.ts';
 export const hidesSecrets: UserPromise = ({ operatorName, server, log }, broken) => ({
   atRest() {
     const secrets = new Map<string, string>();
-    const said = [...log];
+    const said = log.map(({ text }) => text);
     for (const { actor, object } of server.changes) {
       if (object.kind !== 'Secret') {
         if (actor === operatorName) said.push(JSON.stringify({ ...object, metadata: object.metadata.annotations }));

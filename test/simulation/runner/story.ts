@@ -22,13 +22,13 @@ export function storyOf({ setup }: History, { story, api }: Simulation): string 
 
 const NOISE = /managedFields|resourceVersion|[tT]ransitionTime|applied-hash|observedGeneration/;
 
-/** The story with every write between its lines, for the one who looks for the cause. */
-export function traceOf({ story, server }: Simulation): string {
+/** The story with every write and the log between its lines, for the one who looks for the cause. */
+export function traceOf({ story, server, log }: Simulation): string {
   const writes = server.changes.map(({ at, actor, object, before, after }) => {
     const what = differences(before, after).filter((line) => !NOISE.test(line));
     const detail = !after ? 'deleted' : before ? what.join('; ').slice(0, 600) : `created ${textAt(object, 'note')}`;
     return { at, text: `    ${actor}: ${titleOf(object)} ${detail}` };
   });
-  const lines = [...story, ...writes].sort((a, b) => a.at - b.at);
+  const lines = [...story, ...writes, ...log.map(({ at, text }) => ({ at, text: `    log: ${text.trim().slice(0, 600)}` }))].sort((a, b) => a.at - b.at);
   return lines.map(({ at, text }) => `${((at - (lines[0]?.at ?? 0)) / SECOND).toFixed(3)} ${text}`).join('\n');
 }

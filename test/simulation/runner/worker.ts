@@ -1,4 +1,6 @@
 // The entry of the bundle. It runs in a thread of its own, whose clock, randomness and network it replaces.
+import '../platform/node.ts';
+import { setImmediate as realImmediate } from 'node:timers';
 import { parentPort, workerData } from 'node:worker_threads';
 import { FLEETS } from '../fleets/index.ts';
 import { OPENSTACK_ENV } from '../fleets/openstack-keypair.ts';
@@ -12,7 +14,6 @@ import { shrink } from './shrink.ts';
 import { storyOf, traceOf } from './story.ts';
 
 const { seeds, selection, shrinks, bail, details } = Job.parse(workerData);
-const realImmediate = setImmediate;
 Object.assign(process.env, OPENSTACK_ENV);
 
 const [steps, promises] = [[...Object.keys(STEPS), ...SETUP_OPTIONS], Object.keys(PROMISES)];
