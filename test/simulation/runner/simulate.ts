@@ -22,20 +22,36 @@ export interface Options {
   readonly onResult?: (result: Result) => void;
 }
 
-function substitutions(mutation: Mutation | undefined): Plugin {
+/** A pure function that would be nine tenths of the cost of a console's history. */
+const REMEMBER_YAML: Mutation = {
+  file: 'apps/console-plugin/src/config/yaml.ts',
+  find: /export function toYaml/,
+  replaceWith: `const known = new Map();
+    export const toYaml = (value) => {
+      const key = JSON.stringify(value);
+      if (known.size > 100) known.clear();
+      return known.get(key) ?? known.set(key, write(value)).get(key);
+    };
+    function write`,
+};
+
+function substitutions(mutations: readonly Mutation[]): Plugin {
   return {
     name: 'simulation',
     setup(bundler) {
       bundler.onResolve({ filter: /^\.\/encode\.ts$/ }, ({ importer }) =>
         importer.includes('/libs/pki/') ? { path: join(root, 'test/simulation/platform/certificates.ts') } : undefined,
       );
-      if (!mutation) return;
-      const { file, find, replaceWith } = mutation;
-      const source = readFileSync(join(root, file), 'utf8');
-      assert.match(source, find, `${file} has changed: take this guard out in another way`);
-      bundler.onLoad({ filter: new RegExp(`${file}$`) }, () => ({ contents: source.replace(find, replaceWith), loader: 'ts' }));
+      for (const mutation of mutations)
+        bundler.onLoad({ filter: new RegExp(`${mutation.file}$`) }, () => ({ contents: sourceWith(mutation), loader: 'ts' }));
     },
   };
+}
+
+function sourceWith({ file, find, replaceWith }: Mutation): string {
+  const source = readFileSync(join(root, file), 'utf8');
+  assert.match(source, find, `${file} has changed, and ${String(find)} is no longer in it`);
+  return source.replace(find, replaceWith);
 }
 
 /** Resolves to the results in the order of their seeds. */
@@ -65,7 +81,7 @@ export async function simulate(job: Job, { threads = 1, mutation, onResult }: Op
       external: ['@kubernetes/client-node'],
       alias: { yaml: './node_modules/yaml/browser/index.js' },
       banner: { js: "import { createRequire as ofUrl } from 'node:module'; const require = ofUrl(import.meta.url);" },
-      plugins: [substitutions(mutation)],
+      plugins: [substitutions([REMEMBER_YAML, ...(mutation ? [mutation] : [])])],
       logLevel: 'error',
     });
     await Promise.all(Array.from({ length: threads }, (_, thread) => work(thread)));

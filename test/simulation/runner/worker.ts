@@ -14,6 +14,8 @@ import { shrink } from './shrink.ts';
 import { storyOf, traceOf } from './story.ts';
 
 const { seeds, selection, shrinks, bail, details } = Job.parse(workerData);
+// Every cache miss is an Error, and only a trace needs their stacks.
+if (details !== 'trace') Error.stackTraceLimit = 0;
 Object.assign(process.env, OPENSTACK_ENV);
 
 const [steps, promises] = [[...Object.keys(STEPS), ...SETUP_OPTIONS], Object.keys(PROMISES)];
