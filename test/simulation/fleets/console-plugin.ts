@@ -28,6 +28,8 @@ export const consoles: Fleet = {
   inputs: () => [
     ...namespaces('netobserv', 'pki'),
     secret('loki-ca', 'pki', { 'ca.crt': 'the-authority-of-loki', 'ca.key': 'the-private-key-of-that-authority' }),
+    // OpenShift's service CA would make it.
+    secret('netobserv-plugin-cert', 'netobserv', { 'key.pem': 'the-serving-key-of-the-plugin' }),
     manifest(Console, { name: 'cluster' }, { spec: { managementState: 'Managed' } }),
   ],
   resource: (_, namespace) => manifest(FlowCollector, { name: 'cluster' }, { spec: { namespace, ...lokiWith('loki-ca') } }),

@@ -1,4 +1,4 @@
-// Ready-made keys. All are Ed25519, whose signatures are the same on every run and take microseconds.
+// Ready-made keys. Those of certificates are Ed25519, whose signatures are the same on every run and take microseconds.
 import crypto, { type KeyObject, type KeyPairKeyObjectResult } from 'node:crypto';
 
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
@@ -17,6 +17,15 @@ function cached<K, V>(make: (key: K) => V): (key: K) => V {
 export const keyPairAt: (index: number) => KeyPairKeyObjectResult = cached((index) => {
   const key = Buffer.concat([PKCS8_PREFIX, crypto.hash('sha256', `key ${index}`, 'buffer')]);
   const privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+  return { privateKey, publicKey: createPublicKey(privateKey) };
+});
+
+/** For SSH keys, which are only ever stored and compared. So its numbers need not be primes, nor fit each other. */
+export const rsaKeyPairAt: (index: number) => KeyPairKeyObjectResult = cached((index) => {
+  const number = (name: string): string => crypto.hash('sha512', `${name} ${index}`, 'base64url');
+  const n = Buffer.alloc(384, `\xff${number('n')}`, 'latin1').toString('base64url');
+  const parts = Object.fromEntries(['d', 'p', 'q', 'dp', 'dq', 'qi'].map((name) => [name, number(name)]));
+  const privateKey = createPrivateKey({ key: { kty: 'RSA', e: 'AQAB', n, ...parts }, format: 'jwk' });
   return { privateKey, publicKey: createPublicKey(privateKey) };
 });
 

@@ -8,7 +8,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import timers from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { fakeRequest, type HttpHandler } from './http.ts';
-import { cachedParsers, keyPairAt } from './keys.ts';
+import { cachedParsers, keyPairAt, rsaKeyPairAt } from './keys.ts';
 import { Random } from './random.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -18,6 +18,7 @@ export interface Platform {
   readonly serveHttp: HttpHandler;
 }
 
+const SSH_RSA_BITS = 3072;
 const KEY_GENERATION_MS = 40;
 
 let platform: Platform = {
@@ -73,8 +74,8 @@ function replaceTime(): void {
 
 function replaceRandomness(): void {
   Math.random = () => platform.random.next();
-  const generate = async (): Promise<crypto.KeyPairKeyObjectResult> => {
-    const pair = keyPairAt(keysTaken++);
+  const generate = async (_: string, options?: { modulusLength?: number }): Promise<crypto.KeyPairKeyObjectResult> => {
+    const pair = (options?.modulusLength === SSH_RSA_BITS ? rsaKeyPairAt : keyPairAt)(keysTaken++);
     await platform.clock.sleep(KEY_GENERATION_MS);
     return pair;
   };
