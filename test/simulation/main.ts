@@ -23,7 +23,8 @@ const { values } = parseArgs({
 
 function whole(option: 'count' | 'seed' | 'threads' | 'shrink', least: number): number {
   const number = Number(values[option]);
-  if (!Number.isSafeInteger(number) || number < least) throw new Error(`--${option} must be a whole number from ${least}`);
+  if (!Number.isSafeInteger(number) || number < least)
+    throw new Error(`--${option} must be a whole number from ${least}`);
   return number;
 }
 

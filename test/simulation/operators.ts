@@ -27,7 +27,8 @@ export interface Release {
   readonly passesFor?: string;
 }
 
-export const tagIn = (value: unknown): string | undefined => /r\d+-(good|broken|flaky)/.exec(JSON.stringify(value))?.[0];
+export const tagIn = (value: unknown): string | undefined =>
+  /r\d+-(good|broken|flaky)/.exec(JSON.stringify(value))?.[0];
 
 class OperatorProcess {
   isAlive = true;
@@ -53,7 +54,10 @@ class OperatorProcess {
 
     const client = clientOf(server, network, fieldManager, kill);
     const events = new EventRecorder({ client, controller: fieldManager, instance: 'pod', onError: () => undefined });
-    const log = pino({ base: undefined, timestamp: false }, { write: (text) => void simulation.log.push({ at: clock.now(), text }) });
+    const log = pino(
+      { base: undefined, timestamp: false },
+      { write: (text) => void simulation.log.push({ at: clock.now(), text }) },
+    );
     const telemetry = new Telemetry({ registry, log, events, warnOnce: () => undefined });
     this.selector = selector;
     this.#manager = new Manager({

@@ -23,14 +23,18 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.stop());
 
-test.each(Object.keys(FLEETS))('the real API server answers as the simulated one does, for %s', { timeout: EACH * 60_000 }, async (fleet) => {
-  const selection = { fleets: [fleet], promises: [], without: NOT_REPLAYED };
-  const results = await simulate({ seeds: seedsFrom(FIRST_SEED, EACH), selection, shrinks: 0, details: 'exchanges' });
-  for (const { seed, details = '' } of results) {
-    const exchanges = JSON.parse(details);
-    expect(exchanges.length).toBeGreaterThan(10);
-    const replay = new Replay(cluster.api);
-    expect.soft(await replay.run(exchanges), `seed ${seed}`).toBeUndefined();
-    await replay.clear();
-  }
-});
+test.each(Object.keys(FLEETS))(
+  'the real API server answers as the simulated one does, for %s',
+  { timeout: EACH * 60_000 },
+  async (fleet) => {
+    const selection = { fleets: [fleet], promises: [], without: NOT_REPLAYED };
+    const results = await simulate({ seeds: seedsFrom(FIRST_SEED, EACH), selection, shrinks: 0, details: 'exchanges' });
+    for (const { seed, details = '' } of results) {
+      const exchanges = JSON.parse(details);
+      expect(exchanges.length).toBeGreaterThan(10);
+      const replay = new Replay(cluster.api);
+      expect.soft(await replay.run(exchanges), `seed ${seed}`).toBeUndefined();
+      await replay.clear();
+    }
+  },
+);

@@ -96,7 +96,9 @@ export class Replay {
     this.#uids.set(reply.metadata.uid ?? '', uid);
     this.#versions.set(reply.metadata.resourceVersion ?? '', resourceVersion);
     if (isGone) return [];
-    return known !== undefined && known !== resourceVersion ? ['it changed nothing, but really does'] : this.#differences(reply, real.reply);
+    return known !== undefined && known !== resourceVersion
+      ? ['it changed nothing, but really does']
+      : this.#differences(reply, real.reply);
   }
 
   /** The real one must do by itself what the stand-in did. */
@@ -105,7 +107,8 @@ export class Replay {
       const real = await this.#read(object);
       const [difference] = expected ? this.#differences(expected, real) : real ? ['it is still there'] : [];
       if (difference) throw new Error(`The garbage collector differs on ${idOf(object)}: ${difference}`);
-      if (expected && real) this.#versions.set(expected.metadata.resourceVersion ?? '', real.metadata.resourceVersion ?? '');
+      if (expected && real)
+        this.#versions.set(expected.metadata.resourceVersion ?? '', real.metadata.resourceVersion ?? '');
     });
     return [];
   }
@@ -145,7 +148,9 @@ export class Replay {
     return this.#request('DELETE', path, { preconditions, propagationPolicy: 'Background' });
   }
 
-  async #request(...request: Parameters<Api['request']>): Promise<{ code: number; reply?: Manifest; message?: string }> {
+  async #request(
+    ...request: Parameters<Api['request']>
+  ): Promise<{ code: number; reply?: Manifest; message?: string }> {
     try {
       const reply = await this.#api.request(...request);
       return { code: 200, reply: textAt(reply, 'kind') === 'Status' ? undefined : asManifest(reply) };

@@ -9,7 +9,8 @@ export const GARBAGE_COLLECTOR = 'garbage-collector';
 export function collectGarbage(server: ApiServer, network: Network): void {
   const collector = new Actor(server, GARBAGE_COLLECTOR);
   const gone = new Set<string | undefined>();
-  const dangles = ({ metadata }: Manifest): boolean => metadata.ownerReferences?.some(({ uid }) => gone.has(uid)) ?? false;
+  const dangles = ({ metadata }: Manifest): boolean =>
+    metadata.ownerReferences?.some(({ uid }) => gone.has(uid)) ?? false;
 
   const collect = (seen: Manifest): void => {
     network.clock.background(20 * network.latency(), () => {

@@ -91,7 +91,9 @@ export class Workloads {
   }
 
   #sync(tracked: Tracked): void {
-    tracked.pods = tracked.pods.filter(({ object }) => this.#server.current(object)?.metadata.uid === object.metadata.uid);
+    tracked.pods = tracked.pods.filter(
+      ({ object }) => this.#server.current(object)?.metadata.uid === object.metadata.uid,
+    );
     for (const pod of tracked.pods) this.#run(tracked, pod);
     tracked.isRefused = false;
     if (tracked.workload.kind === 'Deployment') this.#surge(tracked);
@@ -180,7 +182,13 @@ function statusOfWorkload({ workload, pods, revision, isRefused }: Tracked): Fie
   const ready = pods.filter(({ state }) => state === 'ready').length;
   if (workload.kind === 'DaemonSet') {
     const scheduled = { currentNumberScheduled: pods.length, updatedNumberScheduled: updated, numberMisscheduled: 0 };
-    return { observedGeneration, desiredNumberScheduled: NODES, ...scheduled, numberReady: ready, numberAvailable: ready };
+    return {
+      observedGeneration,
+      desiredNumberScheduled: NODES,
+      ...scheduled,
+      numberReady: ready,
+      numberAvailable: ready,
+    };
   }
   const failure = { type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message: QUOTA_MESSAGE };
   const conditions = isRefused && workload.kind === 'Deployment' ? [failure] : undefined;

@@ -32,7 +32,8 @@ export const consoles: Fleet = {
     secret('netobserv-plugin-cert', 'netobserv', { 'key.pem': 'the-serving-key-of-the-plugin' }),
     manifest(Console, { name: 'cluster' }, { spec: { managementState: 'Managed' } }),
   ],
-  resource: (_, namespace) => manifest(FlowCollector, { name: 'cluster' }, { spec: { namespace, ...lokiWith('loki-ca') } }),
+  resource: (_, namespace) =>
+    manifest(FlowCollector, { name: 'cluster' }, { spec: { namespace, ...lokiWith('loki-ca') } }),
   irreplaceable: () => [],
   edits: [
     { title: 'two pods', spec: { consolePlugin: { replicas: 2 } }, keepsPods: true },

@@ -74,7 +74,9 @@ export const provisioners: Fleet = {
     { title: 'two pods', spec: { commonConfiguration: { replicas: 2 } } },
     {
       title: 'another image',
-      spec: { serviceConfiguration: { containers: [{ name: 'provisioner', image: 'other.example/provisioner:R21.4' }] } },
+      spec: {
+        serviceConfiguration: { containers: [{ name: 'provisioner', image: 'other.example/provisioner:R21.4' }] },
+      },
     },
     {
       title: 'a slip in the name of the password Secret',

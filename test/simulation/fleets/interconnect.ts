@@ -7,12 +7,7 @@ import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Fleet } from './fl
 
 /** Takes no certificate, and so keeps a large fleet quick. */
 const PLAIN = { deploymentPlan: { role: 'edge' }, listeners: [{ port: 5672, authenticatePeer: true }] };
-const SPECS = [
-  { hardened: true },
-  { ...PLAIN, users: 'team-logins' },
-  PLAIN,
-  {},
-];
+const SPECS = [{ hardened: true }, { ...PLAIN, users: 'team-logins' }, PLAIN, {}];
 
 const tls = (sslProfile: string): object => ({ listeners: [{ port: 5671, sslProfile, authenticatePeer: true }] });
 

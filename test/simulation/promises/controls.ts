@@ -16,7 +16,8 @@ export const pauseHolds: UserPromise = ({ operatorName, api, clock }, broken) =>
         if (actor === operatorName && conditionOf(object, 'Ready').status !== '') seen.add(uid);
         if (after && !isPaused(after)) stopped.delete(uid);
         // The first children of a new resource are made on the cache's word.
-        else if (!stopped.has(uid) && seen.has(uid)) stopped.set(uid, { since: clock.now(), why: after ? 'paused' : 'gone' });
+        else if (!stopped.has(uid) && seen.has(uid))
+          stopped.set(uid, { since: clock.now(), why: after ? 'paused' : 'gone' });
       }
       const owner = ownerReferences?.find(({ controller }) => controller);
       const stop = owner && stopped.get(owner.uid);
@@ -29,6 +30,7 @@ export const pauseHolds: UserPromise = ({ operatorName, api, clock }, broken) =>
 export const earlyApprovalCounts: UserPromise = ({ user }, broken) => ({
   whenCalm() {
     const member = user.earlyApproval?.member;
-    if (member && user.askedOf(member)) broken(`${member.name} asks again for the approval that came 3 s before its change`);
+    if (member && user.askedOf(member))
+      broken(`${member.name} asks again for the approval that came 3 s before its change`);
   },
 });

@@ -11,14 +11,17 @@ export const keepsKeypairs: UserPromise = ({ cloud, api, user }, broken) => {
     if (event.type === 'imported' && event.name.includes(STRANGER))
       broken(`A namespace that is not listed made the keypair ${event.name} of the default user`);
     const member = user.members.find(({ name }) => event.type === 'deleted' && event.name.includes(name));
-    if (event.type === 'deleted' && !mayGo.has(member?.name ?? '')) broken(`The keypair ${event.name} was deleted in Nova`);
+    if (event.type === 'deleted' && !mayGo.has(member?.name ?? ''))
+      broken(`The keypair ${event.name} was deleted in Nova`);
   });
   return {
     onChange({ actor, object, before, after }) {
       if (actor !== USER || object.kind !== api.kind || !before) return;
-      const isDeleted = object.metadata.deletionTimestamp !== undefined && at(before, 'spec.deletionPolicy') !== 'Retain';
+      const isDeleted =
+        object.metadata.deletionTimestamp !== undefined && at(before, 'spec.deletionPolicy') !== 'Retain';
       const isUnsure = object.metadata.deletionTimestamp !== undefined && !after;
-      if (isDeleted || isUnsure || at(before, 'spec.publicKey') !== at(object, 'spec.publicKey')) mayGo.add(object.metadata.name);
+      if (isDeleted || isUnsure || at(before, 'spec.publicKey') !== at(object, 'spec.publicKey'))
+        mayGo.add(object.metadata.name);
     },
   };
 };
@@ -35,7 +38,9 @@ export const spacesLogins: UserPromise = ({ cloud, clock, setup }, broken) => {
     const since = clock.now() - (refusals.at(-1) ?? -Infinity);
     // The second attempt may follow a kill that came before the first could be noted.
     if (refusals.length >= 2 && since < (PAUSES_MS[refusals.length - 2] ?? Infinity))
-      broken(`The password was tried for time number ${refusals.length + 1}, ${Math.round(since / SECOND)} s after the last refusal`);
+      broken(
+        `The password was tried for time number ${refusals.length + 1}, ${Math.round(since / SECOND)} s after the last refusal`,
+      );
     refusals.push(clock.now());
   });
   return {

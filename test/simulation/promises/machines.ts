@@ -26,7 +26,8 @@ export const keepsMachines: UserPromise = ({ operatorName, api, user, clock }, b
       if (object.kind === 'Vrouter') {
         const named = Object.keys(fieldsAt(after, 'status.nodes'));
         if (named.length > 0) {
-          for (const machine of peers.get(object.metadata.name) ?? []) if (!named.includes(machine)) unnamed.add(machine);
+          for (const machine of peers.get(object.metadata.name) ?? [])
+            if (!named.includes(machine)) unnamed.add(machine);
           peers.set(object.metadata.name, named);
         }
       }

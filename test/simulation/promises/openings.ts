@@ -11,7 +11,10 @@ function openPorts(workload: Manifest): string[] {
     .map((variable) => textAt(variable, 'value'))
     .join('\n');
   return (config.match(/^listener \{[^}]*\}/gm) ?? [])
-    .filter((listener) => !/authenticatePeer: (true|yes)|websockets: (false|no)|host: (127\.0\.0\.1|localhost)/.test(listener))
+    .filter(
+      (listener) =>
+        !/authenticatePeer: (true|yes)|websockets: (false|no)|host: (127\.0\.0\.1|localhost)/.test(listener),
+    )
     .map((listener) => /port: (\d+)/.exec(listener)?.[1] ?? '');
 }
 

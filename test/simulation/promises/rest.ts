@@ -13,8 +13,11 @@ export const comesToRest: UserPromise = ({ user, server, clock, operators, opera
     for (const member of user.members) {
       const resource = user.resourceOf(member);
       const { status, reason, message } = conditionOf(resource, 'Ready');
-      const open = ['UpdatePending', 'RolloutHalted', 'Restoring'].find((type) => conditionOf(resource, type).status === 'True');
-      if (member.isDeleted ? resource : status !== 'True') broken(`${member.name} stays ${reason || 'without a status'}: "${message}"`);
+      const open = ['UpdatePending', 'RolloutHalted', 'Restoring'].find(
+        (type) => conditionOf(resource, type).status === 'True',
+      );
+      if (member.isDeleted ? resource : status !== 'True')
+        broken(`${member.name} stays ${reason || 'without a status'}: "${message}"`);
       else if (open) broken(`${member.name} stays ${open}: "${conditionOf(resource, open).message}"`);
     }
     const from = server.changes.length;
@@ -31,7 +34,8 @@ export const comesToRest: UserPromise = ({ user, server, clock, operators, opera
 function childrenIn({ server, operators, user }: Simulation): Fields {
   // A resource that was restored and then deleted before it owned its children again leaves them behind.
   const isLeftBehind = ({ metadata }: Manifest): boolean =>
-    !metadata.ownerReferences && user.members.some(({ name, isDeleted }) => isDeleted && metadata.annotations?.[OWNER]?.includes(name));
+    !metadata.ownerReferences &&
+    user.members.some(({ name, isDeleted }) => isDeleted && metadata.annotations?.[OWNER]?.includes(name));
   const children = server
     .list()
     .filter(({ kind, metadata }) => kind !== 'Secret' && metadata.annotations?.[OWNER] !== undefined)
@@ -55,7 +59,10 @@ const MAX_REMEMBERED = 500;
 const cleanRuns = new Map<string, Fields>();
 
 async function cleanRun({ setup, user }: Simulation): Promise<Fields> {
-  const manifests = [...user.inputs.values(), ...user.living.map((member) => user.manifestOf({ ...member, shard: undefined }))];
+  const manifests = [
+    ...user.inputs.values(),
+    ...user.living.map((member) => user.manifestOf({ ...member, shard: undefined })),
+  ];
   const key = JSON.stringify([setup.fleet, manifests]);
   const known = cleanRuns.get(key);
   if (known) return known;

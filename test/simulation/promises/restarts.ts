@@ -7,7 +7,8 @@ import type { UserPromise } from './promise.ts';
 /** Pods are replaced only for a new release, an edit, a new password, a renewed certificate or a repair. */
 export const restartsHaveCause: UserPromise = ({ operatorName, user }, broken) => {
   user.mayRestart(...user.members);
-  const unmirrored = (workload: unknown): unknown => JSON.parse(JSON.stringify(templateOf(workload)).replaceAll(MIRROR, ''));
+  const unmirrored = (workload: unknown): unknown =>
+    JSON.parse(JSON.stringify(templateOf(workload)).replaceAll(MIRROR, ''));
   return {
     onChange({ actor, before, after }) {
       if (actor !== operatorName || !before || !after || !isWorkload(after)) return;

@@ -22,7 +22,9 @@ export const keepsSecrets: UserPromise = (simulation, broken) => {
     if (api.kind === 'KeyPair' && !policies.includes('Delete')) return 'its KeyPair did not say deletionPolicy: Delete';
     const other = user.living
       .filter((member) => !ownerReferences.some((owner) => owner.name === member.name))
-      .find((member) => simulation.workloadsOf(member).some((one) => mountsOf(templateOf(one)).some((mount) => mount.name === name)));
+      .find((member) =>
+        simulation.workloadsOf(member).some((one) => mountsOf(templateOf(one)).some((mount) => mount.name === name)),
+      );
     return other && `${other.name} still mounts it`;
   }
 

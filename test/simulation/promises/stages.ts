@@ -44,14 +44,22 @@ export const stagesHold =
     function judge(one: Followed, tag: string): void {
       const peers = [...followed.values()].filter(
         ({ tags, restartedIn, member, workload }) =>
-          tags.at(-1) === tag && restartedIn && !cannotRoll(workload) && [restartedIn.shard, member.shard].every((shard) => shard === one.member.shard),
+          tags.at(-1) === tag &&
+          restartedIn &&
+          !cannotRoll(workload) &&
+          [restartedIn.shard, member.shard].every((shard) => shard === one.member.shard),
       );
       const unproven = peers.filter(({ isProven }) => !isProven).map(({ member }) => member.name);
       const allowed = provenTags.has(tag) ? setup.atOnce : 1;
       if (unproven.length > allowed)
         broken(`${unproven.join(', ')} all run ${tag} without having proved it, where the stage allows ${allowed}`);
       const isFailing = ({ workload }: Followed): boolean =>
-        workloads.podsOf(workload).some(({ state, since, revision }) => state === 'CrashLoopBackOff' && revision.includes(tag) && since < clock.now() - GRACE_MS);
+        workloads
+          .podsOf(workload)
+          .some(
+            ({ state, since, revision }) =>
+              state === 'CrashLoopBackOff' && revision.includes(tag) && since < clock.now() - GRACE_MS,
+          );
       const failing = soakSeconds > 0 && !simulation.isDisturbed ? peers.find(isFailing) : undefined;
       if (failing) broken(`${one.member.name} was given ${tag} while ${failing.member.name} fails on it`);
     }
@@ -73,11 +81,16 @@ export const stagesHold =
         if (!after || tag === one.tags.at(-1)) return;
 
         // A restart for the user's own cause keeps the images, but takes the rest of the new template.
-        const isOfUser = user.restarting.has(member) && !new RegExp(`"image":"[^"]*${tag}`).test(JSON.stringify(object));
+        const isOfUser =
+          user.restarting.has(member) && !new RegExp(`"image":"[^"]*${tag}`).test(JSON.stringify(object));
         const isExempt = !wasHealthy || one.tags.includes(tag) || one.tags.at(-1) === '' || isOfUser;
         const isStaged = actor === operatorName && tag !== '' && !isExempt;
         one.tags.push(tag);
-        Object.assign(one, { isProven: false, healthySince: undefined, restartedIn: isStaged ? { shard: member.shard } : undefined });
+        Object.assign(one, {
+          isProven: false,
+          healthySince: undefined,
+          restartedIn: isStaged ? { shard: member.shard } : undefined,
+        });
         if (isStaged && !cannotRoll(object)) judge(one, tag);
       },
     };
@@ -90,20 +103,27 @@ export const passesOverPaused: UserPromise = (simulation, broken) => {
   return {
     onChange: () => (changedAt = clock.now()),
     whenCalm() {
-      const all = user.living.flatMap((member) => simulation.workloadsOf(member).map((workload) => ({ member, workload })));
+      const all = user.living.flatMap((member) =>
+        simulation.workloadsOf(member).map((workload) => ({ member, workload })),
+      );
       const stuck = all.find(({ workload }) => cannotRoll(workload) && workloads.healthySince(workload) === undefined);
       const resource = stuck && user.resourceOf(stuck.member);
       if (!stuck || !resource || isPaused(resource)) return;
       const { reason, message } = conditionOf(resource, 'Ready');
       if (reason === 'RollingOut' && !/paused/i.test(message))
         broken(`${titleOf(stuck.workload)} is paused and cannot roll, but its resource only says "${message}"`);
-      const areOthersWell = all.every(({ workload }) => cannotRoll(workload) || workloads.healthySince(workload) !== undefined);
+      const areOthersWell = all.every(
+        ({ workload }) => cannotRoll(workload) || workloads.healthySince(workload) !== undefined,
+      );
       const waiting = all.find(
-        ({ member, workload }) => !cannotRoll(workload) && conditionOf(user.resourceOf(member), 'UpdatePending').status === 'True',
+        ({ member, workload }) =>
+          !cannotRoll(workload) && conditionOf(user.resourceOf(member), 'UpdatePending').status === 'True',
       );
       const isOnlyCause = simulation.lasting.every(({ id }) => id.startsWith('Deployment'));
       if (waiting && areOthersWell && isOnlyCause && clock.now() > changedAt + 70 * SECOND)
-        broken(`${waiting.member.name} waits for ${operators.release.tag} behind ${titleOf(stuck.workload)}, which is paused`);
+        broken(
+          `${waiting.member.name} waits for ${operators.release.tag} behind ${titleOf(stuck.workload)}, which is paused`,
+        );
     },
   };
 };

@@ -1,5 +1,15 @@
 // docs/conditions.md and docs/monitoring.md: what the operator reports is so.
-import { at, conditionOf, decoded, fieldsAt, mountsOf, templateOf, textAt, titleOf, type Manifest } from '../objects.ts';
+import {
+  at,
+  conditionOf,
+  decoded,
+  fieldsAt,
+  mountsOf,
+  templateOf,
+  textAt,
+  titleOf,
+  type Manifest,
+} from '../objects.ts';
 import { certificateIn } from '../platform/keys.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Member } from '../user.ts';
@@ -10,7 +20,9 @@ function certificatesOf(simulation: Simulation, member: Member): { secret: Manif
   return simulation
     .workloadsOf(member)
     .flatMap((workload) => mountsOf(templateOf(workload)))
-    .flatMap(({ kind, name }) => (kind === 'Secret' ? (simulation.server.get(kind, simulation.user.namespace, name) ?? []) : []))
+    .flatMap(({ kind, name }) =>
+      kind === 'Secret' ? (simulation.server.get(kind, simulation.user.namespace, name) ?? []) : [],
+    )
     .flatMap((secret) => {
       const texts = Object.entries(fieldsAt(secret, 'data')).filter(([key]) => /^(tls|server-.*)\.crt$/.test(key));
       const ends = texts.map(([, text]) => certificateIn(decoded(text)).validToDate.getTime());
@@ -20,7 +32,8 @@ function certificatesOf(simulation: Simulation, member: Member): { secret: Manif
 
 function whyNotReady(simulation: Simulation, member: Member, resource: Manifest): string | undefined {
   const { workloads, cloud, clock, api } = simulation;
-  if (at(resource, 'status.observedGeneration') !== resource.metadata.generation) return 'its last edit has not been seen';
+  if (at(resource, 'status.observedGeneration') !== resource.metadata.generation)
+    return 'its last edit has not been seen';
   if (api.kind === 'KeyPair') {
     const name = resource.metadata.annotations?.['kupenstack.io/external-keypair-name'] ?? '';
     return cloud.keypairs.keys().some((id) => id.endsWith(`/${name}`)) ? undefined : `Nova has no keypair ${name}`;
@@ -69,7 +82,8 @@ export const ignoresUnusedApis: UserPromise = (simulation, broken) => {
   const exposed = new Set<string>();
   return {
     onChange({ object }) {
-      if (object.kind === 'Interconnect' && JSON.stringify(object.spec).includes('"expose"')) exposed.add(object.metadata.name);
+      if (object.kind === 'Interconnect' && JSON.stringify(object.spec).includes('"expose"'))
+        exposed.add(object.metadata.name);
     },
     whenCalm: forEachResource(simulation, ({ name }, resource) => {
       const { reason, message } = conditionOf(resource, 'Ready');
@@ -83,7 +97,9 @@ export const ignoresUnusedApis: UserPromise = (simulation, broken) => {
 export const reportsExpiry: UserPromise = (simulation, broken) => ({
   async whenCalm() {
     const { operators, user } = simulation;
-    const gauges = operators.leaders.flatMap(({ registry }) => registry.getSingleMetric('flotilla_certificate_expiry_timestamp_seconds') ?? []);
+    const gauges = operators.leaders.flatMap(
+      ({ registry }) => registry.getSingleMetric('flotilla_certificate_expiry_timestamp_seconds') ?? [],
+    );
     const samples = (await Promise.all(gauges.map((gauge) => gauge.get()))).flatMap(({ values }) => values);
     forEachResource(simulation, (member, resource) => {
       const { reason } = conditionOf(resource, 'Ready');

@@ -43,7 +43,10 @@ function substitutions(mutations: readonly Mutation[]): Plugin {
         importer.includes('/libs/pki/') ? { path: join(root, 'test/simulation/platform/certificates.ts') } : undefined,
       );
       for (const mutation of mutations)
-        bundler.onLoad({ filter: new RegExp(`${mutation.file}$`) }, () => ({ contents: sourceWith(mutation), loader: 'ts' }));
+        bundler.onLoad({ filter: new RegExp(`${mutation.file}$`) }, () => ({
+          contents: sourceWith(mutation),
+          loader: 'ts',
+        }));
     },
   };
 }
@@ -91,4 +94,5 @@ export async function simulate(job: Job, { threads = 1, mutation, onResult }: Op
   }
 }
 
-export const seedsFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, index) => first + index);
+export const seedsFrom = (first: number, count: number): number[] =>
+  Array.from({ length: count }, (_, index) => first + index);

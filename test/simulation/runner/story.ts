@@ -29,6 +29,10 @@ export function traceOf({ story, server, log }: Simulation): string {
     const detail = !after ? 'deleted' : before ? what.join('; ').slice(0, 600) : `created ${textAt(object, 'note')}`;
     return { at, text: `    ${actor}: ${titleOf(object)} ${detail}` };
   });
-  const lines = [...story, ...writes, ...log.map(({ at, text }) => ({ at, text: `    log: ${text.trim().slice(0, 600)}` }))].sort((a, b) => a.at - b.at);
+  const lines = [
+    ...story,
+    ...writes,
+    ...log.map(({ at, text }) => ({ at, text: `    log: ${text.trim().slice(0, 600)}` })),
+  ].sort((a, b) => a.at - b.at);
   return lines.map(({ at, text }) => `${((at - (lines[0]?.at ?? 0)) / SECOND).toFixed(3)} ${text}`).join('\n');
 }

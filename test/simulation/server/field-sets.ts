@@ -30,7 +30,11 @@ export function changedSet(before: Part | undefined, after: Part): FieldSet | un
 }
 
 /** What is left of `fields` once another manager's write has changed or removed some. Undefined if nothing. */
-export function survivingSet(fields: FieldSet, before: Part | undefined, after: Part | undefined): FieldSet | undefined {
+export function survivingSet(
+  fields: FieldSet,
+  before: Part | undefined,
+  after: Part | undefined,
+): FieldSet | undefined {
   if (!after) return before ? undefined : fields;
   if (isSame(before?.value, after.value)) return fields;
   const parts = partsOf(after);

@@ -16,7 +16,9 @@ function withOperation(object: object, operation: object): object {
     .slice(1)
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
   const isPossible =
-    op === 'test' ? isSame(valueAt(object, path), value) : valueAt(object, op === 'add' ? path.slice(0, -1) : path) !== undefined;
+    op === 'test'
+      ? isSame(valueAt(object, path), value)
+      : valueAt(object, op === 'add' ? path.slice(0, -1) : path) !== undefined;
   if (!isPossible) throw new ApiError(422, 'Invalid', 'the server rejected our request due to an error in our request');
   return op === 'test' ? object : withValueAt(object, path, value);
 }

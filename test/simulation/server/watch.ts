@@ -23,7 +23,10 @@ export async function* watch(
     if (object.kind !== query.kind.kind) return;
     const [was, is] = [before && matches(before), after && matches(after)];
     if (!was && !is) return;
-    const last = before && { ...before, metadata: { ...before.metadata, resourceVersion: object.metadata.resourceVersion } };
+    const last = before && {
+      ...before,
+      metadata: { ...before.metadata, resourceVersion: object.metadata.resourceVersion },
+    };
     const type = !is ? 'DELETED' : was ? 'MODIFIED' : 'ADDED';
     events.push({ type, object: asServed(is ? object : (last ?? object), query.metadataOnly) });
     state.wake?.();

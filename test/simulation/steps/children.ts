@@ -57,7 +57,11 @@ export const CHILD_STEPS: Steps = {
       const [workload] = owner ? simulation.workloadsOf(owner) : [];
       if (!owner || !workload || !first) return;
       if (variant % 2 === 0 && !simulation.lasting.some(({ id }) => id === `pause ${owner.name}`)) {
-        const pause = { id: `pause ${owner.name}`, ending: `Resume ${owner.name}`, undo: () => user.annotate(owner, 'paused', null) };
+        const pause = {
+          id: `pause ${owner.name}`,
+          ending: `Resume ${owner.name}`,
+          undo: () => user.annotate(owner, 'paused', null),
+        };
         simulation.toggle(pause, `Pause ${owner.name}`, () => user.annotate(owner, 'paused', 'true'));
       }
       simulation.tell(`Put ${titleOf(workload)} back on ${first.tag} by hand`);
@@ -98,7 +102,11 @@ export const CHILD_STEPS: Steps = {
       if (!workload) return;
       const what = titleOf(workload);
       const set = (paused: true | null) => (): void => simulation.user.patch(workload, { spec: { paused } });
-      simulation.toggle({ id: what, ending: `kubectl rollout resume ${what}`, undo: set(null) }, `kubectl rollout pause ${what}`, set(true));
+      simulation.toggle(
+        { id: what, ending: `kubectl rollout resume ${what}`, undo: set(null) },
+        `kubectl rollout pause ${what}`,
+        set(true),
+      );
     },
   },
 
@@ -116,7 +124,10 @@ export const CHILD_STEPS: Steps = {
   evictPod: {
     fleets: WITH_PODS,
     take(simulation, member, variant) {
-      const pod = choose(simulation.workloadsOf(member).flatMap((one) => simulation.workloads.podsOf(one)), variant);
+      const pod = choose(
+        simulation.workloadsOf(member).flatMap((one) => simulation.workloads.podsOf(one)),
+        variant,
+      );
       if (!pod) return;
       simulation.tell(`Evict ${titleOf(pod.object)}`);
       simulation.user.delete(pod.object);

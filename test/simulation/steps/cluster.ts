@@ -13,7 +13,12 @@ const durationOf = (variant: number): number => (choose([2, 20, 70], variant) ??
 
 function toggleWebhook(simulation: Simulation, does: string, webhook: Webhook, disturbs: boolean): void {
   const { webhooks } = simulation.server;
-  const lasting = { id: does, ending: `Remove the webhook that ${does}`, undo: () => webhooks.delete(webhook), disturbs };
+  const lasting = {
+    id: does,
+    ending: `Remove the webhook that ${does}`,
+    undo: () => webhooks.delete(webhook),
+    disturbs,
+  };
   simulation.toggle(lasting, `Install a webhook that ${does}`, () => webhooks.add(webhook));
 }
 
@@ -32,7 +37,8 @@ export const CLUSTER_STEPS: Steps = {
 
   denyWrites: {
     take(simulation, _, variant) {
-      const kinds = choose([['Secret'], WORKLOAD_KINDS, ['ConfigMap', 'NetworkPolicy'], [simulation.api.kind]], variant) ?? [];
+      const kinds =
+        choose([['Secret'], WORKLOAD_KINDS, ['ConfigMap', 'NetworkPolicy'], [simulation.api.kind]], variant) ?? [];
       const deny: Webhook = (object, actor) => {
         if (actor !== simulation.operatorName || !kinds.includes(object.kind)) return object;
         throw new ApiError(403, 'Forbidden', 'admission webhook "policy.example" denied the request');
@@ -98,11 +104,15 @@ export const CLUSTER_STEPS: Steps = {
         server.kinds.set(kind.kind, kind);
         announce();
       };
-      simulation.toggle({ id: kind.kind, ending: 'Install the ConsolePlugin CRD', undo }, 'Remove the ConsolePlugin CRD', () => {
-        for (const plugin of server.list(kind.kind)) user.delete(plugin);
-        server.kinds.delete(kind.kind);
-        announce();
-      });
+      simulation.toggle(
+        { id: kind.kind, ending: 'Install the ConsolePlugin CRD', undo },
+        'Remove the ConsolePlugin CRD',
+        () => {
+          for (const plugin of server.list(kind.kind)) user.delete(plugin);
+          server.kinds.delete(kind.kind);
+          announce();
+        },
+      );
     },
   },
 
@@ -138,8 +148,10 @@ export const CLUSTER_STEPS: Steps = {
         server.setSchema(kind, kind.schema);
         for (const member of user.members) user.sync(member);
       };
-      simulation.toggle({ id: 'crd', ending: "Install today's CRD, and apply the resources again", undo }, `Install an older CRD, which lacks spec.${fleet.newField}`, () =>
-        server.setSchema(kind, older),
+      simulation.toggle(
+        { id: 'crd', ending: "Install today's CRD, and apply the resources again", undo },
+        `Install an older CRD, which lacks spec.${fleet.newField}`,
+        () => server.setSchema(kind, older),
       );
     },
   },

@@ -25,7 +25,9 @@ export const CONTRAIL_STEPS: Steps = {
       if (!peer) return;
       const all = RACKS[peer.metadata.name] ?? [];
       const named = all.filter((number) => `worker-${number}` in fieldsAt(peer, 'status.nodes'));
-      const options = [named.slice(1), named.slice(1), named.slice(2), named.slice(-1), all].filter(({ length }) => length > 0);
+      const options = [named.slice(1), named.slice(1), named.slice(2), named.slice(-1), all].filter(
+        ({ length }) => length > 0,
+      );
       const nodes = nodesOf(choose(options, variant >> 1) ?? all);
       simulation.tell(`Vrouter ${peer.metadata.name} now names ${Object.keys(nodes).join(', ')}`);
       simulation.user.commit({ ...peer, status: { nodes } });

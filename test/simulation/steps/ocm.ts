@@ -44,10 +44,14 @@ export const OCM_STEPS: Steps = {
         user.mayRestart(...user.members);
         user.apply(token);
       };
-      simulation.toggle({ id: 'token', ending: 'Provide the token Secret again', undo }, 'Delete the token Secret that the user provided', () => {
-        user.mayRestart(...user.members);
-        user.delete(token);
-      });
+      simulation.toggle(
+        { id: 'token', ending: 'Provide the token Secret again', undo },
+        'Delete the token Secret that the user provided',
+        () => {
+          user.mayRestart(...user.members);
+          user.delete(token);
+        },
+      );
     },
   },
 };

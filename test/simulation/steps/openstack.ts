@@ -45,8 +45,10 @@ export const OPENSTACK_STEPS: Steps = {
         simulation.disturb(POLL_MS);
       };
       const ending = 'Keystone takes the password again, and the user asks for a reconcile';
-      simulation.toggle({ id: 'password', ending, undo, disturbs: true }, "Keystone refuses the tenant's password", () =>
-        cloud.lockedOut.add(TENANT),
+      simulation.toggle(
+        { id: 'password', ending, undo, disturbs: true },
+        "Keystone refuses the tenant's password",
+        () => cloud.lockedOut.add(TENANT),
       );
     },
   },
@@ -55,9 +57,15 @@ export const OPENSTACK_STEPS: Steps = {
     fleets,
     take(simulation) {
       const { user, api } = simulation;
-      const resource = manifest(api, { name: STRANGER, namespace: UNLISTED_NAMESPACE }, { spec: { keyType: 'ed25519' } });
+      const resource = manifest(
+        api,
+        { name: STRANGER, namespace: UNLISTED_NAMESPACE },
+        { spec: { keyType: 'ed25519' } },
+      );
       const lasting = { id: STRANGER, ending: "Delete the stranger's KeyPair", undo: () => user.delete(resource) };
-      simulation.toggle(lasting, 'A namespace that is not listed asks for a key of the default user', () => user.apply(resource));
+      simulation.toggle(lasting, 'A namespace that is not listed asks for a key of the default user', () =>
+        user.apply(resource),
+      );
     },
   },
 };

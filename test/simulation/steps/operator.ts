@@ -18,7 +18,9 @@ function release(simulation: Simulation, variant: number, isRebuild: boolean): v
   const [fate, note] = choose(Object.entries(FATES), variant) ?? [];
   const tag = `r${operators.releases.length}-${fate ?? ''}`;
   const next = { tag, passesFor: isRebuild ? (operators.release.passesFor ?? operators.release.tag) : undefined };
-  simulation.tell(`${isRebuild ? 'Deploy another build of the same version,' : 'Upgrade the operator to'} ${tag}${note ?? ''}`);
+  simulation.tell(
+    `${isRebuild ? 'Deploy another build of the same version,' : 'Upgrade the operator to'} ${tag}${note ?? ''}`,
+  );
   operators.releases.push(next);
   if (isStopped(simulation)) operators.release = next;
   else operators.start(next);

@@ -16,7 +16,10 @@ export const RESOURCE_STEPS: Steps = {
   edit: {
     weight: 3,
     take(simulation, member, variant) {
-      const edit = choose(simulation.fleet.edits.filter(({ isWrong }) => !isWrong), variant);
+      const edit = choose(
+        simulation.fleet.edits.filter(({ isWrong }) => !isWrong),
+        variant,
+      );
       if (!edit) return;
       simulation.tell(`${member.edits.includes(edit) ? 'Undo the edit of' : 'Edit'} ${member.name}: ${edit.title}`);
       toggleEdit(simulation, member, edit);
@@ -26,7 +29,10 @@ export const RESOURCE_STEPS: Steps = {
   wrongEdit: {
     weight: 2,
     take(simulation, member, variant) {
-      const edit = choose(simulation.fleet.edits.filter(({ isWrong }) => isWrong), variant);
+      const edit = choose(
+        simulation.fleet.edits.filter(({ isWrong }) => isWrong),
+        variant,
+      );
       if (!edit) return;
       const what = `${member.name}: ${edit.title}`;
       const toggle = (): void => toggleEdit(simulation, member, edit);
@@ -50,13 +56,20 @@ export const RESOURCE_STEPS: Steps = {
       const annotate = (value: string | null) => (): void => {
         for (const one of members) user.annotate(one, 'paused', value);
       };
-      simulation.toggle({ id: `pause ${who}`, ending: `Resume ${who}`, undo: annotate(null) }, `Pause ${who}`, annotate('true'));
+      simulation.toggle(
+        { id: `pause ${who}`, ending: `Resume ${who}`, undo: annotate(null) },
+        `Pause ${who}`,
+        annotate('true'),
+      );
     },
   },
 
   editAll: {
     take(simulation, _, variant) {
-      const edit = choose(simulation.fleet.edits.filter(({ isWrong }) => !isWrong), variant);
+      const edit = choose(
+        simulation.fleet.edits.filter(({ isWrong }) => !isWrong),
+        variant,
+      );
       if (!edit) return;
       simulation.tell(`Make or undo this edit of every resource: ${edit.title}`);
       for (const member of simulation.user.living) toggleEdit(simulation, member, edit);

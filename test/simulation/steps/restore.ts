@@ -17,7 +17,11 @@ function asRestored({ status, metadata, ...body }: Manifest, namespace: string):
   return asManifest({ ...body, metadata: moved });
 }
 
-async function restore(simulation: Simulation, variant: number, how: { moves?: boolean; losesSecret?: boolean }): Promise<void> {
+async function restore(
+  simulation: Simulation,
+  variant: number,
+  how: { moves?: boolean; losesSecret?: boolean },
+): Promise<void> {
   const { server, user, api, clock, fleet } = simulation;
   // A backup of a moment when the operator is midway is not tried.
   if (!(await simulation.settle()) || server.list().some(({ metadata }) => metadata.deletionTimestamp)) return;
@@ -27,7 +31,12 @@ async function restore(simulation: Simulation, variant: number, how: { moves?: b
   const doomed = server.list().filter((object) => (object.metadata.namespace ?? (isResource(object) && from)) === from);
   const isKept = (object: Manifest): boolean =>
     isResource(object) || ['Secret', 'ConfigMap'].includes(object.kind) || user.inputs.has(idOf(object));
-  const lost = how.losesSecret ? choose(doomed.filter(({ kind }) => kind === 'Secret'), variant) : undefined;
+  const lost = how.losesSecret
+    ? choose(
+        doomed.filter(({ kind }) => kind === 'Secret'),
+        variant,
+      )
+    : undefined;
 
   const order = choose(ORDERS, variant);
   const gap = (choose([0, 1, 20], Math.floor(variant / 3)) ?? 0) * SECOND;
@@ -35,9 +44,15 @@ async function restore(simulation: Simulation, variant: number, how: { moves?: b
   const [resources, others] = [backup.filter(isResource), backup.filter((object) => !isResource(object))];
   const half = backup.length >> 1;
   const batches =
-    order === 'in a random order' ? [backup.slice(0, half), backup.slice(half)] : order === 'resources first' ? [resources, others] : [others, resources];
+    order === 'in a random order'
+      ? [backup.slice(0, half), backup.slice(half)]
+      : order === 'resources first'
+        ? [resources, others]
+        : [others, resources];
   const but = lost ? `, without ${titleOf(lost)}` : '';
-  simulation.tell(`Lose the namespace, and restore it${to === from ? '' : ` as ${to}`}${but}: ${order ?? ''}, the rest ${gap / SECOND} s later`);
+  simulation.tell(
+    `Lose the namespace, and restore it${to === from ? '' : ` as ${to}`}${but}: ${order ?? ''}, the rest ${gap / SECOND} s later`,
+  );
 
   const disaster = new Actor(server, DISASTER);
   for (const object of [...doomed.filter(isResource), ...doomed.filter((one) => !isResource(one))]) {
@@ -74,9 +89,13 @@ function adopt({ server, user, api }: Simulation, restored: Manifest): void {
   const member = user.members.find(({ name }) => restored.kind === api.kind && name === restored.metadata.name);
   const entries = server.current(restored)?.metadata.managedFields;
   if (!member || !entries) return;
-  const managedFields = entries.map((entry) => ({ ...entry, fieldsV1: { 'f:metadata': { 'f:annotations': entry.fieldsV1?.['f:metadata']?.['f:annotations'] ?? {} } } }));
+  const managedFields = entries.map((entry) => ({
+    ...entry,
+    fieldsV1: { 'f:metadata': { 'f:annotations': entry.fieldsV1?.['f:metadata']?.['f:annotations'] ?? {} } },
+  }));
   user.sync(member);
-  const applied = server.current(restored)?.metadata.managedFields?.filter(({ operation }) => operation === 'Apply') ?? [];
+  const applied =
+    server.current(restored)?.metadata.managedFields?.filter(({ operation }) => operation === 'Apply') ?? [];
   user.patch(restored, { metadata: { managedFields: [...applied, ...managedFields] } });
 }
 

@@ -16,7 +16,12 @@ export type Steps = Readonly<Record<string, Step>>;
 export const WITH_PODS = ['interconnect', 'contrail-provisioner', 'ocm-agent', 'console-plugin'];
 
 export function inWords(milliseconds: number): string {
-  const units = [[DAY, 'days'], [HOUR, 'h'], [MINUTE, 'min'], [SECOND, 's']] as const;
+  const units = [
+    [DAY, 'days'],
+    [HOUR, 'h'],
+    [MINUTE, 'min'],
+    [SECOND, 's'],
+  ] as const;
   const [size, unit] = units.find(([one]) => milliseconds >= 2 * one) ?? [1, 'ms'];
   return `${Math.round(milliseconds / size)} ${unit}`;
 }
