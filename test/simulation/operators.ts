@@ -5,7 +5,7 @@ import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { checkFlags, readFlags } from '../../libs/runtime/src/cli/flags.ts';
 import { loopSettings } from '../../libs/runtime/src/cli/loop-settings.ts';
-import { childFlags, clusterFlags, serveFlags } from '../../libs/runtime/src/cli/settings.ts';
+import { childFlags, clusterFlags, serveFlags, type Settings } from '../../libs/runtime/src/cli/settings.ts';
 import { Manager } from '../../libs/runtime/src/loop/process/manager.ts';
 import { Telemetry } from '../../libs/runtime/src/loop/process/telemetry.ts';
 import { SECOND } from './objects.ts';
@@ -30,6 +30,18 @@ export interface Release {
 export const tagIn = (value: unknown): string | undefined =>
   /r\d+-(good|broken|flaky)/.exec(JSON.stringify(value))?.[0];
 
+function commandLine(
+  { fleet, setup }: Simulation,
+  tag: string,
+  selector: string | undefined,
+): { flags: unknown; settings: Settings } {
+  const args = [...fleet.flags(tag), `--staged-restarts-at-once=${setup.atOnce}`];
+  if (selector) args.push(`--watch-label-selector=${selector}`);
+  const given = readFlags([fleet.operator.flags, childFlags, clusterFlags, serveFlags], args, {});
+  const common = { ...checkFlags(childFlags, given), ...checkFlags(clusterFlags, given) };
+  return { flags: checkFlags(fleet.operator.flags, given), settings: { ...common, ...checkFlags(serveFlags, given) } };
+}
+
 class OperatorProcess {
   isAlive = true;
   leads = false;
@@ -42,15 +54,8 @@ class OperatorProcess {
     const { server, network, clock, fleet, setup, operatorName: fieldManager } = simulation;
     const { operator } = fleet;
     const { registry } = this;
-    const parse = (tag: string) => {
-      const args = [...fleet.flags(tag), `--staged-restarts-at-once=${setup.atOnce}`];
-      if (selector) args.push(`--watch-label-selector=${selector}`);
-      const given = readFlags([operator.flags, childFlags, clusterFlags, serveFlags], args, {});
-      const common = { ...checkFlags(childFlags, given), ...checkFlags(clusterFlags, given) };
-      return { flags: checkFlags(operator.flags, given), settings: { ...common, ...checkFlags(serveFlags, given) } };
-    };
-    const { flags, settings } = parse(release.tag);
-    const declared = release.passesFor ? parse(release.passesFor) : { flags, settings };
+    const { flags, settings } = commandLine(simulation, release.tag, selector);
+    const declared = release.passesFor ? commandLine(simulation, release.passesFor, selector) : { flags, settings };
 
     const client = clientOf(server, network, fieldManager, kill);
     const events = new EventRecorder({ client, controller: fieldManager, instance: 'pod', onError: () => undefined });
@@ -66,6 +71,7 @@ class OperatorProcess {
       fieldManager,
       controllers: operator.controllers(flags, { registry }),
       listener: telemetry,
+      schemaOf: (kind) => client.schemaOf(kind),
       limits: setup.smallCache ? SMALL_LIMITS : LIMITS,
       ...loopSettings(settings, flags),
       settings: loopSettings(declared.settings, declared.flags).settings,

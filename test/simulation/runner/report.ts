@@ -1,9 +1,10 @@
+import { isList } from '@flotilla/json';
 import type { Job, Result } from './job.ts';
 
 /** A failure's story, with the command that repeats it. */
 export function describeFailure({ seed, failure }: Result, selection: Job['selection']): string {
   const options = Object.entries(selection).flatMap(([name, values]) =>
-    values?.length ? ` --${name} ${values.join(',')}` : [],
+    isList(values) ? ` --${name} ${values.join(',')}` : [],
   );
   return `${failure?.story ?? ''}\nTo repeat it: npm run test:simulation -- --seed ${seed} --count 1${options.join('')}\n`;
 }

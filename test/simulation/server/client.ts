@@ -1,5 +1,5 @@
 import { ApiError, hasCode } from '@flotilla/kube-client';
-import type { Client, KindInfo, Obj, Ref, WriteOptions } from '@flotilla/kube-client';
+import type { ConnectedClient, KindInfo, Obj, Ref, WriteOptions } from '@flotilla/kube-client';
 import { asManifest, idOf, listAt, fieldsAt, type Manifest } from '../objects.ts';
 import type { ApiServer, Write } from './api-server.ts';
 import type { Network } from './network.ts';
@@ -15,7 +15,12 @@ function named({ kind, name, namespace }: Ref, preconditions?: object): Manifest
 }
 
 /** The client of one operator process. `kill` ends that process. */
-export function clientOf(server: ApiServer, network: Network, actor: string, kill: () => void): Client {
+export function clientOf(
+  server: ApiServer,
+  network: Network,
+  actor: string,
+  kill: () => void,
+): Omit<ConnectedClient, 'close'> {
   const discovered = new Map<string, { kinds: string; times: number }>();
 
   const read = <T>(kind: KindInfo, handle: () => T): Promise<T> =>
@@ -55,6 +60,7 @@ export function clientOf(server: ApiServer, network: Network, actor: string, kil
         return { items, resourceVersion: String(server.version) };
       }),
 
+    schemaOf: (kind) => read(kind, () => fieldsAt(server.kinds.get(kind.kind), 'schema')),
     watch: (query, options) => watch(server, network, query, options),
     create: store('create'),
     update: store('update'),
