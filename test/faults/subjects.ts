@@ -17,8 +17,12 @@ const secret = (name: string, stringData: Record<string, string>, namespace?: st
   Secret.of({ metadata: { name, namespace }, stringData });
 
 function mountedSecrets(workload: Obj): (readonly ['Secret', string])[] {
-  const volumes = valueAt(workload, ['spec', 'template', 'spec', 'volumes']);
-  const names = (isList(volumes) ? volumes : []).map((volume) => valueAt(volume, ['secret', 'secretName']));
+  const listAt = (value: unknown, path: readonly string[]): readonly unknown[] =>
+    [valueAt(value, path)].filter(isList).flat();
+  const names = listAt(workload, ['spec', 'template', 'spec', 'volumes']).flatMap((volume) => [
+    valueAt(volume, ['secret', 'secretName']),
+    ...listAt(volume, ['projected', 'sources']).map((source) => valueAt(source, ['secret', 'name'])),
+  ]);
   return [...new Set(names.filter((name) => typeof name === 'string'))].sort().map((name) => ['Secret', name]);
 }
 
@@ -60,15 +64,25 @@ export const SUBJECTS: readonly Subject[] = [
         { port: 8080, http: true, expose: true },
       ],
       connectors: [
-        { host: 'broker', port: 5672, saslUsername: 'router', saslPasswordSecret: { name: 'broker', key: 'password' } },
+        {
+          host: 'broker',
+          port: 5672,
+          saslUsername: 'router',
+          saslPasswordSecret: { name: 'broker', key: 'password' },
+          allowPlaintextPassword: true,
+        },
       ],
     },
     second: {
       deploymentPlan: { placement: 'Every' },
       listeners: [{ port: 5671, sslProfile: 'default' }, { port: 5672 }],
     },
-    // With it, a mesh that has Routes keeps them, where a fresh one gets Ingresses.
-    pinned: ['ingressClassName'],
+    pinned: [
+      // With it, a mesh that has Routes keeps them, where a fresh one gets Ingresses.
+      'ingressClassName',
+      // A fresh mesh generates the Secret that it names, where one that has a workload waits for it.
+      'users',
+    ],
     // The API server keeps a Service's policy when a write leaves it out.
     kept: ['ipFamilyPolicy'],
     counters: ['revNumber'],
