@@ -119,7 +119,8 @@ describe('with the operators running', () => {
     const stringData = { password: MARKER, 'clouds.yaml': MARKER, access_token: MARKER };
     await cluster.in('vault').apply(Secret.of({ metadata: { name: 'admin' }, stringData }));
     const tenant = cluster.in('tenant');
-    const login = { saslUsername: 'a', saslPasswordSecret: { name: 'admin', key: 'password' } };
+    const saslPasswordSecret = { name: 'admin', key: 'password' };
+    const login = { saslUsername: 'a', saslPasswordSecret, allowPlaintextPassword: true };
     const provisioner = (keystoneSecretName: string) => ({
       serviceConfiguration: {
         containers: { provisioner: { image: 'provisioner' } },

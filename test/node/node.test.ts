@@ -15,6 +15,7 @@ const [OPERATORS, MIRROR] = [`${REGISTRY}/team`, `${REGISTRY}/mirror`];
 const NEXT = '99.0.0';
 /** The mirror has the router image under the first of these tags, and not under the second. */
 const [GOOD_TAG, BAD_TAG] = ['next', 'mistyped'];
+const SOAK_SECONDS = 3;
 const OCM = 'openshift-ocm-agent-operator';
 const operators = chooseOperators();
 const packages = scratchFolder();
@@ -26,7 +27,7 @@ const kubectl = (line: string) => run('kubectl', words(line));
 const helm = (line: string) => run('helm', [...words(line), '--namespace=flotilla'], { cwd: root });
 const npm = (line: string, env = {}) => run('npm', words(`run ${line}`), { cwd: root, env });
 const registries = `--set global.operatorRegistry=${OPERATORS},global.imageRegistry=${MIRROR}`;
-const umbrellaValues = `${registries} --set interconnect.replicaCount=2`;
+const umbrellaValues = `${registries} --set interconnect.replicaCount=2,interconnect.stagedRestarts.soakSeconds=${SOAK_SECONDS}`;
 
 const operatorPods = async () => (await cluster.list(Pod)).filter(({ metadata }) => !metadata.deletionTimestamp);
 const readyOf = (resource) => cluster.in(resource.metadata.namespace ?? '').condition(resource, resource.metadata.name);
@@ -267,7 +268,7 @@ describe('a new default image for four meshes', () => {
     await expect.poll(workloadPods).toEqual(before);
   });
 
-  test('that works reaches the others only after the first pod is ready', async () => {
+  test('that works reaches the others only after the first pod has stayed ready', async () => {
     await upgradeTo(GOOD_TAG);
     await expect.poll(() => meshesOn(GOOD_TAG)).toHaveLength(names.length);
     await untilAllReady();
@@ -277,7 +278,8 @@ describe('a new default image for four meshes', () => {
       .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp));
     const readyAt = Date.parse(first.status.conditions.find(({ type }) => type === 'Ready').lastTransitionTime);
     expect(others).toHaveLength(names.length - 1);
-    for (const { metadata } of others) expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThanOrEqual(readyAt);
+    for (const { metadata } of others)
+      expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThanOrEqual(readyAt + SOAK_SECONDS * 1000);
     await expect
       .poll(async () => (await workloadPods()).some(({ deletionTimestamp }) => deletionTimestamp))
       .toBe(false);

@@ -53,8 +53,9 @@ afterAll(async () => {
   await (await cloud)?.stop();
 });
 
+const flagsOf = (name) => (name === 'openstack-keypair' ? ['--allowed-hosts=127.0.0.1'] : []);
 const diff = async (name, args = [], input = undefined) =>
-  attempt(process.execPath, [await bundles.get(name), 'diff', ...args], { env: cluster.env, input });
+  attempt(process.execPath, [await bundles.get(name), 'diff', ...flagsOf(name), ...args], { env: cluster.env, input });
 const as = (credentials) => `--kubeconfig=${cluster.writeFile('kubeconfig', kubeconfigText(credentials, 'default'))}`;
 const headings = (text) => Array.from(text.matchAll(/^# (\w+ \w+ [^\s,]+)(?:$| \(for|, because)/gm), ([, one]) => one);
 
@@ -109,7 +110,7 @@ async function tellsTheTruth(
   expect(writes.filter(({ uri }) => !uri.includes('dryRun=All'))).toEqual([]);
   await meanwhile();
 
-  const operator = await cluster.startOperator(name);
+  const operator = await cluster.startOperator(name, { args: flagsOf(name) });
   try {
     await operator.settled(500);
     await eventually(async () => expect(await diff(name, [account])).toMatchObject(NO_CHANGES));
