@@ -117,7 +117,7 @@ const field = (root: string, name: string, unset: string): string =>
 const unchanged = (name: string, unset: string): string =>
   `${field('self', name, unset)} == ${field('oldSelf', name, unset)}`;
 
-export const KeyPair = defineApi({
+const api = defineApi({
   apiVersion: 'kupenstack.io/v1alpha1',
   kind: 'KeyPair',
   plural: 'keypairs',
@@ -142,6 +142,8 @@ export const KeyPair = defineApi({
     { name: 'KEYPAIR', type: 'string', jsonPath: '.status.keyPairName', priority: 1 },
   ],
 });
+
+export const KeyPair = { ...api, summarize: (keyPair: Obj): Obj => keyPair };
 
 export type Spec = z.infer<typeof spec>;
 export type Status = z.infer<typeof status>;

@@ -232,20 +232,28 @@ describe('reads without data', () => {
     await expect(peek(undefined)).rejects.toThrow(ReadLimitExceeded);
   });
 
-  test('listBy reads only the matches, parses the rest once for each version, and finds those without room', async () => {
+  test('listBy finds every match, however large, fetches none, and is woken by matches alone', async () => {
     const host = (key, hostname, kib) => make(Pod, key, { spec: { hostname, subdomain: 'x'.repeat(kib * KIB) } });
-    const objects = [host('a/one', 'this', 1), host('b/large', 'this', 600), host('b/other', 'that', 600)];
-    objects.push(...many(100, (index) => host(`a/other${index}`, 'that', 25)));
-    const { cache, storeOf } = await rig([{ kind: Pod }], objects);
-    const field = vi.fn(({ spec }) => spec.hostname);
-    const find = () => reconcile(readerIn('b'), (reader) => namesOf(cache.listBy(reader, Pod, field, 'this')));
-    expect(await find()).toEqual(['a/one', 'b/large']);
+    const objects = [host('b/other', 'that', 1), ...many(40, (index) => host(`a/large${index}`, 'this', 200))];
+    const kind = {
+      ...Pod,
+      summarize: ({ metadata: { namespace, name }, spec }) => ({ metadata: { namespace, name }, host: spec.hostname }),
+    };
+    const { cache, storeOf } = await rig([{ kind }], objects);
+    const reader = new Reader(vi.fn(), 'b');
+    const field = ({ host }) => host;
+    await reconcile(reader, () => cache.listBy(reader, kind, field, 'this'));
+    expect(storeOf(kind).size).toBeLessThan(40);
+    expect(cache.listBy(reader, kind, field, 'this')).toHaveLength(40);
 
-    field.mockClear();
-    storeOf(Pod).changed({ type: 'MODIFIED', object: host('a/other7', 'this', 1) });
-    expect(await find()).toEqual(['a/one', 'a/other7', 'b/large']);
-    expect(new Set(namesOf(field.mock.calls.flat()))).toEqual(new Set(['a/one', 'a/other7', 'b/large', 'b/other']));
-    await expect(reconcile(readerIn('b'), (reader) => cache.list(reader, Pod, {}))).rejects.toThrow(ReadLimitExceeded);
+    reader.wake.mockClear();
+    storeOf(kind).changed({ type: 'MODIFIED', object: host('b/other', 'third', 1) });
+    storeOf(kind).changed({ type: 'MODIFIED', object: host('a/large1', 'this', 300) });
+    expect(reader.wake).not.toHaveBeenCalled();
+    storeOf(kind).changed({ type: 'MODIFIED', object: host('a/large2', 'that', 300) });
+    storeOf(kind).changed({ type: 'DELETED', object: host('a/large3', 'this', 1) });
+    expect(reader.wake).toHaveBeenCalledTimes(2);
+    expect(cache.listBy(reader, kind, field, 'this')).toHaveLength(38);
   });
 
   test("the digest of peeked objects is release 1's, keeps no data, and is fetched again only after a change", async () => {

@@ -2,7 +2,6 @@
 import { hasCode, hasLabels, refOf, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import { digestOf, type Digests } from './digest.ts';
 import { NAME_ONLY, parse, type Entry } from './entry.ts';
-import { FieldIndex, type Field } from './field-index.ts';
 import type { Where } from './label-index.ts';
 import { LARGE_OBJECT, limitsFor, type Limits } from './limits.ts';
 import { Loader } from './loader.ts';
@@ -11,6 +10,7 @@ import { holds, isWithin, keyOf, kindId, parseKey, type Scope } from './scope.ts
 import { findStale } from './stale.ts';
 import type { Store } from './store.ts';
 import type { Reader } from './subscriptions.ts';
+import type { Field } from './summaries.ts';
 import { Watches, type WatchOptions } from './watches.ts';
 
 /** Nothing is requested until `start` or the first read. */
@@ -31,7 +31,6 @@ export class Cache {
   readonly #options: CacheOptions;
   readonly #limits: Limits;
   readonly #loader: Loader;
-  readonly #fields = new FieldIndex();
 
   constructor(options: CacheOptions) {
     this.#options = options;
@@ -130,10 +129,14 @@ export class Cache {
     return this.#list(reader, kind, where, false, mayMatch).map(metadataOf);
   }
 
-  /** Like `list` across namespaces, for the objects whose field has this value. The others count against no limit. */
+  /**
+   * The summaries, in all namespaces and in no order, whose field has this value. It misses only until the first list.
+   * A namespace that has become forbidden answers as it was last seen.
+   */
   listBy(reader: Reader, kind: KindInfo, field: Field, value: string): Obj[] {
-    const candidates = this.#list(reader, kind, {}, true, this.#fields.mayMatch(field, value));
-    return candidates.filter((object) => field(object) === value);
+    const stores = this.isAvailable(reader, kind) ? storesForList(this.watches, kind, {}) : [];
+    syncedStores(this.watches, stores, reader);
+    return stores.flatMap(({ summaries }) => summaries.find(reader, field, value));
   }
 
   /**

@@ -8,6 +8,7 @@ import type { Where } from './label-index.ts';
 import { keyOf, kindId, type Scope } from './scope.ts';
 import type { Sink } from './sink.ts';
 import { Publisher, type Reader } from './subscriptions.ts';
+import { Summaries } from './summaries.ts';
 import { trim } from './trim.ts';
 
 /** How a store tells our objects from everyone else's. Anyone can forge the marks, so they grant no memory. */
@@ -52,6 +53,7 @@ const LONGEST_OWNER = 512;
 export class Store implements Sink {
   readonly scope: Scope;
   readonly firstList = new FirstAnswer();
+  readonly summaries: Summaries;
   /** When the watch last showed a sign of life, on the monotonic clock. */
   lastSeen = performance.now();
 
@@ -69,6 +71,7 @@ export class Store implements Sink {
 
   constructor(scope: Scope, options: StoreOptions) {
     this.scope = scope;
+    this.summaries = new Summaries(scope.kind);
     this.#options = options;
     this.#entries = new Entries(options.budget);
   }
@@ -230,6 +233,7 @@ export class Store implements Sink {
     const old = this.entry(key);
     if (!old && !object) return;
     this.#unconfirmed?.delete(key);
+    this.summaries.set(key, object);
     const lists = this.#entries.set(key, object ? this.#choices(key, object, hasBody) : [], object);
     const entry = this.entry(key);
     if (old && entry && this.#readsTheSame(old, entry)) return;

@@ -9,6 +9,11 @@ export interface KindInfo {
   readonly metadataOnly?: boolean;
   /** Set by `pick`: the only paths that a cache keeps, beside identity, labels and owners. */
   readonly fields?: readonly string[];
+  /**
+   * What `listBy` finds in place of an object. A cache keeps it for every object, outside its budgets, so its size must
+   * have a bound whatever the object holds. It must be pure, and must not throw. Not for a `metadataOnly` kind.
+   */
+  readonly summarize?: (object: Obj) => Obj;
 }
 
 type Head<Path> = Path extends `${infer First}.${string}` ? First : Path;
