@@ -3,12 +3,13 @@ import dns from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, isIP } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
 import { Compute } from 'openstack-client-ts';
 import { expect, onTestFinished, test, vi } from 'vitest';
 
-const JUDGED = '127.0.0.2';
+const hasIpv6 = Object.values(networkInterfaces()).some((infos) => infos.some(({ address }) => address === '::1'));
 const validity = { notBefore: new Date(Date.now() - 60_000), notAfter: new Date(Date.now() + 3_600_000) };
 const ca = await issueCa({ commonName: 'test', ...validity });
 const names = { commonName: 'cloud', dnsNames: ['localhost'], ipAddresses: [], usages: ['server auth'] };
@@ -20,13 +21,18 @@ async function listen(server, address) {
   return server.address().port;
 }
 
-test.each([
-  ['http', 'directly', ['keystone localhost']],
-  ['https', 'directly', ['keystone localhost']],
-  ['http', 'by proxy', [`proxy http://${JUDGED}/v3/auth/tokens`]],
-  ['https', 'by proxy', [`tunnel ${JUDGED}`, 'keystone localhost']],
-])('%s %s', async (scheme, way, expected) => {
-  const lookup = vi.spyOn(dns, 'lookup').mockResolvedValue([{ address: JUDGED, family: 4 }]);
+test.each(
+  [
+    ['http', 'directly', '127.0.0.2', ['keystone localhost']],
+    ['https', 'directly', '127.0.0.2', ['keystone localhost']],
+    ['http', 'by proxy', '127.0.0.2', ['proxy http://127.0.0.2/v3/auth/tokens']],
+    ['https', 'by proxy', '127.0.0.2', ['tunnel 127.0.0.2', 'keystone localhost']],
+    ['https', 'directly', '::1', ['keystone localhost']],
+    ['http', 'by proxy', '::1', ['proxy http://[::1]/v3/auth/tokens']],
+    ['https', 'by proxy', '::1', ['tunnel [::1]', 'keystone localhost']],
+  ].filter(([, , address]) => hasIpv6 || isIP(address) === 4),
+)('%s %s to %s', async (scheme, way, judged, expected) => {
+  const lookup = vi.spyOn(dns, 'lookup').mockResolvedValue([{ address: judged, family: isIP(judged) }]);
   onTestFinished(() => lookup.mockRestore());
   const seen = [];
   const refuse = (note) => (request, response) => {
@@ -35,10 +41,10 @@ test.each([
   };
   const keystone = refuse(({ headers }) => `keystone ${headers.host}`);
   const tls = { cert: leaf.certificate, key: leaf.key };
-  const port = await listen(scheme === 'https' ? createTlsServer(tls, keystone) : createServer(keystone), JUDGED);
+  const port = await listen(scheme === 'https' ? createTlsServer(tls, keystone) : createServer(keystone), judged);
   const proxy = createServer(refuse(({ url }) => `proxy ${url}`)).on('connect', ({ url }, socket) => {
     seen.push(`tunnel ${url}`);
-    const upstream = connect(port, JUDGED, () => {
+    const upstream = connect(port, judged, () => {
       socket.write('HTTP/1.1 200 OK\r\n\r\n');
       socket.pipe(upstream).pipe(socket);
     });
@@ -56,7 +62,11 @@ test.each([
   const logIn = (...allowedHosts) => new Compute(cloud, { allowedHosts, proxyEnv }).identity();
 
   await expect(logIn('@public', '127.0.0.1')).rejects.toThrow('is not in allowedHosts');
+  lookup.mockRejectedValueOnce(Object.assign(new Error(), { code: 'ENOTFOUND' }));
+  await expect(logIn('@public')).rejects.toThrow(
+    way === 'by proxy' ? 'is not in allowedHosts, and cannot be resolved (ENOTFOUND)' : 'cannot be reached (ENOTFOUND)',
+  );
   expect(seen).toEqual([]);
-  await expect(logIn(JUDGED)).rejects.toThrow('refused the credentials');
+  await expect(logIn(judged)).rejects.toThrow('refused the credentials');
   expect(seen.map((line) => line.replace(`:${port}`, ''))).toEqual(expected);
 });

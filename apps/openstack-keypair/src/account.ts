@@ -11,6 +11,7 @@ import {
 } from 'openstack-client-ts';
 import { keyOf, type Clouds, type TenantCredentials } from './clouds.ts';
 import { accessOf, notListed, type Referrer } from './default-user.ts';
+import { DEFAULT_HOSTS } from './tenant-hosts.ts';
 
 /** The part of a listing that says whose it is. No keypair has this name. */
 const IDENTITY = '';
@@ -72,7 +73,7 @@ export function problemOf(error: Error, { title }: Account): Problem {
   if (!(error instanceof OpenStackError)) return waiting('CloudUnavailable', `${title}: the request did not finish`);
   const remedy =
     error instanceof HostNotAllowedError
-      ? '. An administrator can add it to the chart value openstack.allowedHosts'
+      ? `. An administrator can add it to the chart value openstack.allowedHosts, beside its defaults ${DEFAULT_HOSTS.join(' and ')}`
       : '';
   return waiting(REASONS[error.kind] ?? 'CloudUnavailable', `${title}: ${error.message}${remedy}`);
 }

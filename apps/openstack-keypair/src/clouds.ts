@@ -1,16 +1,10 @@
 // The operator's connections to OpenStack: one for each set of credentials, however many KeyPairs use it.
 import { hash } from '@flotilla/runtime';
-import {
-  Compute,
-  loadCloud,
-  parseCloud,
-  type Cloud,
-  type ConnectionOptions,
-  type HostOptions,
-} from 'openstack-client-ts';
+import { Compute, loadCloud, parseCloud, type Cloud, type ConnectionOptions } from 'openstack-client-ts';
 import { Budget, type Share } from './budget.ts';
 import { LoginBackOff } from './logins.ts';
 import { Recent } from './recent.ts';
+import { tenantHosts } from './tenant-hosts.ts';
 
 export interface Settings {
   readonly pollSeconds: number;
@@ -42,7 +36,6 @@ interface Entry extends Connection {
   readonly share: Share | undefined;
 }
 
-const DEFAULT_CLOUD = '@default-cloud';
 /** Beyond a poll, so that a slow one does not cost a token. */
 const IDLE_MS = 10 * 60_000;
 /** What an object, its strings and its place in an index take beside their text. */
@@ -121,7 +114,7 @@ export class Clouds {
     const login = hash([cloud.authUrl, cloud.credentials]);
     const backOff = this.#backOffs.use(login, () => new LoginBackOff(cloud.credentials, this.#now));
     const compute = new Compute(cloud, {
-      ...(namespace !== undefined && tenantHosts(this.settings)),
+      ...(namespace !== undefined && tenantHosts(this.settings.allowedHosts)),
       onRequest: this.#onRequest,
       aroundLogin: (logIn) => backOff.attempt(logIn),
       reserve: (bytes) => reading?.add(bytes),
@@ -138,14 +131,6 @@ export class Clouds {
     };
     return { compute, keep, login, backOff, share };
   }
-}
-
-/** A list replaces the default, so that it can narrow as well as widen. */
-function tenantHosts({ allowedHosts }: Settings): HostOptions {
-  const entries = allowedHosts.length > 0 ? allowedHosts : [DEFAULT_CLOUD, '@public'];
-  // Default credentials that are missing or unusable name no host.
-  const trustedCloud = (): Promise<Cloud | undefined> => loadCloud().catch(() => undefined);
-  return { allowedHosts: entries, trustedCloud: entries.includes(DEFAULT_CLOUD) ? trustedCloud : undefined };
 }
 
 /** Equal for Secrets of equal content, so that they share a token and a poll. */

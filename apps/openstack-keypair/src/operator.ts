@@ -29,7 +29,12 @@ export const operator = defineOperator({
       .describe("Lets a KeyPair of any other namespace keep the default user's keypair that is in its status."),
     allowedHosts: z
       .array(
-        z.string().regex(/^(@public|@default-cloud|[^@]+)$/, 'the only names with "@" are @public and @default-cloud'),
+        z
+          .string()
+          .regex(
+            /^(@public|@default-cloud|[^@/]+(\/\d+)?)$/,
+            'must be a host or a range of addresses, not a URL; or else @public or @default-cloud',
+          ),
       )
       .default([])
       .describe(

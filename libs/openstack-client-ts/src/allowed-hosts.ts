@@ -16,6 +16,8 @@ export interface HostOptions {
    * Keystone sent. Asked for each request. Its credentials are not used.
    */
   readonly trustedCloud?: () => Promise<Cloud | undefined>;
+  /** Address ranges that `@public` leaves out, such as those of the caller's own network. */
+  readonly internalRanges?: readonly string[];
 }
 
 export interface Target {
@@ -29,7 +31,7 @@ export type Verdict = 'refused' | 'allowed by name' | readonly LookupAddress[];
 
 export async function judgeHost(target: Target, options: HostOptions, signal: AbortSignal): Promise<Verdict> {
   const { url } = target;
-  const { allowedHosts = [], trustedCloud } = options;
+  const { allowedHosts = [], trustedCloud, internalRanges = [] } = options;
   const isOpen = (allowedHosts.length === 0 && !trustedCloud) || allowedHosts.includes('*');
   if (isOpen || allowedHosts.some((entry) => matchesHost(url, entry))) return 'allowed by name';
   const trusted = await trustedCloud?.();
@@ -38,10 +40,11 @@ export async function judgeHost(target: Target, options: HostOptions, signal: Ab
   const entries = allowedHosts.filter((entry) => entry === PUBLIC || isAddressEntry(entry));
   if (entries.length === 0) return 'refused';
   const addresses = await resolve(hostOf(url), signal);
-  const isAllowed = ({ address }: LookupAddress): boolean =>
-    entries.some((entry) =>
-      entry === PUBLIC ? isPublicAddress(address) : matchesHost(withAddress(url, address), entry),
-    );
+  const isAllowed = ({ address }: LookupAddress): boolean => {
+    const isIn = (range: string): boolean => matchesHost(withAddress(url, address), range);
+    const isPublic = isPublicAddress(address) && !internalRanges.some(isIn);
+    return entries.some((entry) => (entry === PUBLIC ? isPublic : isIn(entry)));
+  };
   return addresses.length > 0 && addresses.every(isAllowed) ? addresses : 'refused';
 }
 

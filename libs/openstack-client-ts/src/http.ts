@@ -66,11 +66,8 @@ export async function send(request: Request, cloud: Cloud, options: ConnectionOp
   const started = performance.now();
   let status: number | undefined;
   try {
-    const verdict = await judgeHost({ url, listedBy }, options, signal);
-    if (verdict === 'refused')
-      throw new HostNotAllowedError(`${TITLES[service]}'s host ${url.host.slice(0, 260)} is not in allowedHosts`);
     const proxy = proxyOf(url, proxyEnv);
-    const route: Route = verdict === 'allowed by name' ? { url } : pinned(url, verdict, proxy !== undefined);
+    const route = await routeTo({ url, listedBy }, TITLES[service], proxy !== undefined, options, signal);
     const [{ Agent }, tls] = url.protocol === 'https:' ? [https, tlsOptions(cloud)] : [http, {}];
     const agent = new Agent({ proxyEnv: { http_proxy: proxy, https_proxy: proxy }, timeout: timeoutMs });
     const response = await open(route.url, request, { agent, signal, ...tls, ...route.options });
@@ -86,6 +83,25 @@ export async function send(request: Request, cloud: Cloud, options: ConnectionOp
   } finally {
     options.onRequest?.({ service, method, status, seconds: (performance.now() - started) / 1000 });
   }
+}
+
+async function routeTo(
+  target: Target,
+  title: string,
+  isProxied: boolean,
+  options: HostOptions,
+  signal: AbortSignal,
+): Promise<Route> {
+  const { url } = target;
+  const refusal = `${title}'s host ${url.host.slice(0, 260)} is not in allowedHosts`;
+  const verdict = await judgeHost(target, options, signal).catch((error: unknown) => {
+    // The proxy may know the name, but would dial an address that nobody has judged.
+    if (isProxied && !signal.aborted)
+      throw new HostNotAllowedError(`${refusal}, and cannot be resolved (${codeOf(error)})`);
+    throw error;
+  });
+  if (verdict === 'refused') throw new HostNotAllowedError(refusal);
+  return verdict === 'allowed by name' ? { url } : pinned(url, verdict, isProxied);
 }
 
 /** Gives back all that `work` reserved, however it ends. */
