@@ -721,6 +721,19 @@ describe.skipIf(skip)('the operator', () => {
     await told(ns, /^Deleted/);
   });
 
+  test('a foreground deletion spares the Secret, and deleting the namespace cleans Nova', async () => {
+    const { ns, user, ready } = await tenant('closing');
+    const [{ status }] = await Promise.all(['a', 'b'].map((name) => ready(name, { keyType: 'ed25519' })));
+    const kubectl = (...args) => run('kubectl', ['-n', 'closing', ...args, '--wait=false'], { env: cluster.env });
+    await kubectl('delete', 'keypair', 'a', '--cascade=foreground');
+    await gone(ns, KeyPair, 'a');
+    expect((await ns.get(Secret, status.privateKey.secret)).metadata.deletionTimestamp).toBeUndefined();
+    await kubectl('delete', 'namespace', 'closing');
+    await gone(ns, KeyPair, 'b');
+    await gone(ns, Secret, 'cloud');
+    expect(await user.keys()).toEqual({});
+  });
+
   test('the default credentials are read again, and the keypair follows them to another user', async () => {
     await cluster.apply(manifest('a', { publicKey: A }));
     await reaches(cluster, 'a', 'CredentialsNotFound');

@@ -27,7 +27,7 @@ const keyPair = (spec, status, metadata) => ({
 });
 const named = (name) => ({ annotations: { [ANNOTATION]: name } });
 const recorded = { keyPairName: NAME, publicKey: A };
-const made = { ...recorded, id: 'ana', fingerprint: 'fp', usage: { inUse: false } };
+const made = { ...recorded, id: 'ana', region: 'one', fingerprint: 'fp', usage: { inUse: false } };
 const ready = (spec, status, metadata) => keyPair(spec, { ...made, ...status }, { ...named(NAME), ...metadata });
 const rival = (status) => keyPair({}, status, { name: 'rival', namespace: 'other', uid: 'rival' });
 const ownerReferences = [
@@ -124,11 +124,12 @@ describe('credentials', () => {
 
 // prettier-ignore
 describe('a namespace that is not listed', () => {
-  const unlisted = (nova = { ops: A }, more) => ({ nova, settings: { defaultCredentialsNamespaces: [] }, ...more });
+  const unlisted = (nova = { ops: A }, more) => ({ nova, settings: { defaultCredentialsNamespaces: ['admins'] }, ...more });
+  const noList = { nova: { ops: A }, settings: { defaultCredentialsNamespaces: [] } };
   const ops = (spec, status, metadata) => keyPair({ name: 'ops', ...spec }, { ...made, keyPairName: 'ops', ...status }, { ...named('ops'), generation: 2, ...metadata });
   const marked = { credentials: 'Default' };
-  const wasReady = (observedGeneration, status = 'True') =>
-    ({ conditions: [{ type: 'Ready', status, observedGeneration, reason: 'Any', message: '', lastTransitionTime: deletionTimestamp }] });
+  const wasReady = (observedGeneration, reason = fine, more) =>
+    ({ conditions: [{ type: 'Ready', observedGeneration, reason, ...more }] });
   const refused = { reason: 'CredentialsNotFound', message: expect.stringContaining('openstack.defaultCredentialsNamespaces') };
   const unasked = { ...refused, observed: false };
   const works = { reason: fine, status: marked };
@@ -157,9 +158,16 @@ describe('a namespace that is not listed', () => {
     ['which an outage does not undo', ops({}, wasReady(2)), unlisted({}, { error: new Error() }), { reason: 'CloudUnavailable', status: marked }],
     ['nor its deletion', ops({}, wasReady(2), { deletionTimestamp, generation: 3 }), unlisted(), { call: 'delete keypair ops' }],
     ['but not after an edit that nobody saw', ops({}, wasReady(1)), unlisted(), { ...unasked, status: { credentials: undefined } }],
-    ['nor after one that was refused', ops({}, wasReady(2, 'False')), unlisted(), unasked],
+    ['nor after one that was refused', ops({}, wasReady(2, 'CredentialsNotFound')), noList, unasked],
+    ['nor after one that was paused', ops({}, wasReady(2, 'Paused')), unlisted(), unasked],
+    ['it counts if the upgrade came during an outage', ops({}, wasReady(2, 'CloudUnavailable')), unlisted(), works],
+    ['or during its deletion', ops({}, wasReady(3, 'CloudUnavailable'), { deletionTimestamp, generation: 3 }), unlisted(), { call: 'delete keypair ops' }],
+    ['but not after an edit during its deletion', ops({}, wasReady(3, 'CloudUnavailable'), { deletionTimestamp, generation: 4 }), unlisted(), unasked],
+    ['and without a list, also after a pause', ops({}, wasReady(2, 'Paused')), noList, works],
+    ['or an edit that nobody saw', ops({}, wasReady(1)), noList, works],
+    ['unless an older CRD has dropped the credentials', ops({}, wasReady(2, 'Paused', { observedSpec: { generation: 2, fields: '' } })), noList, unasked],
     ['one that never had a keypair can be deleted', keyPair({ name: 'ops' }, {}, { ...named('ops'), deletionTimestamp }), unlisted(), { reason: fine, observed: false }],
-    ['one that may have had one waits', keyPair({}, recorded, { deletionTimestamp }), unlisted(), unasked],
+    ['one that may have had one waits', keyPair({}, recorded, { deletionTimestamp }), unlisted(), { ...unasked, message: expect.stringMatching(/Namespaces\. .*Retain$/) }],
   ]);
 });
 
@@ -178,6 +186,8 @@ describe('later', () => {
     ['usage is unknown until the servers are listed', keyPair({}, { ...recorded, usage: { inUse: false } }, named(NAME)), { nova, servers: new Error() },
       { status: { id: 'ana', usage: { unknown: true } } }],
     ["and so is another user's", ready({}, { id: 'bob' }), { nova, servers: new Error() }, { status: { id: 'ana', usage: { unknown: true } } }],
+    ["or region's", ready({}, { region: 'two' }), { nova, servers: new Error() }, { status: { region: 'one', usage: { unknown: true } } }],
+    ['an outage keeps what Nova has said', ready(), { nova, servers: new Error() }, { status: { usage: { inUse: false } } }],
     ['an edited annotation is put back', ready({}, {}, named('x')), { nova: { ...nova, x: A } }, { reason: fine, annotates: NAME }],
     ['a deleted keypair is imported again as it was', ready({ publicKey: `${A} new` }), {}, { call: imports(A), status: made }],
     ['a swapped keypair is left alone', ready({ publicKey: B }), { nova: { [NAME]: B } }, { reason: 'Conflict', status: made }],

@@ -40,7 +40,10 @@ export function keyPairController(clouds: Clouds): Controller {
     },
     report(status, conditions, generation, resource: Unparsed) {
       // The conditions that are about to be replaced are evidence for this.
-      const credentials = recordedCredentials({ ...resource, spec: partialSpec(KeyPair, resource), status });
+      const credentials = recordedCredentials(
+        { ...resource, spec: partialSpec(KeyPair, resource), status },
+        clouds.settings,
+      );
       const usage = status.id && status.usage ? status.usage : { unknown: true };
       return withConditions({ ...status, credentials, usage }, conditions, generation);
     },

@@ -6,7 +6,7 @@ import { problemOf, type View } from './account.ts';
 import { annotatedName } from './annotations.ts';
 import { MAX_INSTANCES, type KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf, importCall } from './calls.ts';
-import { specKey, type Claim } from './claim.ts';
+import { isConfirmed, specKey, type Claim } from './claim.ts';
 import { events } from './events.ts';
 import { generatedName } from './names.ts';
 import { sameKey } from './public-key.ts';
@@ -102,7 +102,7 @@ function confirm({ keyPair, claim, account, nova }: Situation, found: Keypair, c
   if ('error' in servers) {
     const forbidden = servers.error instanceof OpenStackError && servers.error.kind === 'unauthorized';
     if (forbidden) return { publish: true, status: { ...status, usage: { unknown: true } }, events: notices };
-    const outdated = formerId === nova.userId ? {} : { usage: { unknown: true } };
+    const outdated = isConfirmed(keyPair, nova) ? {} : { usage: { unknown: true } };
     return {
       publish: true,
       status: { ...status, ...outdated },

@@ -12,12 +12,15 @@ export type Referrer = Obj & {
 /** `recorded keypair` lets a KeyPair keep, replace and delete the keypair in its status, and reach no other. */
 export type Access = 'any keypair' | 'recorded keypair' | 'none';
 
-export function accessOf(keyPair: Referrer, { defaultCredentialsNamespaces, trustStatus }: Settings): Access {
-  const isListed = defaultCredentialsNamespaces.some((entry) => entry === '*' || entry === keyPair.metadata.namespace);
-  if (isListed || keyPair.spec.cloudCredentialsRef) return 'any keypair';
-  if (!trustStatus) return 'none';
+export function accessOf(keyPair: Referrer, settings: Settings): Access {
+  if (keyPair.spec.cloudCredentialsRef || isListed(keyPair, settings)) return 'any keypair';
   const { id, keyPairName, publicKey } = keyPair.status ?? {};
-  return id && keyPairName && publicKey && recordedCredentials(keyPair) === 'Default' ? 'recorded keypair' : 'none';
+  const hasKeypair = id && keyPairName && publicKey && recordedCredentials(keyPair, settings) === 'Default';
+  return hasKeypair && settings.trustStatus ? 'recorded keypair' : 'none';
+}
+
+export function isListed({ metadata }: Obj, { defaultCredentialsNamespaces }: Settings): boolean {
+  return defaultCredentialsNamespaces.some((entry) => entry === '*' || entry === metadata.namespace);
 }
 
 export function notListed({ metadata: { namespace = '' } }: Obj): Problem {
@@ -36,17 +39,34 @@ export function credentialsIn({ spec }: Referrer): Status['credentials'] {
  * The credentials that the status came from. `status.id` cannot tell, since a tenant's own Keystone may report any id.
  * A status that does not say is taken for the default user's only if that cannot hand over someone else's keypair.
  */
-export function recordedCredentials(keyPair: Referrer): Status['credentials'] {
+export function recordedCredentials(keyPair: Referrer, settings: Settings): Status['credentials'] {
   const { credentials, id, keyPairName } = keyPair.status ?? {};
   if (credentials || !id || !keyPairName) return credentials;
-  const isSafe = keyPair.spec.cloudCredentialsRef ?? (keyPairName === generatedName(keyPair) || isOfThisSpec(keyPair));
-  return isSafe ? credentialsIn(keyPair) : undefined;
+  if (keyPair.spec.cloudCredentialsRef) return 'Secret';
+  const isSafe = keyPairName === generatedName(keyPair) || wasAdmitted(keyPair) || wasOpenToAll(keyPair, settings);
+  return isSafe ? 'Default' : undefined;
 }
 
-/** Whether the keypair was recorded or confirmed under the spec as it is now. */
-function isOfThisSpec({ metadata, status }: Referrer): boolean {
+/** The reasons that only a KeyPair which may use its credentials can have. */
+const ADMITTED = new Set<unknown>(['Reconciled', 'CloudUnavailable', 'AuthenticationFailed', 'QuotaExceeded']);
+
+/** Whether the KeyPair has acted as the default user under its spec as it is now. */
+function wasAdmitted(keyPair: Referrer): boolean {
+  const { generation = 1, deletionTimestamp } = keyPair.metadata;
+  const { reason, observedGeneration } = readyOf(keyPair) ?? {};
+  if (generation <= 1 || (observedGeneration === generation && ADMITTED.has(reason))) return true;
   // Deletion raises the generation too.
-  const generation = (metadata.generation ?? 1) - (metadata.deletionTimestamp ? 1 : 0);
-  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
-  return generation <= 1 || (ready?.status === 'True' && ready.observedGeneration === generation);
+  return (
+    !!deletionTimestamp && (generation === 2 || (observedGeneration === generation - 1 && reason === 'Reconciled'))
+  );
+}
+
+/** Before 0.3.0 an empty list admitted every namespace. Only later releases write `observedSpec`, under any CRD. */
+function wasOpenToAll(keyPair: Referrer, { defaultCredentialsNamespaces }: Settings): boolean {
+  const ready = readyOf(keyPair);
+  return defaultCredentialsNamespaces.length === 0 && !ready?.observedSpec && ready?.reason !== 'CredentialsNotFound';
+}
+
+function readyOf({ status }: Referrer): NonNullable<Status['conditions']>[number] | undefined {
+  return status?.conditions?.find(({ type }) => type === 'Ready');
 }

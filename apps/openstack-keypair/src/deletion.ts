@@ -55,6 +55,8 @@ function deleteKeypair(keyPair: Claimant, context: Context, clouds: Clouds): Out
   return { call, ...(failure && failing(failure)) };
 }
 
-function failing(problem: Problem): Outcome<Status> {
+function failing(cause: Problem): Outcome<Status> {
+  const message = `${cause.message}. To let the KeyPair go and leave its keypair in Nova, set spec.deletionPolicy to Retain`;
+  const problem = { ...cause, message };
   return { problems: [problem], events: [events.deleteFailed(problem)] };
 }
