@@ -82,7 +82,12 @@ test.each([
   ['nor one that a webhook took from a new resource', { named: safe, status: {}, wrote: {}, crd: 'current' }, []],
   ['the workload tells of a list', { changed: ['ports'], crd: 'older' }, ['ports[]']],
   ['unless the CRD lacks nothing in it', { changed: ['ports'], crd: 'current' }, []],
-  ['even then, if our status was pruned', { changed: ['ports'], status: {}, crd: 'current' }, ['ports[]']],
+  ['or an edit explains it, as in a diff before an upgrade', { changed: ['ports'], metadata: edited }, []],
+  [
+    'even then, if our status was pruned',
+    { changed: ['ports'], metadata: edited, status: {}, crd: 'current' },
+    ['ports[]'],
+  ],
   ["under the original's CRD from the start, an edit is one", { changed: ['ports'], status: {}, wrote: {} }, []],
   ['but not if that has replaced ours', { changed: ['ports'], status: {}, crd: 'original' }, ['ports[]']],
 ])('%s', (_, input, expected) => {

@@ -92,12 +92,15 @@ function newlyDangling(evidence: Evidence, dangling: readonly paths.Steps[]): st
   });
 }
 
-/** With no record, only the workloads tell what was in a list. They lag behind an edit that left them alone. */
+/**
+ * With no record, only the workloads tell what was in a list. But they lag behind an edit that left them alone, and
+ * before an upgrade every CRD is narrower than ours. So the spec must never have been edited, or our status be pruned too.
+ */
 function prunedLists(evidence: Evidence, fields: readonly string[]): string[] {
   const { resource, known } = evidence;
-  const hadOurCrd =
-    Number(valueAt(resource.status, ['observedGeneration'])) > 0 || danglingIn(resource, 'status').length > 0;
-  return (hadOurCrd ? changedLists(evidence, fields) : []).filter((list) => {
+  const isUnedited = specGeneration(resource) === 1 && valueAt(resource.status, ['observedGeneration']) === 1;
+  const isTelling = isUnedited || danglingIn(resource, 'status').length > 0;
+  return (isTelling ? changedLists(evidence, fields) : []).filter((list) => {
     const steps = paths.stepsOf(list);
     const served = paths.schemaAt(evidence.served(), ['spec', ...steps]);
     return paths.isNarrower(served, paths.schemaAt(known, steps)) || wasStoredPruned(evidence);
