@@ -65,7 +65,7 @@ const spec = z.object({
     "Ports for clients. Default: AMQP on 5672 and Dispatch's web console on 8080, both with a login; with `hardened`, AMQP on 5671 alone.",
   ),
   interRouterListeners: listOf(listener).describe(
-    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672 with a login, or 55671 with `hardened`.',
+    'Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672 with a login, or 55671 with `hardened` or `secureDefaults`.',
   ),
   edgeListeners: listOf(listener).describe(
     'Ports for edge routers. Default for interior routers: 45672 with a login, or 45671 with `hardened`.',
@@ -124,9 +124,13 @@ const status = z.object({
     .optional()
     .describe('The Secret that `users` names, while it is missing.'),
   providedUsers: z
-    .string()
+    .array(z.string())
     .optional()
-    .describe('The Secret that `users` names, if someone else made it. It is then never generated.'),
+    .describe('The users Secrets that someone else has made, or is to make. They are never generated.'),
+  routersHeld: z
+    .boolean()
+    .optional()
+    .describe('The routers keep their pod template, because the new one names something that is missing.'),
   inheritedImage: z
     .string()
     .optional()
@@ -134,7 +138,7 @@ const status = z.object({
   keptOpen: z
     .looseObject({})
     .optional()
-    .describe('The listeners and connectors that stay as they are, until closing them is approved.'),
+    .describe('The listeners that stay as they are until closing them is approved, as a spec would list them.'),
   exposedBy: z.string().optional().describe('The `exposure.kind` in use, if a listener is exposed.'),
   dialledIPs: z
     .record(z.string(), z.string())

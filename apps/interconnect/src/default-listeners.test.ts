@@ -64,9 +64,26 @@ describe("the routers' own login", () => {
   });
 
   it.each([
+    ['quay.io/interconnectedcloud/qdrouterd:1.9.0', 'EXTERNAL'],
+    ['qdrouterd:1.11@sha256:abc', 'EXTERNAL'],
+    ['qdrouterd:1.12.0', undefined],
+    ['qdrouterd:1.100', undefined],
+    ['other/router:1.9.0', undefined],
+  ])('gives way to a certificate if the image cannot use it: %s links by %s', async (image, mechanisms) => {
+    const outcome = await plan({ deploymentPlan: { image, size: 3 }, sslProfiles: SUPPLIED });
+    const listener = portsOf(outcome).find(({ role }) => role === 'inter-router');
+    expect([listener.port, listener.authenticatePeer, listener.saslMechanisms]).toEqual(['55672', 'true', mechanisms]);
+    expect([meshVariables(outcome).length > 0, outcome.status.warnings]).toEqual([!mechanisms, undefined]);
+  });
+
+  it.each([
     [{ users: 'none' }, []],
     [{ deploymentPlan: { role: 'edge' } }, []],
     [{ interRouterListeners: [{ port: 55672 }] }, []],
+    [
+      { interRouterListeners: [{ port: 55672, authenticatePeer: true }], deploymentPlan: { image: 'qdrouterd:1.9.0' } },
+      [],
+    ],
     [{ secureDefaults: true, sslProfiles: SUPPLIED }, []],
     [{ deploymentPlan: { env: [{ name: 'QDROUTERD_AUTO_MESH_SASL_USERNAME', value: 'mine' }] } }, ['mine']],
   ])('is not made for %j', async (spec, variables) => {

@@ -8,6 +8,7 @@ interface Choices {
   readonly secureDefaults?: boolean;
   readonly role: 'interior' | 'edge';
   readonly router: 'qpid-dispatch' | 'skupper-router';
+  readonly image: string;
   readonly hasUsers: boolean;
 }
 
@@ -17,19 +18,22 @@ const HARDENED: DefaultListeners = {
   edge: [{ port: 45671 }],
 };
 const WEB_CONSOLE: Listener = { port: 8080, http: true, metrics: false, authenticatePeer: true };
-const MUTUAL_TLS: Listener = {
-  port: 55671,
+const MUTUAL_TLS: Partial<Listener> = {
   sslProfile: 'inter-router',
   saslMechanisms: 'EXTERNAL',
   authenticatePeer: true,
 };
+
+/** Before 1.12, the image gives a router no password for its peers. Each would turn ready, and run alone. */
+export const takesRouterLogin = (image: string): boolean => !/(^|\/)qdrouterd:1\.(\d|1[01])\b[^/]*$/.test(image);
 
 export function defaultListeners(choices: Choices): DefaultListeners {
   const all = choices.hardened ? HARDENED : withLogins(choices);
   return choices.role === 'interior' ? all : { ...all, 'inter-router': [], edge: [] };
 }
 
-function withLogins({ secureDefaults, router, hasUsers: authenticatePeer }: Choices): DefaultListeners {
+function withLogins(choices: Choices): DefaultListeners {
+  const { secureDefaults, router, hasUsers: authenticatePeer } = choices;
   return {
     client: [
       { port: 5672, authenticatePeer },
@@ -37,9 +41,14 @@ function withLogins({ secureDefaults, router, hasUsers: authenticatePeer }: Choi
       ...(router === 'qpid-dispatch' ? [WEB_CONSOLE] : []),
       ...(secureDefaults ? [{ port: 5671, sslProfile: 'default', authenticatePeer }] : []),
     ],
-    'inter-router': [secureDefaults ? MUTUAL_TLS : { port: 55672, authenticatePeer }],
+    'inter-router': [betweenRouters(choices)],
     edge: [{ port: 45672, authenticatePeer }],
   };
+}
+
+function betweenRouters({ secureDefaults, image, hasUsers }: Choices): Listener {
+  if (secureDefaults) return { port: 55671, ...MUTUAL_TLS };
+  return { port: 55672, ...(hasUsers && !takesRouterLogin(image) ? MUTUAL_TLS : { authenticatePeer: hasUsers }) };
 }
 
 const HARDENED_SETTINGS: Readonly<Record<Link, Partial<Listener>>> = {

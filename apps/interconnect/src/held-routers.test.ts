@@ -44,6 +44,15 @@ it('a mounted Secret that is deleted restarts nothing', async () => {
 });
 
 describe('while the routers are held', () => {
+  it('they stay so through a moment in which none is ready, and until the slip is mended', async () => {
+    const down = objects.map((one) => ({ ...one, status: undefined }));
+    const spec = { ...OPEN_LISTENERS, ...typo };
+    const held = await plan(spec, { objects: down }, (await edit(typo)).status);
+    expect(workloadsOf(held)).toEqual([]);
+    const mended = await plan(spec, { objects: [...down, secret('typo')] }, held.status);
+    expect([workloadsOf(mended), mended.status.routersHeld]).toEqual([['Deployment/mesh'], undefined]);
+  });
+
   it('they can be scaled', async () => {
     const { children } = await edit({ ...typo, deploymentPlan: { size: 3 } });
     expect(children.filter(({ patch }) => patch?.kind === Deployment.kind)).toMatchObject([

@@ -1,7 +1,8 @@
 // Routers that are up keep their pod template while pods of the new one could not start.
 import { waiting, type Applied, type Child, type Context, type Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret, Service, type PodTemplateSpec } from '@flotilla/runtime/kinds';
-import { LINKS } from './entities.ts';
+import type { Status } from './api.ts';
+import { LINKS, LISTENERS } from './entities.ts';
 import type { Exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
 import { Certificate } from './kinds.ts';
@@ -22,6 +23,7 @@ export function holdOf(
   mesh: Mesh,
   template: PodTemplateSpec,
   generated: readonly Applied[],
+  last: Status | undefined,
   context: Context,
 ): Hold | undefined {
   const stored = storedWorkloads(mesh, context);
@@ -30,10 +32,12 @@ export function holdOf(
     generated.some(
       ({ apply }) => apply.metadata.name === name && (Certificate.is(apply) ? Secret.kind : apply.kind) === kind,
     );
+  // A hold outlasts a moment in which no router is ready, as when a node reboots: the old template can start again.
+  const canRun = last?.routersHeld === true || stored.some(isUp);
   const missing = (stored.length > 0 ? referencesOf(template) : []).flatMap((reference) => {
     const isNew = !before.has(idOf(reference));
     // A template that named the Secret of `users` would make it count as deleted, and so as one to generate.
-    const matters = stored.some(isUp) || (isNew && reference.name === mesh.spec.users);
+    const matters = canRun || (isNew && reference.name === mesh.spec.users);
     const problem = matters ? whyMissing(reference, isNew, context) : undefined;
     return problem ? [{ reference, problem }] : [];
   });
@@ -73,7 +77,7 @@ export function heldPolicy(mesh: Mesh, context: Context): Applied[] {
   const isExposed = (port: number): boolean => mesh.listeners.some((one) => one.port === port && one.expose);
   const listeners =
     running &&
-    LINKS.flatMap((link) => running.listeners[link].map(({ port }) => ({ link, port, expose: isExposed(port) })));
+    LINKS.flatMap((link) => running[LISTENERS[link]].map(({ port }) => ({ link, port, expose: isExposed(port) })));
   return networkPolicy(mesh, listeners);
 }
 

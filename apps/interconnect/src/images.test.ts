@@ -2,7 +2,7 @@ import { Deployment } from '@flotilla/runtime/kinds';
 import { runPlan } from '@flotilla/runtime/testing';
 import { describe, expect, it } from 'vitest';
 import { interconnectController } from './controller.ts';
-import { ours, podOf, resource, running } from './fixtures.ts';
+import { entitiesOf, ours, podOf, resource, running, SUPPLIED } from './fixtures.ts';
 import { DEFAULT_IMAGES } from './images.ts';
 
 const [PATCHED, DEFAULT] = ['registry.example/patched:1.19', DEFAULT_IMAGES['qpid-dispatch']];
@@ -61,4 +61,16 @@ it('an image that someone puts into a workload of ours is drift', async () => {
   const objects = running(await planWith({}));
   const { status } = await planWith({ objects });
   expect(await imageWith({ objects: [deployment()], status })).toBe(DEFAULT);
+});
+
+it('an inherited image that takes no login between routers gives them certificates', async () => {
+  const spec = { sslProfiles: SUPPLIED };
+  const outcome = await runPlan(interconnectController(''), {
+    ...resource,
+    spec,
+    status: { inheritedImage: 'qdrouterd:1.9.0' },
+  });
+  expect(entitiesOf(outcome, 'listener')).toContainEqual(
+    expect.objectContaining({ port: '55672', saslMechanisms: 'EXTERNAL' }),
+  );
 });

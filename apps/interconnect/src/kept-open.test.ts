@@ -47,6 +47,12 @@ describe.each([
     'demand a login on ports 5672, 5671 and 45672; remove Ingress mesh-8080 and Ingress mesh-55671.',
   ],
   [
+    'an image that takes no login between routers',
+    { sslProfiles: SUPPLIED, deploymentPlan: { image: 'qdrouterd:1.9.0' } },
+    OPEN_LISTENERS,
+    'demand a login on ports 5672, 55672 and 45672; remove Ingress mesh-8080. Old and new routers do not link',
+  ],
+  [
     'a connector',
     { ...OPEN_LISTENERS, sslProfiles: SUPPLIED, connectors: [broker] },
     { connectors: [{ ...broker, verifyHostname: false }] },
@@ -56,10 +62,11 @@ describe.each([
   const objects = await settled({ ...spec, ...then }, { objects: supplied });
   const waiting = await plan(spec, { objects });
 
-  it('stays as it runs, and says what would close', () => {
+  it('stays as it runs, and says what would close', async () => {
     expect(approvalOf(waiting)).toContain(`The defaults would ${effects}`);
     expect(approvalOf(waiting)).not.toContain('…');
     expect(templateOf(waiting.objects)).toEqual(templateOf(objects));
+    expect(waiting.status.warnings).toEqual((await plan(spec, { objects: supplied })).status.warnings);
     for (const kind of [Service, Ingress])
       expect(waiting.objects.filter(kind.is).map(({ spec }) => spec)).toEqual(
         objects.filter(kind.is).map(({ spec }) => spec),
@@ -126,9 +133,49 @@ describe('while the approval is awaited', async () => {
 
   it('the approval lasts from the restart to the removal of the Ingress', async () => {
     const halfway = [...(await settled({})), objects.find(Ingress.is)];
-    expect(approvalOf(await plan({}, { objects: halfway }))).toContain('remove Ingress');
+    expect(approvalOf(await plan({}, { objects: halfway }, waiting.status))).toContain('remove Ingress');
     expect(approvalOf(await approved({}, halfway, waiting))).toBeUndefined();
   });
+});
+
+it('points to the status if the lists do not fit in the message', async () => {
+  const connectors = [...'abcde'].map((name) => ({ ...broker, host: `${name.repeat(60)}.example.com` }));
+  const unchecked = connectors.map((one) => ({ ...one, verifyHostname: false }));
+  const objects = await settled(
+    { ...OPEN_LISTENERS, sslProfiles: SUPPLIED, connectors: unchecked },
+    { objects: supplied },
+  );
+  const waiting = await plan({ sslProfiles: SUPPLIED, connectors }, { objects });
+  expect(approvalOf(waiting)).toMatch(
+    /and 2 more\..* copy listeners, interRouterListeners and edgeListeners from status.keptOpen\. To go ahead/,
+  );
+  const { unverified: _, ...lists } = waiting.status.keptOpen;
+  const outcome = await plan({ ...lists, sslProfiles: SUPPLIED, connectors: unchecked }, { objects }, waiting.status);
+  expect([approvalOf(outcome), templateOf(outcome.objects)]).toEqual([undefined, templateOf(objects)]);
+});
+
+it('does not stop checking a peer because another connector to it says so', async () => {
+  const connectors = [
+    { ...broker, name: 'lax', verifyHostname: false },
+    { ...broker, name: 'strict' },
+  ];
+  const spec = { sslProfiles: SUPPLIED, connectors };
+  const outcome = await plan(spec, { objects: await settled(spec, { objects: supplied }) }, { workload: {} });
+  expect(approvalOf(outcome)).toBeUndefined();
+  expect(entitiesOf(outcome, 'connector').map(({ verifyHostname }) => verifyHostname)).toEqual(['false', undefined]);
+});
+
+it("asks before it removes a route, though the routers' config stays", async () => {
+  const spec = { ...secure, ...OPEN_LISTENERS, interRouterListeners: undefined };
+  const objects = await settled(
+    { ...spec, interRouterListeners: [{ ...mutual, expose: true }] },
+    { objects: supplied },
+  );
+  expect(approvalOf(await plan(spec, { objects }, { workload: {} }))).toContain(
+    'would remove Ingress mesh-55671. To keep',
+  );
+  // No status has told of this workload, so it has just been made.
+  expect(approvalOf(await plan(spec, { objects }))).toBeUndefined();
 });
 
 it('names a Route too', async () => {

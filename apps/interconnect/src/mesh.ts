@@ -76,8 +76,7 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
   const { duration = '2160h', caDuration = '43800h' } = spec.certificates;
   const { users = `${name}-users` } = spec;
   const hasUsers = !/^(none|false)$/i.test(users);
-  const listeners = listenersOf(spec, defaultListeners({ ...spec, role, router, hasUsers }));
-  const connectors = connectorsOf(spec);
+  const listeners = listenersOf(spec, defaultListeners({ ...spec, role, router, image, hasUsers }));
   return {
     name,
     namespace,
@@ -91,9 +90,7 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
     role,
     livenessPort,
     users: hasUsers ? users : undefined,
-    listeners,
-    connectors,
-    profiles: profilesOf(spec, [...listeners, ...connectors]).map((profile) => withSecrets(profile, name)),
+    ...connections(name, spec, listeners, connectorsOf(spec)),
     addresses: located('addresses', spec.addresses, ADDRESSES),
     autoLinks: located('autoLinks', spec.autoLinks),
     linkRoutes: located('linkRoutes', spec.linkRoutes),
@@ -101,11 +98,22 @@ export function withDefaults({ metadata: { name, namespace = '' }, spec }: Inter
   };
 }
 
+/** With the profiles, since some exist only while a listener or connector names them. */
+export function connections(
+  name: string,
+  spec: Spec,
+  listeners: readonly Listener[],
+  connectors: readonly Connector[],
+): Pick<Mesh, 'listeners' | 'connectors' | 'profiles'> {
+  const profiles = profilesOf(spec, [...listeners, ...connectors]).map((profile) => withSecrets(profile, name));
+  return { listeners, connectors, profiles };
+}
+
 function located<T>(list: keyof Spec, given: readonly T[] | undefined, defaults: readonly T[] = []): (T & Origin)[] {
   return (given ?? defaults).map((item, index) => ({ ...item, field: `spec.${list}[${index}]`, isDefault: !given }));
 }
 
-function listenersOf(spec: Spec, defaults: DefaultListeners): Listener[] {
+export function listenersOf(spec: Spec, defaults: DefaultListeners): Listener[] {
   return LINKS.flatMap((link) =>
     located(LISTENERS[link], spec[LISTENERS[link]], defaults[link]).map((item) => ({
       ...item,
@@ -127,6 +135,9 @@ function connectorsOf(spec: Spec): Connector[] {
 /** The image links a mesh's own routers through the port and profile of this one. */
 export const meshListener = ({ listeners }: Mesh): Listener | undefined =>
   listeners.find(({ link }) => link === 'inter-router');
+
+export const hasSeveralRouters = ({ size, spec }: Mesh): boolean =>
+  size > 1 || spec.deploymentPlan.placement === 'Every';
 
 export const profileOf = ({ profiles }: Mesh, { sslProfile }: Listener | Connector): Profile | undefined =>
   profiles.find(({ name }) => name === sslProfile);

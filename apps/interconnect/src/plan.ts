@@ -6,7 +6,7 @@ import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
 import { heldFront, heldPolicy, heldWorkloads, holdOf } from './held-routers.ts';
 import { inheritedImage, withInherited, type DefaultImages } from './images.ts';
-import { hasSafeDefaults, keptOpen } from './kept-open.ts';
+import { keptOpen, withKeptOpen } from './kept-open.ts';
 import { withDefaults, type Mesh } from './mesh.ts';
 import { taken } from './ownership.ts';
 import { podMonitor } from './pod-monitor.ts';
@@ -24,28 +24,28 @@ import { warnings } from './warnings.ts';
 import { disruptionBudget, storedWorkload, storedWorkloads, workload } from './workload.ts';
 
 export function plan(resource: Interconnect, images: DefaultImages, context: Context): Outcome<Status> {
-  const { metadata, spec, status: last } = resource;
+  const { metadata, status: last } = resource;
   // One reconcile plans several times, and what follows from the spec alone is the costly part.
   const key = [metadata.uid, metadata.generation].join();
   const written = context.memo(`mesh ${key}`, () => withDefaults(resource, images));
 
   // What the stored routers bring with them: an image, and ports that may not be closed yet.
   const inherited = inheritedImage(written, last, context);
-  const open = keptOpen(written, last, context);
-  const running = { ...resource, spec: open?.spec ?? spec };
-  const mesh: Mesh =
-    (open ?? inherited)
-      ? { ...withDefaults(running, withInherited(images, inherited)), spec, inheritedImage: inherited }
-      : written;
+  const wanted = inherited
+    ? { ...withDefaults(resource, withInherited(images, inherited)), inheritedImage: inherited }
+    : written;
+  const assigned = assignedTo(wanted, context);
+  const memo = <T>(what: string, make: () => T): T => context.memo([what, key, assigned.ipv6, inherited].join(), make);
+  const wantedConfig = memo('config', () => routerConfig(wanted, assigned.ipv6));
+  const { open, safeDefaults } = keptOpen(wanted, wantedConfig, last, context);
+  const mesh = open ? withKeptOpen(wanted, open) : wanted;
+  const config = open ? routerConfig(mesh, assigned.ipv6) : wantedConfig;
+  const ofSpec = <T>(what: string, make: () => T): T => (open ? make() : memo(what, make));
 
-  const assigned = assignedTo(mesh, context);
-  const ofSpec = <T>(what: string, make: () => T): T =>
-    open ? make() : context.memo([what, key, assigned.ipv6].join(), make);
-  const config = ofSpec('config', () => routerConfig(mesh, assigned.ipv6));
   const status = {
-    ...observedStatus(mesh, last, !open && hasSafeDefaults(mesh, config, last, context), context),
+    ...observedStatus(mesh, last, safeDefaults, context),
     inheritedImage: inherited,
-    keptOpen: open?.running,
+    keptOpen: open,
   };
   const gauges = expiries(mesh, context);
   const refused = ofSpec('refusals', () => refusals(mesh, config));
@@ -82,7 +82,7 @@ function planChildren(
   const account = identity(mesh, storedWorkloads(mesh, context));
   const volumes = volumesOf(mesh);
   const template = podTemplate(mesh, config, volumes, context);
-  const hold = holdOf(mesh, template, [...mounted, ...tls.requests], context);
+  const hold = holdOf(mesh, template, [...mounted, ...tls.requests], last, context);
 
   // The routers are written after what their pods need, so that they start once: with every Secret in the digest, and
   // with the IP families that the Service is given.
@@ -110,7 +110,7 @@ function planChildren(
       ...progress,
       ...links.problems,
     ],
-    status: { ...users.status, exposedBy: exposed.kind, dialledIPs: links.dialledIPs },
+    status: { ...users.status, routersHeld: hold && true, exposedBy: exposed.kind, dialledIPs: links.dialledIPs },
     events: [...routers.events, ...links.events],
   };
 }

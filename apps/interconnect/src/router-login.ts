@@ -2,6 +2,7 @@
 // passwords leaves old and new routers able to link.
 import type { Applied, Context } from '@flotilla/runtime';
 import type { EnvVar } from '@flotilla/runtime/kinds';
+import { takesRouterLogin } from './default-listeners.ts';
 import { mechanismsOf, meshListener, type Mesh } from './mesh.ts';
 import { passwordSecret, USERS_FOLDER } from './sasl.ts';
 
@@ -17,7 +18,7 @@ export const hasOwnRouterLogin = ({ spec }: Mesh): boolean =>
 export function logsInToItself(mesh: Mesh): boolean {
   const listener = meshListener(mesh);
   if (!listener?.authenticatePeer || listener.sslProfile || mechanismsOf(listener).includes('EXTERNAL')) return false;
-  return mesh.users !== undefined && !hasOwnRouterLogin(mesh);
+  return mesh.users !== undefined && takesRouterLogin(mesh.image) && !hasOwnRouterLogin(mesh);
 }
 
 export function routerLogin(mesh: Mesh, context: Context): Applied[] {

@@ -7,7 +7,9 @@ import { routerOf, type Workload } from './workload.ts';
 const listeners = z.array(listener).default([]);
 
 export const runningConfig = z.object({
-  listeners: z.object({ client: listeners, 'inter-router': listeners, edge: listeners }),
+  listeners,
+  interRouterListeners: listeners,
+  edgeListeners: listeners,
   /** The peers that are dialled by TLS without a check of their name. */
   unverified: z.array(z.string()).default([]),
 });
@@ -29,11 +31,9 @@ export function configOf(workloads: readonly Workload[]): RunningConfig | undefi
   const ports = entities(text, 'listener').filter(({ name }) => name !== HEALTH_LISTENER);
   const listenersFor = (link: Link): Listener[] => ports.filter((one) => linkOf(one) === link).flatMap(asListed);
   return {
-    listeners: {
-      client: listenersFor('client'),
-      'inter-router': listenersFor('inter-router'),
-      edge: listenersFor('edge'),
-    },
+    listeners: listenersFor('client'),
+    interRouterListeners: listenersFor('inter-router'),
+    edgeListeners: listenersFor('edge'),
     unverified: entities(text, 'connector')
       .filter(({ sslprofile, verifyhostname = 'true' }) => sslprofile !== undefined && !isOn(verifyhostname))
       .map(({ host, port }) => peerOf({ host, port })),

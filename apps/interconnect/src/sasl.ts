@@ -40,31 +40,33 @@ export function logins(mesh: Mesh, last: Status | undefined, context: Context): 
 
 function usersSecret(mesh: Mesh, name: string, last: Status | undefined, context: Context): Logins {
   const stored = context.peek(Secret, name);
-  const secret = (): Applied[] => [passwordSecret(mesh, name, 'guest', context)];
-  if (!mesh.spec.users) return { children: secret(), problems: [], status: NO_STATUS };
-  if (stored) {
-    const providedUsers = context.owns(stored) ? undefined : name;
-    return { children: secret(), problems: [], status: { ...NO_STATUS, providedUsers } };
-  }
-
+  const providedUsers = providedSecrets(mesh, name, last?.providedUsers ?? [], context);
+  const status = { ...NO_STATUS, providedUsers: providedUsers.length > 0 ? providedUsers : undefined };
   // A generated login in place of the real ones would lock every client out.
-  if (last?.providedUsers === name || isNewlyNamed(mesh, name, context)) {
-    const status = { ...NO_STATUS, providedUsers: last?.providedUsers };
-    return { children: [], problems: [secretMissing(name)], status };
+  if (!stored && providedUsers.includes(name)) return { children: [], problems: [secretMissing(name)], status };
+
+  const awaitedUsers = stored || !mesh.spec.users ? undefined : awaitedSince(name, last, context);
+  if (awaitedUsers && !context.passed(new Date(Date.parse(awaitedUsers.since) + DELIVERY_MS))) {
+    const message = `Waiting for Secret ${name}. If it does not exist after ${DELIVERY_MS / 1000} seconds, it is generated`;
+    return { children: [], problems: [reconciling('AwaitingUsers', message)], status: { ...status, awaitedUsers } };
   }
-  const awaitedUsers = awaitedSince(name, last, context);
-  const status = { ...NO_STATUS, awaitedUsers };
-  if (context.passed(new Date(Date.parse(awaitedUsers.since) + DELIVERY_MS))) {
-    return { children: secret(), problems: [], status };
-  }
-  const message = `Waiting for Secret ${name}. If it does not exist after ${DELIVERY_MS / 1000} seconds, it is generated`;
-  return { children: [], problems: [reconciling('AwaitingUsers', message)], status };
+  const children = [passwordSecret(mesh, name, 'guest', context)];
+  return { children, problems: [], status: { ...status, awaitedUsers } };
 }
 
-function isNewlyNamed(mesh: Mesh, secret: string, context: Context): boolean {
-  const stored = storedWorkloads(mesh, context);
-  const mounted = stored.flatMap(({ spec }) => referencesOf(spec?.template));
-  return stored.length > 0 && !mounted.some(({ kind, name }) => kind === Secret.kind && name === secret);
+/** Which of the wanted Secret and the mounted one are the user's to make. The two differ while the routers are held. */
+function providedSecrets(mesh: Mesh, wanted: string, before: readonly string[], context: Context): string[] {
+  const workloads = storedWorkloads(mesh, context);
+  const references = workloads.flatMap(({ spec }) => referencesOf(spec?.template));
+  const isMounted = (secret: string): boolean =>
+    references.some(({ kind, name }) => kind === Secret.kind && name === secret);
+  const isProvided = (): boolean => {
+    const stored = context.peek(Secret, wanted);
+    if (stored) return !context.owns(stored);
+    const isNewToRouters = workloads.length > 0 && !isMounted(wanted);
+    return isNewToRouters ? mesh.spec.users !== undefined : before.includes(wanted);
+  };
+  return [...before.filter((name) => name !== wanted && isMounted(name)), ...(isProvided() ? [wanted] : [])];
 }
 
 /** Made with one login if it is missing, and then left as it is. */

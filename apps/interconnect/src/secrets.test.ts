@@ -61,10 +61,32 @@ describe('a users Secret that the spec names', () => {
     expect(later.find(Secret, 'vault') ? 'generated' : reasons(later)).toBe(expected);
   });
 
+  it.each([
+    ['the workload is deleted meanwhile', 'typo', (objects) => objects.filter((one) => !Deployment.is(one))],
+    ['the slip is undone after the former one was deleted', 'vault', (objects) => objects.slice(1)],
+  ])('is not generated after a slip if %s', async (_, users, change) => {
+    const objects = await settled(named, { objects: [secret('vault')] });
+    let { status } = await plan(named, { objects, now: at(0) });
+    ({ status } = await plan({ users: 'typo' }, { objects, now: at(1) }, status));
+    ({ status } = await plan({ users }, { objects: change(objects), now: at(2) }, status));
+    const later = await plan({ users }, { objects: change(objects), now: at(59) }, status);
+    expect([later.find(Secret, users), reasons(later)]).toEqual([undefined, 'SecretMissing']);
+  });
+
   it('gives a warning for a name that cannot log in', async () => {
     const { status } = await plan(named, { objects: [secret('vault', { ann: 'a', '.bob': 'b' })] });
     expect(status.warnings).toEqual([expect.stringContaining('.bob')]);
   });
+});
+
+it.each([
+  ['someone else made it', secret(USERS), 'SecretMissing'],
+  ['the operator made it', storedAs(USERS), 'generated'],
+])('the default users Secret is generated again after its deletion, or not, if %s', async (_, users, expected) => {
+  const objects = await settled({}, { objects: [users] });
+  const { status } = await plan({}, { objects });
+  const later = await plan({}, { objects: objects.slice(1) }, status);
+  expect(later.find(Secret, USERS) ? 'generated' : reasons(later)).toBe(expected);
 });
 
 describe('a wrong edit', () => {

@@ -2,7 +2,7 @@
 import type { Notice } from '@flotilla/runtime';
 import { exposedListeners } from './exposure.ts';
 import { capped, when, type Finding } from './findings.ts';
-import { mechanismsOf, meshListener, profileOf, type Mesh } from './mesh.ts';
+import { hasSeveralRouters, mechanismsOf, meshListener, profileOf, type Mesh } from './mesh.ts';
 import { scopeOfHost } from './names.ts';
 import { hasOwnRouterLogin, logsInToItself } from './router-login.ts';
 
@@ -158,7 +158,7 @@ function hosts({ listeners }: Mesh, ipv6: boolean): Finding[] {
 
 /** TLS settings under which handshakes fail. */
 export function tlsFaults(mesh: Mesh): Finding[] {
-  const linking = mesh.size > 1 || mesh.spec.deploymentPlan.placement === 'Every' ? meshListener(mesh) : undefined;
+  const linking = hasSeveralRouters(mesh) ? meshListener(mesh) : undefined;
   return [
     ...mesh.listeners.flatMap((listener) => {
       const profile = profileOf(mesh, listener);
@@ -197,13 +197,8 @@ export function tlsFaults(mesh: Mesh): Finding[] {
 }
 
 function logins(mesh: Mesh): Finding[] {
-  const {
-    size,
-    users,
-    spec: { deploymentPlan },
-  } = mesh;
   const hasMeshLogin = logsInToItself(mesh) || hasOwnRouterLogin(mesh);
-  const linking = (size > 1 || deploymentPlan.placement === 'Every') && !hasMeshLogin ? meshListener(mesh) : undefined;
+  const linking = hasSeveralRouters(mesh) && !hasMeshLogin ? meshListener(mesh) : undefined;
   return [
     ...mesh.listeners.flatMap((listener) => {
       const { field, authenticatePeer, sslProfile, isDefault } = listener;
@@ -228,7 +223,7 @@ function logins(mesh: Mesh): Finding[] {
       }
       return [
         ...when(
-          !users && (mesh.hardened || !isDefault),
+          !mesh.users && (mesh.hardened || !isDefault),
           field,
           'demands a login, but spec.users is off, so nobody can log in',
         ),

@@ -473,7 +473,7 @@ spec:
                       - port
                 interRouterListeners:
                   description: "Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672
-                    with a login, or 55671 with `hardened`."
+                    with a login, or 55671 with `hardened` or `secureDefaults`."
                   maxItems: 16384
                   type: array
                   items:
@@ -1268,13 +1268,18 @@ spec:
                     - name
                     - since
                 providedUsers:
-                  description: The Secret that `users` names, if someone else made it. It is then never generated.
-                  type: string
+                  description: The users Secrets that someone else has made, or is to make. They are never generated.
+                  type: array
+                  items:
+                    type: string
+                routersHeld:
+                  description: The routers keep their pod template, because the new one names something that is missing.
+                  type: boolean
                 inheritedImage:
                   description: The image that the routers ran when they were taken over. It stands in for the default image.
                   type: string
                 keptOpen:
-                  description: The listeners and connectors that stay as they are, until closing them is approved.
+                  description: The listeners that stay as they are until closing them is approved, as a spec would list them.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 exposedBy:
