@@ -41,3 +41,11 @@ test('repeats become one series', async () => {
   await recorder.flush();
   expect(stored).toMatchObject([{ note: 'Created it' }, { series: { count: 2 } }]);
 });
+
+test('a note has no control character, and fits in 1 KiB with its escapes', async () => {
+  const { recorder, stored } = rig();
+  recorder.record(resource('other', 'a'), { ...notice, message: `a\nb${'\x1b'.repeat(1000)}` });
+  await recorder.flush();
+  expect(stored[0].note).toMatch(/^a b\\u001b[ -~]+…$/);
+  expect(Buffer.byteLength(stored[0].note)).toBe(1024);
+});

@@ -1,9 +1,10 @@
 // Kubernetes Events about our resources.
 import { hash, randomBytes } from 'node:crypto';
 import { Budget, FairQueue } from '@flotilla/fairness';
+import { printable } from '@flotilla/json';
 import { asError, defineKind, type Client, type Obj, type Ref } from '@flotilla/kube-client';
 
-/** What an Event says. A message is cut to the 1 KiB that the API server takes. */
+/** What an Event says. A message is made `printable`, and cut to the 1 KiB that the API server takes. */
 export interface Notice {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
@@ -85,7 +86,7 @@ export class EventRecorder {
       type,
       reason,
       action: 'Reconcile',
-      note: truncate(message),
+      note: truncate(printable(message)),
       regarding: { apiVersion, kind, name, namespace, uid },
       reportingController: controller,
       reportingInstance: instance.slice(0, 128),

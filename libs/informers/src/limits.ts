@@ -25,9 +25,18 @@ export interface Limits {
   readonly page: number;
 }
 
-/** The limits for a heap of this many bytes. By default, this process's. */
-export function limitsFor(heap: number = heapLimit()): Limits {
-  const part = (fraction: number): number => Math.floor(heap * fraction);
+/** What the limits add up to, as a fraction of the heap. The rest is for the code, and for garbage. */
+const BUDGETED = 0.81;
+const MAX_RESERVED = 0.5;
+
+/**
+ * The limits for a heap of this many bytes. By default, this process's. `reserved` is the fraction of the heap that the
+ * operator has for budgets of its own, and they shrink by as much.
+ */
+export function limitsFor(heap: number = heapLimit(), reserved = 0): Limits {
+  if (!(reserved >= 0 && reserved <= MAX_RESERVED))
+    throw new RangeError(`An operator can reserve at most ${MAX_RESERVED} of the heap, not ${reserved}`);
+  const part = (fraction: number): number => Math.floor(heap * (1 - reserved / BUDGETED) * fraction);
   return {
     ordinaryObjects: part(1 / 3),
     largeObjects: part(1 / 16),
@@ -40,7 +49,7 @@ export function limitsFor(heap: number = heapLimit()): Limits {
 }
 
 /** V8's own figure includes the young generation, and is 384 MiB under a flag that ends the process at 192. */
-function heapLimit(): number {
+export function heapLimit(): number {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
   const mebibytes = Number([...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1]);
   return mebibytes > 0 ? mebibytes * MIB : getHeapStatistics().heap_size_limit;

@@ -3,6 +3,8 @@ import { FairQueue } from '@flotilla/fairness';
 import { ReplyTooLarge, type Client, type Page, type Query } from '@flotilla/kube-client';
 import { limitsFor } from './limits.ts';
 
+/** How many list requests are under way at most. */
+export const PAGES_AT_ONCE = 8;
 const LARGEST_PAGE = 100;
 const SHRINK_BY = 8;
 
@@ -13,7 +15,7 @@ const SHRINK_BY = 8;
 export class Pager {
   readonly #client: Client;
   readonly #pageBytes: number;
-  readonly #queue = new FairQueue({ limit: 8, limitPerKey: 4 });
+  readonly #queue = new FairQueue({ limit: PAGES_AT_ONCE, limitPerKey: 4 });
 
   constructor(client: Client, pageBytes: number = limitsFor().page) {
     this.#client = client;

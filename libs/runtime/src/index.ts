@@ -1,4 +1,4 @@
-export { hash, parseJson } from '@flotilla/json';
+export { hash, parseJson, printable } from '@flotilla/json';
 export { defineKind } from '@flotilla/kube-client';
 export type { Condition, Kind, Labels, Obj, ObjectOf } from '@flotilla/kube-client';
 export { defineApi, own, read, schemas } from '@flotilla/manifests';

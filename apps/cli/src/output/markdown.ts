@@ -1,5 +1,5 @@
 // Text from files and clusters goes into code spans and blocks alone, where Markdown, HTML and @mentions do nothing.
-import { printable } from './terminal.ts';
+import { printable } from '@flotilla/json';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_CHARACTERS = 60_000;

@@ -1,22 +1,14 @@
 // All text leaves through this file, so that nothing from a cluster or a file can act on the terminal.
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
+import { printable } from '@flotilla/json';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type Span = string | { readonly text: string; readonly style: Style | undefined };
 export type Line = Span | readonly Span[];
 
-/** Control characters, line separators, and the marks that reverse the direction of text. */
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 /** Work that ends sooner shows no progress. */
 const PROGRESS_MS = process.stderr.isTTY ? 1000 : 5000;
-
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
-/** One line of plain text. */
-export function printable(text: string): string {
-  return text.replace(/\r?\n|\t/g, ' ').replace(UNSAFE, escaped);
-}
 
 export const styled = (style: Style | undefined, text: string): Span => ({ text, style });
 const spansOf = (line: Line): readonly Span[] => [line].flat();
@@ -51,7 +43,7 @@ export const canAsk = (): boolean => process.stdin.isTTY && process.stderr.isTTY
 export async function confirm(printed: readonly Line[], question: string): Promise<boolean> {
   if (process.stdin.readableEnded) return false;
   if (!process.stdout.isTTY) warn(printed);
-  process.stderr.write(`${question} [y/N] `);
+  process.stderr.write(`${printable(question)} [y/N] `);
   // The terminal itself edits the line, so Ctrl-C ends the whole command.
   const lines = createInterface({ input: process.stdin, terminal: false });
   const answer = await new Promise<string | undefined>((resolve) => lines.once('line', resolve).once('close', resolve));

@@ -3,6 +3,14 @@ import type { Registry } from 'prom-client';
 import type * as z from 'zod';
 import type { Controller } from './controller.ts';
 
+/** What the process gives an operator's controllers. */
+interface Services {
+  /** Takes metrics that are not a plan's gauges. */
+  readonly registry: Registry;
+  /** The bytes of `memoryShare`. Undefined outside a running operator. */
+  readonly memory?: number;
+}
+
 /** One program: its CRDs, flags and controllers. Its `name` is stored in clusters, so never change it. */
 export interface Operator<Flags = unknown> {
   /** Its field manager and Lease are `flotilla-<name>`. */
@@ -18,8 +26,10 @@ export interface Operator<Flags = unknown> {
    * which is typed with commas. Give each a default and a description; `.meta({ env })` names a variable to fall back on.
    */
   readonly flags: z.ZodObject & z.ZodType<Flags>;
-  /** Also called to generate RBAC, so it does no I/O. `registry` takes metrics that are not a plan's gauges. */
-  controllers(flags: Flags, services: { readonly registry: Registry }): readonly Controller[];
+  /** The fraction of the heap, up to a half, for what it keeps outside the cache. The cache gets that much less. */
+  readonly memoryShare?: number;
+  /** Also called to generate RBAC, so it does no I/O. */
+  controllers(flags: Flags, services: Services): readonly Controller[];
 }
 
 /** Returns its argument, with the type of the flags inferred. Nothing runs until `runOperator`. */

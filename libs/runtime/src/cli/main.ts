@@ -7,6 +7,7 @@ import { exit } from './exit.ts';
 import { argsOf, checkFlags, describeFlags, readFlags, UsageError } from './flags.ts';
 import { serve } from './serve.ts';
 import { childFlags, clusterFlags, manifestsFlags, passedFlags, serveFlags } from './settings.ts';
+import { writeLines } from './terminal.ts';
 import { VERSION } from '../authoring/version.ts';
 
 interface Command {
@@ -65,8 +66,8 @@ export async function runOperator<Flags>(operator: Operator<Flags>): Promise<nev
   // A reader such as `head` may close the pipe early.
   process.stdout.on('error', () => undefined);
   const code = await run(operator, process.argv.slice(2)).catch((error: unknown) => {
-    const hint = error instanceof UsageError ? '\nTry --help.' : '';
-    process.stderr.write(`flotilla-${operator.name}: ${asError(error).message}${hint}\n`);
+    const hint = error instanceof UsageError ? ['Try --help.'] : [];
+    writeLines(process.stderr, [`flotilla-${operator.name}: ${asError(error).message}`, ...hint]);
     return 2;
   });
   // Exiting drops what a pipe has not taken yet.

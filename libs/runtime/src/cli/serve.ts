@@ -3,15 +3,16 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemClock } from '@flotilla/clock';
 import { EventRecorder } from '@flotilla/events';
+import { heapLimit, limitsFor } from '@flotilla/informers';
 import { connect, loadConfig } from '@flotilla/kube-client';
 import { registerLeaderMetric, registerProcessMetrics, requestMetrics } from '@flotilla/metrics';
-import { pino, type Logger } from 'pino';
 import { Registry } from 'prom-client';
 import { LeaderElection } from './leader-election.ts';
 import type { Operator } from '../authoring/operator.ts';
 import { listen, type Page } from './endpoints.ts';
 import { Manager } from '../loop/process/manager.ts';
 import { Telemetry } from '../loop/process/telemetry.ts';
+import { createLogger } from './logger.ts';
 import { loopSettings } from './loop-settings.ts';
 import { onceEach } from './once-each.ts';
 import { warnOfOtherReleases } from './other-releases.ts';
@@ -64,11 +65,13 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
     },
   });
   const telemetry = new Telemetry({ registry, log, events, warnOnce });
+  const [heap, { memoryShare = 0 }] = [heapLimit(), operator];
   const manager = new Manager({
     client,
     clock: systemClock,
     fieldManager,
-    controllers: operator.controllers(flags, { registry }),
+    controllers: operator.controllers(flags, { registry, memory: heap * memoryShare }),
+    limits: limitsFor(heap, memoryShare),
     listener: telemetry,
     schemaOf: (kind) => client.schemaOf(kind),
     fence,
@@ -114,11 +117,6 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
   // With a write still on its way, the Lease is left to expire.
   if (drained) await election?.release();
   return 0;
-}
-
-function createLogger(level: Settings['logLevel']): Logger {
-  const options = { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime };
-  return pino({ ...options, formatters: { level: (label) => ({ level: label }) } });
 }
 
 function stopSignal(): AbortSignal {

@@ -1,7 +1,7 @@
-import { styleText } from 'node:util';
 import { connect, loadConfig, type Client } from '@flotilla/kube-client';
 import type * as z from 'zod';
 import { VERSION } from '../authoring/version.ts';
+import { writeLines } from '../cli/terminal.ts';
 import type { clusterFlags } from '../cli/settings.ts';
 import { compareWithCluster } from './compare.ts';
 import { diffLines, diffStyle, LOCAL_NOTE } from './diff-report.ts';
@@ -16,7 +16,7 @@ type Flags = z.output<typeof diffFlags> & z.output<typeof clusterFlags>;
 export async function diff(setup: Setup, flags: Flags): Promise<number> {
   const config = await loadConfig(flags);
   const { manifests, faults, warnings } = await load(setup, flags, flags.namespace ?? config.namespace);
-  write(process.stderr, [...warnings, ...faults]);
+  writeLines(process.stderr, [...warnings, ...faults]);
   if (faults.length > 0) return 2;
   const client = connect(config, { fieldManager: setup.manager, userAgent: `${setup.manager}/${VERSION} (diff)` });
   if (manifests.size === 0) await requireCrd(client, setup);
@@ -30,20 +30,12 @@ export async function diff(setup: Setup, flags: Flags): Promise<number> {
 
   const colour =
     flags.color === 'always' || (flags.color === 'auto' && process.stdout.isTTY && process.stdout.hasColors());
-  const paint = (line: string): string => {
-    const style = colour ? diffStyle(line) : undefined;
-    return style ? styleText(style, line, { validateStream: false }) : line;
-  };
   const lines = diffLines(comparison);
-  write(process.stdout, lines.map(paint));
-  write(process.stderr, [...comparison.notes, ...(comparison.local ? [LOCAL_NOTE] : [])]);
+  writeLines(process.stdout, lines, colour ? diffStyle : undefined);
+  writeLines(process.stderr, [...comparison.notes, ...(comparison.local ? [LOCAL_NOTE] : [])]);
   if (comparison.incomplete) throw new Error('the diff is incomplete');
   if (manifests.size > 0 && comparison.refused) return 2;
   return lines.length === 0 ? 0 : 1;
-}
-
-function write(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  stream.write(lines.map((line) => `${line}\n`).join(''));
 }
 
 async function requireCrd(client: Client, { apis: [api] }: Setup): Promise<void> {

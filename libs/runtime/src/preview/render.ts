@@ -2,6 +2,7 @@ import { OWNER } from '@flotilla/owner-refs';
 import { toYaml } from '@flotilla/yaml';
 import type * as z from 'zod';
 import { UsageError } from '../cli/flags.ts';
+import { writeLines } from '../cli/terminal.ts';
 import { isHeld } from './diff-report.ts';
 import { displayed, inOrder, nameOf } from './display.ts';
 import type { renderFlags } from './flags.ts';
@@ -20,7 +21,7 @@ export async function render(setup: Setup, flags: z.output<typeof renderFlags>):
     return await renderFiles(setup, flags);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    process.stderr.write(`${error.message}\n`);
+    writeLines(process.stderr, [error.message]);
     return 1;
   }
 }
@@ -56,6 +57,6 @@ async function renderFiles(setup: Setup, flags: z.output<typeof renderFlags>): P
   const children = inOrder(overlay.changes()).filter(({ after }) => after?.metadata.annotations?.[OWNER] !== undefined);
   for (const { after } of children)
     process.stdout.write(`---\n${toYaml(displayed({ before: undefined, after }, digests)[1])}`);
-  process.stderr.write([...new Set([...notes, ...faults])].map((line) => `${line}\n`).join(''));
+  writeLines(process.stderr, [...new Set([...notes, ...faults])]);
   return faults.length > 0 ? 1 : 0;
 }
