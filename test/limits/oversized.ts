@@ -170,7 +170,7 @@ export const OVERSIZED: Readonly<Record<string, readonly [() => Promise<string>,
   ],
   'a list of 500,000 numbers for containers': [
     () => provisioner({ containers: many(500_000, () => 0) }),
-    /InvalidSpec: spec\.serviceConfiguration\.containers: .*at most 64/,
+    /InvalidSpec: spec\.serviceConfiguration\.containers: .*too large/,
   ],
   'a command of 500,000 numbers, which the CRD cannot check': [
     () => provisioner({ containers: { provisioner: { image: 'a', command: many(500_000, () => 0) } } }),

@@ -206,6 +206,31 @@ describe('memory', () => {
   });
 });
 
+describe('an object that is nested too deeply', () => {
+  const x = JSON.parse('['.repeat(100) + ']'.repeat(100));
+  const objects = [make(Pod, 'a/deep', { spec: { x } }), pod('b/plain', 1)];
+  const REFUSAL = 'Cannot read Pod deep: spec.x is nested more than 100 levels deep';
+
+  test.for([
+    ['cached', limits],
+    ['not cached', { ...limits, ordinaryObjects: 0, largeObjects: 0 }],
+  ])('is refused to those who need it, and holds up nobody else: %s', async ([, limits]) => {
+    const { cache } = await rig([{ kind: Pod }], objects, { limits });
+    const from = (namespace, read) => reconcile(readerIn(namespace), read);
+    await expect(from('a', (reader) => cache.get(reader, refTo(objects[0]), true))).rejects.toThrow(REFUSAL);
+    await expect(from('a', (reader) => cache.list(reader, Pod, {}))).rejects.toThrow(REFUSAL);
+    await expect(from('b', (reader) => cache.list(reader, Pod, { namespace: 'a' }))).rejects.toThrow(REFUSAL);
+    expect(namesOf(await from('b', (reader) => cache.list(reader, Pod, {})))).toEqual(['a/deep', 'b/plain']);
+    expect(await from('a', (reader) => cache.peek(reader, refTo(objects[0])))).toBeDefined();
+  });
+
+  test('is read like any other if the deep part is not kept', async () => {
+    const kind = { ...Pod, fields: ['spec.hostname'] };
+    const { cache } = await rig([{ kind }], objects);
+    expect(await reconcile(readerIn('a'), (reader) => cache.list(reader, kind, {}))).toHaveLength(2);
+  });
+});
+
 describe('reads without data', () => {
   test('peek and peekAll give metadata alone, and fetch nothing', async () => {
     const objects = [secret('a/read', 1, { labels: OURS }), secret('a/unread', 1, { labels: OURS })];

@@ -1,4 +1,5 @@
 // The reads that plans and the loop make, and how the replies to our writes reach the stores.
+import { MAX_DEPTH } from '@flotilla/json';
 import { hasCode, hasLabels, refOf, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import { digestOf, type Digests } from './digest.ts';
 import { NAME_ONLY, parse, type Entry } from './entry.ts';
@@ -12,6 +13,7 @@ import type { Store } from './store.ts';
 import type { Reader } from './subscriptions.ts';
 import type { Field } from './summaries.ts';
 import { Watches, type WatchOptions } from './watches.ts';
+import { ReadLimitExceeded, titleOf } from './working-set.ts';
 
 /** Nothing is requested until `start` or the first read. */
 export interface CacheOptions extends WatchOptions {
@@ -250,7 +252,9 @@ export class Cache {
     const [key, stores] = [keyOf(ref), storesForGet(this.watches, ref, needsBody)];
     for (const store of stores) store.subscribe(reader, key, keepsBody);
     for (const store of stores) store.requireSynced(reader);
-    return stores.find((one) => one.entry(key));
+    const store = stores.find((one) => one.entry(key));
+    if (store && needsBody) requireUncut(store, key);
+    return store;
   }
 
   #list(reader: Reader, kind: KindInfo, where: Where, withBody: boolean, mayMatch?: (entry: Entry) => boolean): Obj[] {
@@ -265,6 +269,8 @@ export class Cache {
       .flatMap(([key, store]) => {
         const match = this.#loader.open(reader, store, key, 'metadata');
         if (!match || !hasLabels(match, where.labels ?? {})) return [];
+        // Another tenant's object must not stall a list across namespaces, which gets it as it was cut.
+        if (withBody && (where.namespace ?? reader.namespace) === match.metadata.namespace) requireUncut(store, key);
         if (!withBody || !store.scope.kind.metadataOnly) return [match];
         store.subscribe(reader, key, true);
         return this.#loader.open(reader, store, key, 'body') ?? [];
@@ -302,6 +308,13 @@ export class Cache {
   #refetch(ref: Ref): Promise<Obj | undefined> {
     return this.refresh(ref, () => this.#loader.get(ref));
   }
+}
+
+/** One of the operator's own resources is let through, since its `parse` refuses it like any other invalid one. */
+function requireUncut(store: Store, key: string): void {
+  const entry = store.entry(key);
+  if (!entry || entry.form === 'name' || entry.cutAt === undefined || store.scope.isResource) return;
+  throw new ReadLimitExceeded(titleOf({ store, key }), `${entry.cutAt} is nested more than ${MAX_DEPTH} levels deep`);
 }
 
 function metadataOf({ apiVersion, kind, metadata }: Obj): Obj {

@@ -1,4 +1,5 @@
 // What a store holds for one object: its text, a placeholder for the text, or only its name.
+import { MAX_DEPTH, sizeOf, tooDeepAt } from '@flotilla/json';
 import { isObj, type Labels, type Obj } from '@flotilla/kube-client';
 import { LONGEST_PACKED, type Dictionary } from './dictionary.ts';
 
@@ -23,6 +24,8 @@ export interface Cached {
   readonly bytes: number;
   /** An estimate of the memory that it takes once parsed. */
   readonly weight: number;
+  /** Where its body was cut for its depth, if it was. */
+  readonly cutAt: string | undefined;
 }
 
 /** An object that reads must find, but whose text is not here: it did not fit, or has only now become ours. */
@@ -34,6 +37,7 @@ export interface Placeholder {
   /** Without these, it may match any list. */
   readonly labels?: Labels;
   readonly weight: number;
+  readonly cutAt?: string;
 }
 
 /** Someone else's object, of which it is enough to know that the name is taken. Lists do not find it. */
@@ -60,14 +64,20 @@ export function cached(
   const text = dictionary?.pack(json) ?? json;
   // One character beyond Latin-1 makes V8 store all of a string in two bytes each.
   const width = Buffer.byteLength(json) === json.length ? 1 : 2;
-  const weight = width * json.length + BYTES_PER_CONTAINER * containersIn(trimmed);
-  return { form: 'cached', version, owner, text, dictionary, hasBody, bytes: width * text.length, weight };
+  const { containers, depth } = sizeOf(trimmed);
+  const weight = width * json.length + BYTES_PER_CONTAINER * containers;
+  // Of the metadata only `managedFields` can be that deep, and no plan reads those.
+  const cutAt = depth > MAX_DEPTH ? tooDeepAt({ ...trimmed, metadata: undefined }) : undefined;
+  return { form: 'cached', version, owner, text, dictionary, hasBody, bytes: width * text.length, weight, cutAt };
 }
 
 /** Its size has a bound, whatever the object's. */
-export function placeholder({ version, owner, weight }: Cached, { metadata: { uid, labels = {} } }: Obj): Placeholder {
+export function placeholder(
+  { version, owner, weight, cutAt }: Cached,
+  { metadata: { uid, labels = {} } }: Obj,
+): Placeholder {
   const areShort = JSON.stringify(labels).length <= LONGEST_PLACEHOLDER_LABELS;
-  return { form: 'placeholder', version, owner, weight, uid, labels: areShort ? labels : undefined };
+  return { form: 'placeholder', version, owner, weight, cutAt, uid, labels: areShort ? labels : undefined };
 }
 
 /** A new copy for each call. Undefined if the text is not here, which does not mean that the object is gone. */
@@ -88,14 +98,4 @@ export function isNewer(a: string | undefined, b: string | undefined): boolean {
   if (a === b) return false;
   if (a === undefined || b === undefined || !/^\d+$/.test(a + b)) return true;
   return a.length === b.length ? a > b : a.length > b.length;
-}
-
-/** Counted in the object, since brackets in a string cost nothing. It does not recurse, as nesting has no limit. */
-function containersIn(root: object): number {
-  const containers = [root];
-  for (const container of containers) {
-    const values: readonly unknown[] = Object.values(container);
-    for (const value of values) if (typeof value === 'object' && value !== null) containers.push(value);
-  }
-  return containers.length;
 }

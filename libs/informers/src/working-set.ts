@@ -7,20 +7,21 @@ import { MIB, type Limits } from './limits.ts';
 import { parseKey, type Scope } from './scope.ts';
 
 /**
- * Thrown through a plan by the read that takes one reconcile past its limit. The message is fit for the resource's
+ * Thrown through a plan by a read of too much, or of an object that is too deep. The message is fit for the resource's
  * status. Trying again changes nothing until something that was read has changed, and that wakes the reader.
  */
 export class ReadLimitExceeded extends Error {
   override readonly name = 'ReadLimitExceeded';
 
   /** `what` is the kind and name of the object. */
-  constructor(what: string, limit: number) {
-    super(
-      `Cannot read ${what}: with it, the objects that this resource needs would take more than ` +
-        `${Math.floor(limit / MIB)} MiB of the operator's memory. Use fewer or smaller objects, or raise the operator's memory limit`,
-    );
+  constructor(what: string, cause: string) {
+    super(`Cannot read ${what}: ${cause}`);
   }
 }
+
+const pastLimit = (limit: number): string =>
+  `with it, the objects that this resource needs would take more than ${Math.floor(limit / MIB)} MiB of the ` +
+  "operator's memory. Use fewer or smaller objects, or raise the operator's memory limit";
 
 /**
  * What is read. `resource` is a body that is never refused, since its status has to say so. `transient` is a body that
@@ -37,7 +38,7 @@ export interface Read {
 }
 
 /** How messages name the object. */
-export function titleOf({ store, key }: Read): string {
+export function titleOf({ store, key }: Pick<Read, 'store' | 'key'>): string {
   return `${store.scope.kind.kind} ${parseKey(key).name}`;
 }
 
@@ -104,7 +105,8 @@ export class WorkingSet {
   #grow(by: number, read: Read): void {
     const { oneReconcile, uncounted } = this.#limits;
     const weight = this.#weight + by;
-    if (weight > oneReconcile && read.part !== 'resource') throw new ReadLimitExceeded(titleOf(read), oneReconcile);
+    if (weight > oneReconcile && read.part !== 'resource')
+      throw new ReadLimitExceeded(titleOf(read), pastLimit(oneReconcile));
     if (Math.min(weight, oneReconcile) > Math.max(uncounted, this.#reserved)) {
       // With room to grow, so that a reconcile starts over a few times at most.
       const wanted = Math.min(Math.ceil(1.5 * weight), oneReconcile);

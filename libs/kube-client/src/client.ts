@@ -48,7 +48,7 @@ export type Patch = { readonly merge: object } | { readonly json: readonly objec
 
 /**
  * The Kubernetes API. Every object returned has its real `apiVersion` and `kind`, also from lists and metadata-only
- * reads. A refusal is an `ApiError`; any other error means that the outcome is unknown.
+ * reads, and has been through `cutDepth`. A refusal is an `ApiError`; any other error means that the outcome is unknown.
  */
 export interface Client {
   /** Undefined if there is no such object. */

@@ -1,4 +1,4 @@
-import { isList, isRecord, parseJson } from '@flotilla/json';
+import { cutDepth, isList, isRecord, parseDeepJson } from '@flotilla/json';
 import type { Page, WatchEvent } from './client.ts';
 import { ApiError, type StatusCause } from './errors.ts';
 import type { Head } from './exchange.ts';
@@ -24,7 +24,7 @@ function malformed(expected: string): Error {
 
 /** A body that is not a Status comes from some proxy, may echo our headers, and is not quoted. */
 export function refusal({ code, headers }: Head, body: string, request: string): ApiError {
-  const parsed = fieldsOf(parseJson(body));
+  const parsed = fieldsOf(parseDeepJson(body));
   const status = parsed.kind === 'Status' ? parsed : {};
   return statusError(code, status, `${request} was answered with status ${code}`, retryAfterMs(headers['retry-after']));
 }
@@ -62,20 +62,21 @@ function retryAfterMs(header: string | undefined): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
-/** Items of a list have no kind, and metadata-only objects have a stand-in. */
+/** Every object from the server passes here. Items of a list have no kind, and metadata-only objects have a stand-in. */
 function asKind({ apiVersion, kind }: KindInfo, value: unknown): Obj {
   const object = Object.assign(fieldsOf(value), { apiVersion, kind });
   if (!isObj(object)) throw malformed(`a ${kind}`);
+  cutDepth(object);
   return object;
 }
 
 export function readObject(kind: KindInfo, body: string): Obj {
-  return asKind(kind, parseJson(body));
+  return asKind(kind, parseDeepJson(body));
 }
 
 /** A delete is answered with a Status, with the object as it last was, or with the object that lingers. */
 export function readLingering(kind: KindInfo, body: string): Obj | undefined {
-  const reply = parseJson(body);
+  const reply = parseDeepJson(body);
   if (!isRecord(reply)) throw malformed(`a ${kind.kind} or a Status`);
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = fieldsOf(reply.metadata);
   const held = (isList(finalizers) && finalizers.length > 0) || deletionGracePeriodSeconds !== 0;
@@ -83,7 +84,7 @@ export function readLingering(kind: KindInfo, body: string): Obj | undefined {
 }
 
 export function readPage(kind: KindInfo, body: string): Page {
-  const list = fieldsOf(parseJson(body));
+  const list = fieldsOf(parseDeepJson(body));
   const metadata = fieldsOf(list.metadata);
   const items = list.items ?? [];
   const resourceVersion = textOf(metadata.resourceVersion);
@@ -92,7 +93,7 @@ export function readPage(kind: KindInfo, body: string): Page {
 }
 
 export function readEvent(kind: KindInfo, line: string): WatchEvent {
-  const { type, object } = fieldsOf(parseJson(line));
+  const { type, object } = fieldsOf(parseDeepJson(line));
   if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') return { type, object: asKind(kind, object) };
   const fields = fieldsOf(object);
   if (type === 'ERROR') {
@@ -108,7 +109,7 @@ export function readEvent(kind: KindInfo, line: string): WatchEvent {
 }
 
 export function readServedKinds(body: string): string[] {
-  const list = fieldsOf(parseJson(body));
+  const list = fieldsOf(parseDeepJson(body));
   const resources = list.resources ?? [];
   if (list.kind !== 'APIResourceList' || !isList(resources)) throw malformed('a list of API resources');
   return resources.map(fieldsOf).flatMap(({ name, kind }) => {
@@ -119,7 +120,7 @@ export function readServedKinds(body: string): string[] {
 
 /** Picks a kind's schema from the OpenAPI document of its group and version. */
 export function readSchema({ kind }: KindInfo, body: string): object {
-  const schemas = Object.values(fieldsOf(fieldsOf(fieldsOf(parseJson(body)).components).schemas)).map(fieldsOf);
+  const schemas = Object.values(fieldsOf(fieldsOf(fieldsOf(parseDeepJson(body)).components).schemas)).map(fieldsOf);
   const schema = schemas.find(({ 'x-kubernetes-group-version-kind': kinds }) => {
     return isList(kinds) && kinds.some((one) => fieldsOf(one).kind === kind);
   });

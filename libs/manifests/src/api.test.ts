@@ -35,5 +35,20 @@ it('names at most a hundred faults of a spec, and only the first of a large one'
   const faultsOf = (count) =>
     api.parse({ ...kind, metadata: { name: 'a' }, spec: { ports: Array(count).fill({ port: 'x' }) } }).refusals;
   expect(faultsOf(200)).toHaveLength(100);
-  expect(faultsOf(20_000).map(({ field }) => field)).toEqual(['spec.ports[0].port']);
+  expect(faultsOf(9000).map(({ field }) => field)).toEqual(['spec.ports[0].port']);
+});
+
+const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
+
+it.each([
+  ['deep', { ports: [], a: { x: nested(8000) } }, 'spec.a.x', /nested more than 100 levels/],
+  ['one level too deep', { ports: [], a: nested(99) }, 'spec.a', /nested more than 100 levels/],
+  ['large in one field', { ports: [], a: { b: Array(20_000).fill(0) } }, 'spec.a.b', /20003 .* limit is 20000/],
+  ['large all over', { a: Array(9000).fill(0), b: Array(9000).fill(0), c: Array(9000).fill(0) }, 'spec', /too large/],
+])('refuses a spec that is %s, also in fields that the schema passes over', (_, spec, field, reason) => {
+  expect(api.parse(toy({ spec }))).toEqual({ refusals: [{ field, reason: expect.stringMatching(reason) }] });
+});
+
+it('accepts a spec at both limits', () => {
+  expect(api.parse(toy({ spec: { ports: [], a: nested(98), b: Array(19_900).fill(0) } }))).toHaveProperty('resource');
 });

@@ -1,6 +1,7 @@
 import { isRecord } from '@flotilla/json';
 import { defineKind, type Kind, type Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
+import { oversized } from './spec-size.ts';
 
 /** A custom resource as stored. It may have been written under a looser schema than ours. */
 export type Stored = Obj & { readonly spec?: unknown; readonly status?: unknown };
@@ -65,6 +66,8 @@ export function defineApi<Spec, Status = undefined>(definition: ApiDefinition<Sp
     definition,
     statusOf,
     parse: onceForEach((stored) => {
+      const tooMuch = oversized(stored.spec);
+      if (tooMuch) return { refusals: [tooMuch] };
       const name = definition.name?.safeParse(stored.metadata.name);
       const spec = definition.spec.safeParse(stored.spec, parseOptions(stored.spec));
       const refusals = [...refusalsOf('metadata.name', name?.error), ...refusalsOf('spec', spec.error)];
