@@ -14,6 +14,7 @@ const { values } = parseArgs({
     threads: { ...text, default: String(availableParallelism()) },
     shrink: { ...text, default: '1' },
     trace: { type: 'boolean' },
+    seeds: text,
     fleets: text,
     steps: text,
     promises: text,
@@ -34,12 +35,12 @@ const selection = {
   promises: values.promises?.split(','),
   without: values.without?.split(','),
 };
-const seeds = seedsFrom(whole('seed', 0), whole('count', 1));
-console.log(`Simulating ${seeds.length} histories from seed ${values.seed}\n`);
+const seeds = values.seeds?.split(',').map(Number) ?? seedsFrom(whole('seed', 0), whole('count', 1));
+console.log(`Simulating ${seeds.length} histories from seed ${String(seeds[0])}\n`);
 
 function onResult(result: Result): void {
   if (result.details) console.log(`${result.details}\n`);
-  if (result.failure?.isShrunk) console.log(describeFailure(result, selection));
+  if (result.failure && (result.failure.isShrunk || values.seeds)) console.log(describeFailure(result, selection));
 }
 
 const job = { seeds, selection, shrinks: whole('shrink', 0), details: values.trace ? ('trace' as const) : undefined };

@@ -10,6 +10,8 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, '');
+
 export const at = (value: unknown, path: string): unknown => (path === '' ? value : valueAt(value, path.split('.')));
 
 export function textAt(value: unknown, path: string): string {

@@ -8,6 +8,9 @@ import { GARBAGE_COLLECTOR } from './cluster/garbage-collector.ts';
 import { asManifest, at, fieldsAt, idOf, textAt, type Manifest } from './objects.ts';
 import { differences } from './promises/differences.ts';
 import type { Exchange, Write } from './server/api-server.ts';
+import { isBuiltIn } from './server/kinds.ts';
+
+const MAX_REPORTED = 4;
 
 /** They differ between any two servers. */
 const OWN_TO_A_SERVER = /^(uid|resourceVersion|creationTimestamp|deletionTimestamp|managedFields|clusterIP)$/;
@@ -29,6 +32,9 @@ function exactPart(object: Manifest): object {
   const { labels, annotations, finalizers, ownerReferences, managedFields = [], deletionTimestamp } = object.metadata;
   const entries = managedFields.filter(({ subresource }) => !subresource);
   const applied = entries.filter(({ operation }) => operation === 'Apply');
+  // The real server has only a CRD without a schema for another product's kind, and so marks each map as owned.
+  const comparable = (fields: unknown): unknown =>
+    isBuiltIn(object.apiVersion) ? fields : JSON.parse(JSON.stringify(fields).replaceAll('".":{},', ''));
   return {
     labels: object.kind === 'Namespace' ? undefined : labels,
     annotations,
@@ -37,7 +43,7 @@ function exactPart(object: Manifest): object {
     data: object.data,
     isTerminating: deletionTimestamp !== undefined,
     managers: object.kind === 'Namespace' ? undefined : entries.map(({ manager }) => manager).sort(),
-    applied: Object.fromEntries(applied.map(({ manager = '', fieldsV1 }) => [manager, fieldsV1])),
+    applied: Object.fromEntries(applied.map(({ manager = '', fieldsV1 }) => [manager, comparable(fieldsV1)])),
   };
 }
 
@@ -52,18 +58,20 @@ export class Replay {
     this.#api = api;
   }
 
-  /** Resolves to the first disagreement, if any. */
-  async run(exchanges: readonly Exchange[]): Promise<string | undefined> {
+  /** Resolves to the first few disagreements. */
+  async run(exchanges: readonly Exchange[]): Promise<string[]> {
+    const found: string[] = [];
     for (const [index, exchange] of exchanges.entries()) {
       const { actor, verb, object } = exchange.write;
       const [difference] = await this.#compare(exchange);
-      if (difference) return `Write ${index}, ${verb} of ${idOf(object)} by ${actor}: ${difference}`;
+      if (difference) found.push(`Write ${index}, ${verb} of ${idOf(object)} by ${actor}: ${difference}`);
+      if (found.length === MAX_REPORTED) return found;
     }
     for (const expected of this.#stored.values()) {
       const [difference] = this.#differences(expected, await this.#read(expected));
-      if (difference) return `At the end, ${idOf(expected)}: ${difference}`;
+      if (difference) found.push(`At the end, ${idOf(expected)}: ${difference}`);
     }
-    return undefined;
+    return found.slice(0, MAX_REPORTED);
   }
 
   /** Deletes what the history has left, so that the next one starts on an empty server. */
@@ -78,7 +86,8 @@ export class Replay {
   }
 
   async #compare({ write, code, reply }: Exchange): Promise<string[]> {
-    const { object, actor, verb } = write;
+    const { object, actor } = write;
+    const isGarbage = this.#isGarbage(this.#stored.get(idOf(object)));
     const isGone = !reply || (reply.metadata.deletionTimestamp !== undefined && !reply.metadata.finalizers);
     if (code === 200 && !write.dryRun) {
       if (isGone) this.#stored.delete(idOf(object));
@@ -86,19 +95,26 @@ export class Replay {
     }
     if (actor === GARBAGE_COLLECTOR) return this.#awaitCollector(object, reply);
 
+    // The real garbage collector may or may not have come first, so only the end of such an object is compared.
+    if (isGarbage) return code === 200 && isGone ? this.#awaitCollector(object, undefined) : [];
+
     const real = await this.#send(write);
-    // The real garbage collector may have come first.
-    if (verb === 'delete' && code === 200 && real.code === 404) return [];
     if (real.code !== code) return [`the answer was ${code}, and is really ${real.code} ${real.message ?? ''}`];
     if (!reply || !real.reply) return [];
     const known = this.#versions.get(reply.metadata.resourceVersion ?? '');
     const { uid = '', resourceVersion = '' } = real.reply.metadata;
     this.#uids.set(reply.metadata.uid ?? '', uid);
     this.#versions.set(reply.metadata.resourceVersion ?? '', resourceVersion);
-    if (isGone) return [];
+    if (isGone || object.kind === 'Namespace') return [];
     return known !== undefined && known !== resourceVersion
       ? ['it changed nothing, but really does']
       : this.#differences(reply, real.reply);
+  }
+
+  #isGarbage(object: Manifest | undefined): boolean {
+    const stored = (uid: string): Manifest | undefined =>
+      this.#stored.values().find(({ metadata }) => metadata.uid === uid);
+    return object?.metadata.ownerReferences?.every(({ uid }) => !stored(uid) || this.#isGarbage(stored(uid))) ?? false;
   }
 
   /** The real one must do by itself what the stand-in did. */

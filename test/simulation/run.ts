@@ -31,7 +31,9 @@ export async function run(history: History, selection: Selection): Promise<Outco
     );
   for (const { onChange } of observers) if (onChange) server.listeners.add(onChange);
   simulation.checkpoint = async () => {
-    if (simulation.isCalm) for (const { whenCalm } of observers) await whenCalm?.();
+    if (!simulation.isCalm) return;
+    for (const { whenCalm } of observers) await whenCalm?.();
+    user.noteCalm();
   };
 
   const stages = [

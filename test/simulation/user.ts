@@ -2,7 +2,7 @@
 import { mergePatch } from '@flotilla/json';
 import { Actor } from './cluster/actor.ts';
 import type { Edit } from './fleets/fleet.ts';
-import { asManifest, conditionOf, idOf, type Manifest } from './objects.ts';
+import { asManifest, at, conditionOf, idOf, type Manifest } from './objects.ts';
 import { SHARD } from './operators.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -30,6 +30,8 @@ export class User extends Actor {
   /** What the fleet needs beside its resources, by `idOf`. */
   readonly inputs = new Map<string, Manifest>();
   readonly approvals: Approval[] = [];
+  /** Every approval that a resource has asked for, oldest first. */
+  readonly shown: Approval[] = [];
   /** Set while one that came just before its change is due to take effect. */
   earlyApproval: Approval | undefined;
   /** Those whose pods the user has given a cause to restart. */
@@ -48,6 +50,12 @@ export class User extends Actor {
       isDeleted: false,
       shard: setup.shards && index % 2 === 1 ? 'east' : undefined,
     }));
+    this.mayRestart(...this.members);
+    simulation.server.listeners.add(({ object }) => {
+      const member = object.kind === fleet.api.kind && this.members.find(({ name }) => name === object.metadata.name);
+      const approval = member && this.askedOf(member);
+      if (approval && !this.shown.some(({ token }) => token === approval.token)) this.shown.push(approval);
+    });
     for (const input of fleet.inputs(fleet.namespace)) this.inputs.set(idOf(input), input);
   }
 
@@ -88,15 +96,28 @@ export class User extends Actor {
     for (const member of members) this.restarting.add(member);
   }
 
+  /** Forgets the causes of the restarts that are over. */
+  noteCalm(): void {
+    if (this.living.some((member) => conditionOf(this.resourceOf(member), 'Ready').status !== 'True')) return;
+    for (const member of this.restarting) {
+      const resource = this.resourceOf(member);
+      const isCurrent = at(resource, 'status.observedGeneration') === resource?.metadata.generation;
+      if (isCurrent && conditionOf(resource, 'UpdatePending').status !== 'True') this.restarting.delete(member);
+    }
+  }
+
   annotate(member: Member, name: string, value: string | null): void {
     this.patch(this.manifestOf(member), { metadata: { annotations: { [`flotilla.io/${name}`]: value } } });
   }
 
   /** The approval that a resource asks for, if any. */
   askedOf(member: Member): Approval | undefined {
-    const { message } = conditionOf(this.resourceOf(member), 'Ready');
+    const resource = this.resourceOf(member);
+    const { message } = conditionOf(resource, 'Ready');
     const token = /flotilla\.io\/approve=([\w-]+)/.exec(message)?.[1];
-    return token === undefined ? undefined : { member, message, token };
+    if (token === undefined) return undefined;
+    // A message names only a few of the machines.
+    return { member, message: message + JSON.stringify(at(resource, 'status.heldLists') ?? ''), token };
   }
 
   approve(approval: Approval): void {

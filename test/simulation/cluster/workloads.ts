@@ -1,5 +1,5 @@
 import { ApiError, type Obj } from '@flotilla/kube-client';
-import { at, fieldsAt, isWorkload, templateOf, type Fields, type Manifest } from '../objects.ts';
+import { at, fieldsAt, isWorkload, templateOf, timestamp, type Fields, type Manifest } from '../objects.ts';
 import type { ApiServer } from '../server/api-server.ts';
 import type { Network } from '../server/network.ts';
 import { canonicalJson } from '@flotilla/json';
@@ -95,10 +95,27 @@ export class Workloads {
       ({ object }) => this.#server.current(object)?.metadata.uid === object.metadata.uid,
     );
     for (const pod of tracked.pods) this.#run(tracked, pod);
+    const wasRefused = tracked.isRefused;
     tracked.isRefused = false;
     if (tracked.workload.kind === 'Deployment') this.#surge(tracked);
     else this.#replaceInTurn(tracked);
     this.#actor.setStatus(tracked.workload, statusOfWorkload(tracked));
+    if (tracked.isRefused !== wasRefused && tracked.workload.kind !== 'Deployment') this.#report(tracked);
+  }
+
+  #report({ workload, isRefused }: Tracked): void {
+    const { apiVersion, kind, metadata } = workload;
+    const { name, namespace, uid } = metadata;
+    this.#actor.create({
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: { name: `${name}.${this.#server.version}`, namespace },
+      involvedObject: { apiVersion, kind, name, namespace, uid },
+      lastTimestamp: timestamp(),
+      ...(isRefused
+        ? { type: 'Warning', reason: 'FailedCreate', message: `Error creating: ${QUOTA_MESSAGE}` }
+        : { type: 'Normal', reason: 'SuccessfulCreate', message: 'Created pod' }),
+    });
   }
 
   /** The old pods stay until all the new ones are ready. A paused Deployment only keeps up its number. */
@@ -175,7 +192,7 @@ function sizeOf(workload: Manifest): number {
   return workload.kind === 'DaemonSet' ? NODES : Number(at(workload, 'spec.replicas'));
 }
 
-/** Only a Deployment tells of pods that are refused. */
+/** Only a Deployment's status tells of pods that are refused. The other kinds send an Event. */
 function statusOfWorkload({ workload, pods, revision, isRefused }: Tracked): Fields {
   const observedGeneration = workload.metadata.generation;
   const updated = pods.filter((pod) => pod.revision === revision).length;

@@ -26,7 +26,7 @@ export const consoles: Fleet = {
     '--certificate-namespaces=pki,netobserv',
   ],
   inputs: () => [
-    ...namespaces('netobserv', 'pki'),
+    ...namespaces('netobserv', 'pki', 'default'),
     secret('loki-ca', 'pki', { 'ca.crt': 'the-authority-of-loki', 'ca.key': 'the-private-key-of-that-authority' }),
     // OpenShift's service CA would make it.
     secret('netobserv-plugin-cert', 'netobserv', { 'key.pem': 'the-serving-key-of-the-plugin' }),

@@ -6,7 +6,7 @@ import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Fleet } from './fl
 
 export const UNLISTED_NAMESPACE = 'strangers';
 export const TENANT = 'team';
-const PUBLIC_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB';
+export const PUBLIC_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB';
 
 const authOf = (username: string): Record<string, string> => ({
   auth_url: `${CLOUD_URL}/v3`,

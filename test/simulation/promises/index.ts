@@ -1,5 +1,5 @@
 import { earlyApprovalCounts, pauseHolds } from './controls.ts';
-import { keepsKeypairs, spacesLogins } from './keypairs.ts';
+import { keepsKeypairs, keepsKeys, spacesLogins } from './keypairs.ts';
 import { keepsMachines } from './machines.ts';
 import { staysClosed } from './openings.ts';
 import type { UserPromise } from './promise.ts';
@@ -16,6 +16,7 @@ export const PROMISES: Readonly<Record<string, UserPromise>> = {
   'keeps-additions': keepsAdditions,
   'keeps-machines': keepsMachines,
   'keeps-keypairs': keepsKeypairs,
+  'keeps-keys': keepsKeys,
   'keeps-records': keepsRecords,
   'stays-closed': staysClosed,
   stages: stagesHold({ soakSeconds: 0 }),

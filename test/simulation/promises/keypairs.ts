@@ -1,4 +1,5 @@
 // docs/openstack-keypair/guide.md.
+import { PUBLIC_KEY } from '../fleets/openstack-keypair.ts';
 import { at, HOUR, MINUTE, SECOND } from '../objects.ts';
 import { STRANGER } from '../steps/openstack.ts';
 import { USER } from '../user.ts';
@@ -22,6 +23,29 @@ export const keepsKeypairs: UserPromise = ({ cloud, api, user }, broken) => {
       const isUnsure = object.metadata.deletionTimestamp !== undefined && !after;
       if (isDeleted || isUnsure || at(before, 'spec.publicKey') !== at(object, 'spec.publicKey'))
         mayGo.add(object.metadata.name);
+    },
+  };
+};
+
+/** A KeyPair gets another generated key only if it was deleted, or by approval: not after a kill or a restore. */
+export const keepsKeys: UserPromise = ({ cloud, api, user }, broken) => {
+  const imported = new Map<string, Set<string>>();
+  const deletions: string[] = [];
+  cloud.listeners.add((event) => {
+    if (event.type !== 'imported' || event.publicKey.startsWith(PUBLIC_KEY)) return;
+    const member = user.members.find(({ name }) => event.name.startsWith(name));
+    if (!member) return;
+    const keys = imported.get(member.name) ?? new Set();
+    imported.set(member.name, keys.add(event.publicKey));
+    const intents = [...deletions, ...user.approvals.map((one) => one.member.name)].filter(
+      (one) => one === member.name,
+    );
+    if (keys.size > 1 + intents.length) broken(`${member.name} got a new key, as the keypair ${event.name}`);
+  });
+  return {
+    onChange({ actor, object }) {
+      if (actor === USER && object.kind === api.kind && object.metadata.deletionTimestamp)
+        deletions.push(object.metadata.name);
     },
   };
 };

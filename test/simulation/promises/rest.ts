@@ -41,15 +41,13 @@ function childrenIn({ server, operators, user }: Simulation): Fields {
     .filter(({ kind, metadata }) => kind !== 'Secret' && metadata.annotations?.[OWNER] !== undefined)
     .filter((child) => !isLeftBehind(child))
     .map(({ metadata, status, ...body }) => {
-      const text = JSON.stringify({ ...body, labels: metadata.labels })
+      const text = JSON.stringify({ ...body, labels: { ...metadata.labels, 'flotilla.io/staged-update': undefined } })
         .replaceAll(MIRROR, '')
         .replaceAll(operators.release.tag, 'the last release')
-        .replace(/,?"flotilla.io\/staged-update":"[^"]*"/g, '')
         .replace(/"(version|flotilla.io\/template-version)":"\d+"/g, '"$1":""')
         .replace(/\b10\.(96|244)\.\d+\.\d+|[0-9a-f]{8}[0-9a-f-]*/g, '#')
         // Alertmanager is pointed at the oldest agent.
-        .replace(/(?<="serviceURL":"http:..)agent-\d/, 'agent')
-        .replace('{,', '{');
+        .replace(/(?<="serviceURL":"http:..)agent-\d/, 'agent');
       return [`${body.kind} ${metadata.namespace ?? ''}/${metadata.name}`, JSON.parse(text)] as const;
     });
   return Object.fromEntries(children);

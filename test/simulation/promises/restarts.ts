@@ -1,12 +1,11 @@
 import { MIRROR } from '../steps/cluster.ts';
-import { at, conditionOf, isSame, isWorkload, templateOf, titleOf } from '../objects.ts';
+import { isSame, isWorkload, templateOf, titleOf } from '../objects.ts';
 import { tagIn } from '../operators.ts';
 import { differences } from './differences.ts';
 import type { UserPromise } from './promise.ts';
 
 /** Pods are replaced only for a new release, an edit, a new password, a renewed certificate or a repair. */
 export const restartsHaveCause: UserPromise = ({ operatorName, user }, broken) => {
-  user.mayRestart(...user.members);
   const unmirrored = (workload: unknown): unknown =>
     JSON.parse(JSON.stringify(templateOf(workload)).replaceAll(MIRROR, ''));
   return {
@@ -17,15 +16,6 @@ export const restartsHaveCause: UserPromise = ({ operatorName, user }, broken) =
       const [was, is] = [unmirrored(before), unmirrored(after)];
       const [difference] = differences(was, is);
       if (difference && tagIn(was) === tagIn(is)) broken(`${titleOf(after)} restarts with no cause: ${difference}`);
-    },
-    whenCalm() {
-      for (const member of user.restarting) {
-        const resource = user.resourceOf(member);
-        const isCurrent = at(resource, 'status.observedGeneration') === resource?.metadata.generation;
-        const isPending = conditionOf(resource, 'UpdatePending').status === 'True';
-        const areAllReady = user.living.every((one) => conditionOf(user.resourceOf(one), 'Ready').status === 'True');
-        if (isCurrent && areAllReady && !isPending) user.restarting.delete(member);
-      }
     },
   };
 };

@@ -6,7 +6,7 @@ export function describeFailure({ seed, failure }: Result, selection: Job['selec
   const options = Object.entries(selection).flatMap(([name, values]) =>
     isList(values) ? ` --${name} ${values.join(',')}` : [],
   );
-  return `${failure?.story ?? ''}\nTo repeat it: npm run test:simulation -- --seed ${seed} --count 1${options.join('')}\n`;
+  return `${failure?.story ?? ''}\nTo repeat it: npm run test:simulation -- --seeds ${seed}${options.join('')}\n`;
 }
 
 export function summaryOf(results: readonly Result[]): string {

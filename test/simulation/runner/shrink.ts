@@ -1,5 +1,6 @@
 import { SETUP_OPTIONS, type History } from '../history.ts';
 import { SECOND } from '../objects.ts';
+import { choose } from '../platform/random.ts';
 
 /** Simpler histories, those that remove most first. */
 function* simpler(history: History): Generator<History> {
@@ -18,6 +19,12 @@ function* simpler(history: History): Generator<History> {
 
 /** A history that still fails, and from which nothing more can be taken. */
 export async function shrink(history: History, fails: (history: History) => Promise<boolean>): Promise<History> {
-  for (const candidate of simpler(history)) if (await fails(candidate)) return shrink(candidate, fails);
-  return history;
+  let smallest = history;
+  // Going on from the last success, round the list, tries each candidate about twice.
+  for (let next = 0, passed = 0, candidates = [...simpler(history)]; passed < candidates.length;) {
+    const candidate = choose(candidates, next);
+    if (candidate && (await fails(candidate))) [smallest, candidates, passed] = [candidate, [...simpler(candidate)], 0];
+    else [next, passed] = [(next + 1) % candidates.length, passed + 1];
+  }
+  return smallest;
 }

@@ -18,22 +18,26 @@ export interface Mutation {
 
 export interface Options {
   readonly threads?: number;
-  readonly mutation?: Mutation;
+  readonly mutations?: readonly Mutation[];
   readonly onResult?: (result: Result) => void;
 }
 
-/** A pure function that would be nine tenths of the cost of a console's history. */
-const REMEMBER_YAML: Mutation = {
-  file: 'apps/console-plugin/src/config/yaml.ts',
-  find: /export function toYaml/,
-  replaceWith: `const known = new Map();
-    export const toYaml = (value) => {
-      const key = JSON.stringify(value);
-      if (known.size > 100) known.clear();
-      return known.get(key) ?? known.set(key, write(value)).get(key);
+/** Makes a pure function of one argument compute each result once. `key` is an expression of `value`. */
+function remembering(file: string, name: string, key: string): Mutation {
+  const replaceWith = `const remembered = new Map();
+    export const ${name} = (value) => {
+      const key = ${key};
+      if (remembered.size > 100) remembered.clear();
+      return remembered.get(key) ?? remembered.set(key, compute(value)).get(key);
     };
-    function write`,
-};
+    function compute`;
+  return { file, find: new RegExp(`export function ${name}\\b`), replaceWith };
+}
+
+const SHORT_CUTS = [
+  remembering('apps/console-plugin/src/config/yaml.ts', 'toYaml', 'JSON.stringify(value)'),
+  remembering('libs/manifests/src/generate/schema.ts', 'structuralSchemaOf', 'value'),
+];
 
 function substitutions(mutations: readonly Mutation[]): Plugin {
   return {
@@ -42,23 +46,27 @@ function substitutions(mutations: readonly Mutation[]): Plugin {
       bundler.onResolve({ filter: /^\.\/encode\.ts$/ }, ({ importer }) =>
         importer.includes('/libs/pki/') ? { path: join(root, 'test/simulation/platform/certificates.ts') } : undefined,
       );
-      for (const mutation of mutations)
-        bundler.onLoad({ filter: new RegExp(`${mutation.file}$`) }, () => ({
-          contents: sourceWith(mutation),
+      for (const [file, ofFile] of Map.groupBy(mutations, ({ file }) => file))
+        bundler.onLoad({ filter: new RegExp(`${file}$`) }, () => ({
+          contents: sourceWith(file, ofFile),
           loader: 'ts',
         }));
     },
   };
 }
 
-function sourceWith({ file, find, replaceWith }: Mutation): string {
-  const source = readFileSync(join(root, file), 'utf8');
-  assert.match(source, find, `${file} has changed, and ${String(find)} is no longer in it`);
-  return source.replace(find, replaceWith);
+export function sourceWith(file: string, mutations: readonly Mutation[]): string {
+  return mutations.reduce(
+    (source, { find, replaceWith }) => {
+      assert.ok(find.test(source), `${file} has changed, and ${String(find)} is no longer in it`);
+      return source.replace(find, replaceWith);
+    },
+    readFileSync(join(root, file), 'utf8'),
+  );
 }
 
 /** Resolves to the results in the order of their seeds. */
-export async function simulate(job: Job, { threads = 1, mutation, onResult }: Options = {}): Promise<Result[]> {
+export async function simulate(job: Job, { threads = 1, mutations = [], onResult }: Options = {}): Promise<Result[]> {
   const folder = mkdtempSync(join(tmpdir(), 'flotilla-simulation-'));
   const outfile = join(folder, 'worker.mjs');
   const results: Result[] = [];
@@ -84,7 +92,7 @@ export async function simulate(job: Job, { threads = 1, mutation, onResult }: Op
       external: ['@kubernetes/client-node'],
       alias: { yaml: './node_modules/yaml/browser/index.js' },
       banner: { js: "import { createRequire as ofUrl } from 'node:module'; const require = ofUrl(import.meta.url);" },
-      plugins: [substitutions([REMEMBER_YAML, ...(mutation ? [mutation] : [])])],
+      plugins: [substitutions([...SHORT_CUTS, ...mutations])],
       logLevel: 'error',
     });
     await Promise.all(Array.from({ length: threads }, (_, thread) => work(thread)));

@@ -1,8 +1,8 @@
 import { ApiError, type Obj, type Patch } from '@flotilla/kube-client';
-import { asManifest, isSame, type Manifest } from '../objects.ts';
+import { asManifest, isSame, isWorkload, timestamp, type Manifest } from '../objects.ts';
 import type { Random } from '../platform/random.ts';
 import { conformed, withAllocations, withDefaults } from './defaults.ts';
-import { applyAs, updateAs } from './field-manager.ts';
+import { applyAs, isNoChange, updateAs, updateStatusAs } from './field-manager.ts';
 import { isBuiltIn, type ServedKind } from './kinds.ts';
 import { patched } from './patches.ts';
 import { validateUpdate } from './validation.ts';
@@ -117,7 +117,7 @@ export class ApiServer {
 
     const next = live && write.verb === 'delete' ? terminating(live) : this.#admit(write, sent, live, served);
     const isGone = next.metadata.deletionTimestamp !== undefined && !next.metadata.finalizers?.length;
-    if (live && isSame(live, next)) return { stored: live, isGone };
+    if (live && isNoChange(live, next)) return { stored: live, isGone };
     const resourceVersion = write.dryRun ? live?.metadata.resourceVersion : String(this.version + 1);
     return { stored: { ...next, metadata: { ...next.metadata, resourceVersion } }, isGone };
   }
@@ -125,7 +125,8 @@ export class ApiServer {
   #admit(write: Write, sent: Manifest, live: Manifest | undefined, { schema }: ServedKind): Manifest {
     const { actor } = write;
     const conform = (object: Manifest): Manifest => (schema ? asManifest(conformed(object, schema)) : object);
-    if (live && write.subresource) return conform({ ...live, status: sent.status });
+    if (live && write.subresource)
+      return isWorkload(live) ? updateStatusAs(actor, live, sent.status) : conform({ ...live, status: sent.status });
 
     // Fields are assigned to managers before admission, so a webhook's change takes nothing from the sender.
     let next =
@@ -156,8 +157,6 @@ export class ApiServer {
     for (const listener of this.listeners) listener(change);
   }
 }
-
-export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, '');
 
 function terminating(live: Manifest): Manifest {
   const { deletionTimestamp, generation } = live.metadata;

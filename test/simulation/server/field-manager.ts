@@ -1,6 +1,6 @@
-// Keeps `metadata.managedFields` through applies and updates. The fields of a status are not tracked.
+// Keeps `metadata.managedFields` through applies and updates. Of a status, only a workload's has an entry.
 import type { FieldSet, ManagedFields } from '@flotilla/kube-client';
-import { asManifest, fieldsAt, type Manifest } from '../objects.ts';
+import { asManifest, fieldsAt, isSame, timestamp, type Manifest } from '../objects.ts';
 import { appliedSet, changedSet, isEmpty, merged, pruned, survivingSet, unionOf } from './field-sets.ts';
 import { isBuiltIn } from './kinds.ts';
 import type { Part } from './structure.ts';
@@ -8,12 +8,37 @@ import type { Part } from './structure.ts';
 /** An object without its identity and status, which no manager owns. */
 function ownable({ apiVersion, kind, metadata, status, ...body }: Manifest): Part {
   const { labels, annotations, ownerReferences, finalizers } = metadata;
-  const value = { metadata: { labels, annotations, ownerReferences, finalizers }, ...body };
+  const ifAny = <T>(list: readonly T[] | undefined): readonly T[] | undefined => (list?.length ? list : undefined);
+  const lists = { ownerReferences: ifAny(ownerReferences), finalizers: ifAny(finalizers) };
+  const value = { metadata: { labels, annotations, ...lists }, ...body };
   return { value, field: '', isTyped: isBuiltIn(apiVersion) };
 }
 
 function entry(manager: string, operation: string, { apiVersion }: Manifest, fieldsV1: FieldSet): ManagedFields {
-  return { manager, operation, apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
+  return { manager, operation, apiVersion, time: timestamp(), fieldsType: 'FieldsV1', fieldsV1 };
+}
+
+/** Whether a write changes nothing but the times of entries, in which case the server does not store it. */
+export function isNoChange(live: Manifest, next: Manifest): boolean {
+  const timeless = ({ metadata, ...body }: Manifest): object => ({
+    ...body,
+    metadata: { ...metadata, managedFields: metadata.managedFields?.map((one) => ({ ...one, time: undefined })) },
+  });
+  return isSame(timeless(live), timeless(next));
+}
+
+/** A count that falls to zero is left out, and a write that only removes fields leaves the entry's time. */
+export function updateStatusAs(manager: string, live: Manifest, status: unknown): Manifest {
+  const old = fieldsAt(live, 'status');
+  const setsField = Object.entries(fieldsAt(status, '')).some(([key, value]) => value && !isSame(value, old[key]));
+  if (!setsField) return { ...live, status };
+  const others = live.metadata.managedFields?.filter(({ subresource }) => !subresource) ?? [];
+  const own = { ...entry(manager, 'Update', live, { 'f:status': {} }), subresource: 'status' };
+  return {
+    ...live,
+    metadata: { ...live.metadata, managedFields: [...others, own].sort(byOperationAndManager) },
+    status,
+  };
 }
 
 function surviving(entries: readonly ManagedFields[], before: Part | undefined, after: Part): ManagedFields[] {

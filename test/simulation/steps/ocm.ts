@@ -1,4 +1,4 @@
-import { idOf, secret, type Manifest } from '../objects.ts';
+import { idOf, secret, timestamp, type Manifest } from '../objects.ts';
 import type { Steps } from './step.ts';
 
 const fleets = ['ocm-agent'];
@@ -17,7 +17,7 @@ export const OCM_STEPS: Steps = {
         hostedClusterID,
         firingNotificationSentCount: 1,
         resolvedNotificationSentCount,
-        lastTransitionTime: new Date().toISOString().replace(/\.\d+/, ''),
+        lastTransitionTime: timestamp(),
       });
       const notificationRecordItems = [item('limited', 0), item('resolved', 1)];
       const status = {

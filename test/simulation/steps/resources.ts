@@ -86,6 +86,16 @@ export const RESOURCE_STEPS: Steps = {
     },
   },
 
+  approveLate: {
+    fleets: ['contrail-provisioner', 'interconnect', 'openstack-keypair'],
+    take(simulation, _, variant) {
+      const approval = choose(simulation.user.shown, variant);
+      if (!approval) return;
+      simulation.tell(`Approve on ${approval.member.name} what it once asked: "${approval.message.slice(0, 120)}…"`);
+      simulation.user.approve(approval);
+    },
+  },
+
   delete: {
     take(simulation, member) {
       const { user } = simulation;
