@@ -48,7 +48,8 @@ export function children(
 
   const identity = child(ServiceAccount, account(site));
   const copies = certificates.copies.map((copy) => ('remove' in copy ? copy : child(copy.kind, copy.object)));
-  const policy = site.restricted && site.spec.networkPolicy.enable ? [child(NetworkPolicy, networkPolicy(site))] : [];
+  const hasPolicy = site.restricted && site.spec.networkPolicy.enable;
+  const policy = hasPolicy ? [child(NetworkPolicy, networkPolicy(site, context))] : [];
   // A running pod cannot use the new file before it is replaced, and a new one cannot without the copies. The policy
   // comes before the file, as a container that restarts reads that at once.
   const file = { ...child(ConfigMap, configMap(site, config), [...notes, ...policy, ...copies]), heldBy };

@@ -65,6 +65,13 @@ export function mayBeNewer(image: string, other: string, mirrored: string): bool
   return !isTold || (versionOf(image) ?? Infinity) > (versionOf(other) ?? -1);
 }
 
+/** True only if the tags of two images of one name tell so, in whichever registry. A digest can stand for any release. */
+export function isOlder(image: string, other: string): boolean {
+  const [version, otherVersion] = [versionOf(image), versionOf(other)];
+  const isTold = !image.includes('@') && nameOf(image) === nameOf(other);
+  return isTold && version !== undefined && otherVersion !== undefined && version < otherVersion;
+}
+
 /** The rank of the version in the image's tag. */
 export function versionOf(image: string): number | undefined {
   return rank(/:([\w.-]+)(@.*)?$/.exec(image)?.[1] ?? '');
@@ -72,6 +79,10 @@ export function versionOf(image: string): number | undefined {
 
 function folderOf(image: string): string {
   return image.slice(0, image.lastIndexOf('/') + 1);
+}
+
+function nameOf(image: string): string {
+  return image.slice(folderOf(image).length).replace(/[:@].*/, '');
 }
 
 /** Orders versions, ignoring a pre-release or build part. */

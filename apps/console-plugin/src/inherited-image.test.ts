@@ -18,7 +18,12 @@ test.each([
   ['registry.example/console:v1.9.2', DEFAULT, 'kept'],
   [NEWER, MIRRORED, 'kept'],
   [MIRRORED.replace('1.11.3', '1.10.0'), MIRRORED, MIRRORED],
-  [NEWER, `${REPOSITORY}:v1.11.5-community`, `${REPOSITORY}:v1.11.5-community`],
+  [NEWER, `${REPOSITORY}:v1.12.1-community`, `${REPOSITORY}:v1.12.1-community`],
+  [NEWER, `${REPOSITORY}:v1.11.5-community`, 'kept'],
+  [NEWER, MIRRORED.replace('1.11.3', '1.11.5'), 'kept'],
+  [DEFAULT, `${REPOSITORY}:v1.10.0-community`, 'kept'],
+  [NEWER, `${REPOSITORY}:v1.11.5-community@sha256:1234`, `${REPOSITORY}:v1.11.5-community@sha256:1234`],
+  [NEWER, 'registry.example/our-console:1.0', 'registry.example/our-console:1.0'],
 ])('a take-over of %s with the flag %s gives: %s', async (image, standaloneImage, expected) => {
   const outcome = await takeOver(image, { standaloneImage });
   expect(imageOf(outcome)).toBe(expected === 'kept' ? image : expected);
@@ -64,4 +69,9 @@ test('a change of mode waits for an image to be named', async () => {
   expect(outcome.children).toBeUndefined();
   expect(outcome.problems).toMatchObject([{ reason: 'ImageNeeded', message: expect.stringContaining('pluginImages') }]);
   expect(imageOf(await planFor({}, { ...setting, flags: { consolePluginImages: 'plugin:2' } }))).toBe('plugin:2');
+});
+
+test('an older image that is named gets a warning, which says how to go back to it', async () => {
+  const { events } = await takeOver(NEWER, { standaloneImage: `${REPOSITORY}:v1.11.5-community` });
+  expect(events[0]).toMatchObject({ type: 'Warning', reason: 'ImageKept', message: expect.stringContaining('digest') });
 });

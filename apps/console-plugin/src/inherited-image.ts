@@ -1,15 +1,18 @@
 // The image that NetObserv ran. The console keeps it for as long as ours could be an older release.
-import { parseJson, stalled, type Child, type Context, type Labels, type Problem } from '@flotilla/runtime';
+import { parseJson, stalled } from '@flotilla/runtime';
+import type { Child, Context, Labels, Notice, Problem } from '@flotilla/runtime';
 import { ConfigMap } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { Flags } from './flags.ts';
-import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, mayBeNewer } from './images.ts';
+import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, isOlder, mayBeNewer } from './images.ts';
 import { INHERITED_IMAGE_RECORD, PLUGIN } from './names.ts';
 import { isAdopted, managed } from './ownership.ts';
+import type { Site } from './site.ts';
 import type { Mode, StoredConsole } from './stored.ts';
 
 const ANNOTATION = 'flotilla.io/inherited-image';
 const KEY = 'inherited.json';
+const CHART_VALUES: Record<Mode, string> = { plugin: 'pluginImages', standalone: 'standaloneImage' };
 
 const schema = z.object({
   image: z.string().regex(IMAGE),
@@ -25,7 +28,7 @@ export type Inherited = z.output<typeof schema>;
  */
 export function inheritedImage(
   stored: readonly StoredConsole[],
-  { namespace, mode }: { namespace: string; mode: Mode },
+  { namespace, mode, offered }: { namespace: string; mode: Mode; offered: string },
   flags: Flags,
   context: Context,
 ): Inherited | undefined {
@@ -37,20 +40,30 @@ export function inheritedImage(
   const containers = original?.deployment?.spec?.template.spec?.containers ?? [];
   const image = (containers.find(({ name }) => name === PLUGIN) ?? containers[0])?.image;
   if (!original || image === undefined || image === noted?.image) return noted;
-  if (!mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, flags.standaloneImage)) return undefined;
+  if (!mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, flags.standaloneImage) && !isOlder(offered, image)) return undefined;
   return { image, mode: original.mode ?? mode, release: original.release };
 }
 
-/** Whether the inherited image stands in the way of the one that the flags offer. One that the user names is obeyed. */
-export function outranks(inherited: Inherited, offered: string): boolean {
-  return isDefault(offered) && mayBeNewer(inherited.image, offered, offered);
+/** The default yields unless it is known not to be older. An image that the user names yields if it is known to be. */
+export function outranks({ image }: Inherited, offered: string): boolean {
+  return isDefault(offered) ? mayBeNewer(image, offered, offered) : isOlder(offered, image);
 }
 
 /** The plugin and the standalone console are different builds, so neither image can stand in for the other. */
-export function imageNeeded({ image, mode }: Inherited, offered: string): Problem {
-  const value = mode === 'plugin' ? 'standaloneImage' : 'pluginImages';
-  const message = `The console has run ${image}, and its new mode would move it to ${offered}, which may be an older release`;
-  return stalled('ImageNeeded', `${message}. Name the image to run in the chart value ${value}`);
+export function imageNeeded({ inherited }: Site, mode: Mode, offered: string): Problem[] {
+  if (!inherited || inherited.mode === mode || !outranks(inherited, offered)) return [];
+  const message = `The console has run ${inherited.image}, and its new mode would move it to ${offered}, which may be an older release`;
+  return [stalled('ImageNeeded', `${message}. Name the image to run in the chart value ${CHART_VALUES[mode]}`)];
+}
+
+export function imageKept({ image }: Site, mode: Mode, offered: string): Notice[] {
+  if (image === offered) return [];
+  const [kept, value] = [`The console keeps ${image}, which NetObserv ran`, CHART_VALUES[mode]];
+  if (isDefault(offered)) {
+    return [{ type: 'Normal', reason: 'ImageKept', message: `${kept}. To change it, set the chart value ${value}` }];
+  }
+  const message = `${kept}, since ${offered} is older. To go back to that, give its digest in the chart value ${value}`;
+  return [{ type: 'Warning', reason: 'ImageKept', message }];
 }
 
 export function inheritedAnnotations(inherited: Inherited | undefined): Labels {

@@ -63,3 +63,21 @@ test('a login that an override gave the standalone console outlasts the override
   const without = await planFor({}, { objects: stored(first) });
   expect([isOpen(without), without.problems[0].reason]).toEqual([false, 'ConsolePluginAPIMissing']);
 });
+
+test('its pods then stay as they are, as the plugin could not start in their place', async () => {
+  const objects = stored(await planFor({}, { flags: checking('admin') }));
+  expect((await planFor({}, { objects })).children).toBeUndefined();
+});
+
+test('an override of "auto" is no login: the backend of 1.12 takes it as "none" when standalone', async () => {
+  const flags = checking('auto');
+  expect((await planFor({}, { flags, annotations })).problems[0].reason).toBe('ConsolePluginAPIMissing');
+  expect(notes(await planFor({}, { flags, objects: stored(await planFor({}, { flags })) }))).toEqual([]);
+});
+
+test('a standalone console that an override gives a certificate stays standalone', async () => {
+  const flags = { configOverrides: JSON.stringify({ server: { certPath: '/var/loki-status-certs-user/tls.crt' } }) };
+  const first = await planFor({}, { flags });
+  const again = await planFor({}, { flags, objects: stored(first) });
+  expect([notes(again), again.find(Deployment)]).toEqual([[], first.find(Deployment)]);
+});

@@ -4,7 +4,7 @@ import type { FlowCollector, Spec } from './api.ts';
 import type { Flags } from './flags.ts';
 import { Console, ConsolePlugin } from './kinds.ts';
 import { PLUGIN } from './names.ts';
-import type { Mode, StoredConsole } from './stored.ts';
+import { demandsLogin, type Mode, type StoredConsole } from './stored.ts';
 
 /** On the FlowCollector, where it outlasts the children and the namespace. A backup keeps it, unlike the status. */
 const HAD_LOGIN = 'flotilla.io/had-login';
@@ -24,7 +24,7 @@ export function modeOf(
   const { standalone } = collector.spec.consolePlugin;
   if (standalone !== undefined) return standalone ? 'standalone' : 'plugin';
   if (context.serves(ConsolePlugin)) return 'plugin';
-  const keepsLogin = (configOverrides.server?.authCheck ?? 'none') !== 'none';
+  const keepsLogin = demandsLogin(configOverrides.server?.authCheck);
   return keepsLogin || !hadLogin(collector, stored, context) ? 'standalone' : 'plugin';
 }
 

@@ -23,6 +23,11 @@ test('it admits its own and the listed namespaces, and anyone to the metrics', a
   });
 });
 
+test("it opens no port that NetObserv's policy has closed", async () => {
+  const objects = [...originalConsole('standalone'), object(NetworkPolicy, 'netobserv', {}, ORIGINALS)];
+  expect((await planFor({}, { objects })).find(NetworkPolicy).spec.ingress).toEqual([{ from: [{ podSelector: {} }] }]);
+});
+
 test('it comes before the file and the pods', async () => {
   const { children } = await planFor({});
   const later = children.filter(({ after = [] }) => after.some(({ apply }) => NetworkPolicy.is(apply)));
@@ -53,7 +58,7 @@ describe('a standalone console that runs without one', () => {
     const again = await planFor({}, { objects: stored(first) });
     expect(again.find(NetworkPolicy)).toBeUndefined();
     expect(again.find(ConfigMap, 'console-plugin-config').data['config.yaml']).not.toContain('corsOrigin');
-    expect(approvalIn(again)).toMatch(/port 9001 .* spec.networkPolicy.additionalNamespaces/);
+    expect(approvalIn(again)).toMatch(/port 9001 .*additionalNamespaces.*corsOrigin.*enable: false\. To go ahead/);
 
     const annotations = { 'flotilla.io/approve': approvalIn(again).split('=').at(-1) };
     const approved = await planFor({ networkPolicy: { additionalNamespaces: ['ingress'] } }, { objects, annotations });

@@ -13,20 +13,20 @@ const ACCESS = 'flotilla.io/access';
 export const RESTRICTED: Labels = { [ACCESS]: 'restricted' };
 
 /** As NetObserv's own policy does, it admits the console's namespace and those that the spec adds. */
-export function networkPolicy({ spec, names, namespace }: Site): NetworkPolicy {
+export function networkPolicy({ spec, names, namespace }: Site, context: Context): NetworkPolicy {
   const others = [...new Set(spec.networkPolicy.additionalNamespaces)].sort().map((name) => ({
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } },
   }));
+  // Nothing says where Prometheus runs, and this port serves no flows. But policies add up, and NetObserv's has chosen.
+  const metrics = hasNetObservPolicy(names, namespace, context)
+    ? []
+    : [{ ports: [{ protocol: 'TCP', port: METRICS_PORT }] }];
   return NetworkPolicy.of({
     metadata: { name: names.app, namespace, labels: { app: names.app } },
     spec: {
       podSelector: { matchLabels: { app: names.app } },
       policyTypes: ['Ingress'],
-      ingress: [
-        { from: [{ podSelector: {} }, ...others] },
-        // Nothing says where Prometheus runs. This port serves no flows.
-        { ports: [{ protocol: 'TCP', port: METRICS_PORT }] },
-      ],
+      ingress: [{ from: [{ podSelector: {} }, ...others] }, ...metrics],
     },
   });
 }
@@ -46,8 +46,9 @@ export function mayRestrict({ spec, names, namespace }: Site, stored: StoredCons
   const isOpen =
     (deployment ? mode !== 'plugin' : mode === 'standalone') &&
     ![deployment, config].some((object) => object?.metadata.annotations?.[ACCESS]) &&
+    !hasPolicy(names.app, namespace, context) &&
     // Policies add up, so ours closes nothing where NetObserv's selects the pods.
-    ![names.app, ...(names === IN_PLACE ? [NETOBSERV_POLICY] : [])].some((name) => hasPolicy(name, namespace, context));
+    !hasNetObservPolicy(names, namespace, context);
   if (!isOpen || !spec.networkPolicy.enable) return true;
   const admitted = someOf([...new Set([namespace, ...spec.networkPolicy.additionalNamespaces])]);
   return context.approve({
@@ -56,7 +57,8 @@ export function mayRestrict({ spec, names, namespace }: Site, stored: StoredCons
       `A NetworkPolicy would close port ${spec.consolePlugin.advanced.port} of the standalone console to all but pods in ${admitted}, ` +
       'and other web sites could no longer call its API from a browser. ' +
       'To keep an Ingress or another client, list its namespace in spec.networkPolicy.additionalNamespaces. ' +
-      'To use a policy of your own, set spec.networkPolicy.enable: false',
+      'To keep a web site, name it in configOverrides as server.corsOrigin. ' +
+      'Policies add up, so if a stricter one of your own guards the console, set spec.networkPolicy.enable: false',
   });
 }
 
@@ -72,6 +74,11 @@ export function lingeringPolicy(spec: Spec, names: Names, { deployment }: Stored
       .filter(({ status }) => status?.phase !== 'Failed' && status?.phase !== 'Succeeded')
       .some(({ metadata }) => current === undefined || metadata.annotations?.[CONFIG_DIGEST] !== current);
   return isNeeded ? [{ keep: NetworkPolicy, name: names.app, namespace }] : [];
+}
+
+/** Beside NetObserv, our pods lack the label that it selects. */
+function hasNetObservPolicy(names: Names, namespace: string, context: Context): boolean {
+  return names === IN_PLACE && hasPolicy(NETOBSERV_POLICY, namespace, context);
 }
 
 function hasPolicy(name: string, namespace: string, context: Context): boolean {

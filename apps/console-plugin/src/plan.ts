@@ -1,11 +1,11 @@
-import { waiting, type Child, type Context, type Notice, type Outcome, type Problem } from '@flotilla/runtime';
+import { waiting, type Child, type Context, type Outcome, type Problem } from '@flotilla/runtime';
 import { Namespace } from '@flotilla/runtime/kinds';
 import type { FlowCollector, PluginStatus, Spec, Status } from './api.ts';
 import { children } from './children.ts';
 import { configure } from './config/index.ts';
 import { collisions, copyCertificates, pipelineCopies } from './copies.ts';
 import type { Flags } from './flags.ts';
-import { imageNeeded, inheritedImage, noteImage, outranks } from './inherited-image.ts';
+import { imageKept, imageNeeded, inheritedImage, noteImage } from './inherited-image.ts';
 import { ConsolePlugin } from './kinds.ts';
 import { loginOverridden, modeOf, noteLogin, pluginApiMissing } from './login.ts';
 import { integrations, lokiStackHealth, type StackHealth } from './lokistack.ts';
@@ -13,7 +13,7 @@ import { BESIDE, IN_PLACE } from './names.ts';
 import { lingeringPolicy, mayRestrict, policyRefusals } from './network-policy.ts';
 import { exactly } from './ownership.ts';
 import { readiness } from './readiness.ts';
-import { namesOf, siteOf, whyUnused, type Site } from './site.ts';
+import { namesOf, offeredImage, siteOf, whyUnused } from './site.ts';
 import { storedConsole } from './stored.ts';
 
 interface Result extends Omit<Outcome, 'status'> {
@@ -37,7 +37,8 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   // Under its other names: NetObserv's own console, or ours from a time beside it.
   const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, namespace, context)];
   const mode = modeOf(collector, all, flags, context);
-  const inherited = inheritedImage(all, { namespace, mode }, flags, context);
+  const offered = offeredImage(mode, flags, context);
+  const inherited = inheritedImage(all, { namespace, mode, offered }, flags, context);
   const notes = [...noteLogin(collector, all), ...noteImage(inherited, namespace, context)];
   const only = (wanted: readonly Child[]): Child[] => {
     const outlasting = [
@@ -54,9 +55,12 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   }
 
   const noApi = mode === 'plugin' && !context.serves(ConsolePlugin) ? [pluginApiMissing(spec)] : [];
-  // A console that still has its login stays, since the API may come back.
-  if (noApi.length > 0 && (spec.consolePlugin.standalone === false || !all.some(({ hasLogin }) => hasLogin))) {
-    return { children: only([]), problems: noApi };
+  if (noApi.length > 0) {
+    // A console that still has its login stays, since the API may come back.
+    const stays = spec.consolePlugin.standalone === undefined && all.some(({ hasLogin }) => hasLogin);
+    if (!stays) return { children: only([]), problems: noApi };
+    // The plugin could not start in the place of another console: nothing would issue its certificate.
+    if (stored.mode !== 'plugin') return { problems: noApi };
   }
 
   const asked = siteOf(spec, mode, inherited, flags, context);
@@ -68,9 +72,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
     ...policyRefusals(site),
     ...collisions(site, config.mounts),
     ...loginOverridden(mode, flags),
-    ...(inherited && inherited.mode !== mode && outranks(inherited, site.image)
-      ? [imageNeeded(inherited, site.image)]
-      : []),
+    ...imageNeeded(site, mode, offered),
     ...namespaceEnding(spec, context),
   ];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
@@ -80,16 +82,9 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   return {
     children: only(wanted),
     problems: [...noApi, ...missing, ...(stack?.problems ?? []), ...unready],
-    events: [...imageKept(site), ...config.warnings],
+    events: [...imageKept(site, mode, offered), ...config.warnings],
     plugin,
   };
-}
-
-function imageKept({ image, inherited, standalone }: Site): Notice[] {
-  if (image !== inherited?.image) return [];
-  const value = standalone ? 'standaloneImage' : 'pluginImages';
-  const message = `The console keeps ${image}, which NetObserv ran. To change it, set the chart value ${value}`;
-  return [{ type: 'Normal', reason: 'ImageKept', message }];
 }
 
 function namespaceEnding({ namespace }: Spec, context: Context): Problem[] {

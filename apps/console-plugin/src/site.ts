@@ -36,13 +36,18 @@ export function whyUnused({ execution, consolePlugin, loki, prometheus }: Spec, 
 
 export const namesOf = (flags: Flags): Names => (flags.besideNetobserv ? BESIDE : IN_PLACE);
 
+/** The image that the flags name for this mode and cluster. */
+export function offeredImage(mode: Mode, flags: Flags, context: Context): string {
+  if (mode === 'standalone') return flags.standaloneImage;
+  const cluster = context.serves(SecurityContextConstraints) ? context.get(ClusterVersion, 'version') : undefined;
+  return pluginImage(flags.consolePluginImages, cluster);
+}
+
 export function siteOf(spec: Spec, mode: Mode, inherited: Inherited | undefined, flags: Flags, context: Context): Site {
   const names = namesOf(flags);
   const standalone = mode === 'standalone';
   const openShift = context.serves(SecurityContextConstraints);
-  const offered = standalone
-    ? flags.standaloneImage
-    : pluginImage(flags.consolePluginImages, openShift ? context.get(ClusterVersion, 'version') : undefined);
+  const offered = offeredImage(mode, flags, context);
   const image = inherited?.mode === mode && outranks(inherited, offered) ? inherited.image : offered;
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };

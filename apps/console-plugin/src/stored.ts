@@ -2,7 +2,7 @@
 import type { Context, Obj } from '@flotilla/runtime';
 import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
 import { parseDocument } from 'yaml';
-import { CONFIG_FILE, type Names } from './names.ts';
+import { CONFIG_FILE, SERVING_CERT_DIRECTORY, type Names } from './names.ts';
 import { isReleasedChild } from './ownership.ts';
 import type { Release } from './tables/types.ts';
 
@@ -35,6 +35,11 @@ export function servesTls({ spec }: Deployment): boolean {
   return names.some((name) => /^(netobserv-plugin|netobserv-console|console-serving)-cert$/.test(name));
 }
 
+/** `auto` is left out: for a standalone console, the backend of 1.12 takes it as `none`. */
+export function demandsLogin(authCheck: unknown): boolean {
+  return authCheck === 'authenticated' || authCheck === 'admin' || authCheck === 'denyAll';
+}
+
 /** A damaged file shows nothing, so that it is repaired like any other drift. */
 function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin' | 'release'> {
   const text = data?.[CONFIG_FILE] ?? '';
@@ -42,6 +47,6 @@ function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin'
   const file = parseDocument(/^server:.*(\n .*){0,64}/m.exec(text)?.[0] ?? '');
   const [check, certificate] = ['authCheck', 'certPath'].map((key) => file.getIn(['server', key]));
   const release = /\bfield: TLSGroup$/m.test(text) ? '1.12' : undefined;
-  if (certificate) return { mode: 'plugin', hasLogin: true, release };
-  return { mode: check ? 'standalone' : undefined, hasLogin: Boolean(check) && check !== 'none', release };
+  if (certificate === `${SERVING_CERT_DIRECTORY}/tls.crt`) return { mode: 'plugin', hasLogin: true, release };
+  return { mode: check ? 'standalone' : undefined, hasLogin: demandsLogin(check), release };
 }
