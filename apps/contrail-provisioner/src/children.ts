@@ -11,6 +11,7 @@ import { configMapChild } from './files.ts';
 import { historyOf, noteRelease } from './first-release.ts';
 import { globalVrouterFile } from './global-vrouter.ts';
 import { addressProblems, identities, isOutdated, release, type OwnPod } from './handshake.ts';
+import { provisionerOf } from './image.ts';
 import { keystoneFiles } from './keystone.ts';
 import type { Pod } from './kinds.ts';
 import { FEEDS } from './names.ts';
@@ -68,8 +69,8 @@ export function provision(inputs: Inputs, context: Context): Provisioning {
   const version = versionOf(history.released ? (stored ?? wanted) : wanted);
   const admitted = gate.admitsPods && unwritten.length === 0 ? provisioners : [];
   const released = admitted.filter((pod) => tls.certified.has(pod.ip) && !isOutdated(pod, version));
-  const outsideApi = isHeld ? undefined : outsideAddresses(resource);
-  const present = { ...lists, outsideApi, holdsLists: lists.heldLists.length > 0, lacksPods };
+  const asked = { outsideApi: outsideAddresses(resource), provisioner: provisionerOf(inputs.containers) };
+  const present = { ...lists, started: isHeld ? undefined : asked, holdsLists: lists.heldLists.length > 0, lacksPods };
   const note = noteRelease(resource, history, present, lists.children);
 
   const isGuarded = isReplacing && (awaitsAdoption(stored) || (isUp(stored, provisioners) && settings.replicas > 0));

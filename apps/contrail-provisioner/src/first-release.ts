@@ -4,6 +4,7 @@ import { parseJson, type Child, type Loss, type Obj } from '@flotilla/runtime';
 import type { StatefulSet } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { OwnPod } from './handshake.ts';
+import type { Provisioner } from './image.ts';
 import { isUp } from './replacement.ts';
 
 const RELEASED = 'flotilla.io/released';
@@ -16,6 +17,8 @@ const storedNote = z.object({
   machines: z.record(z.string(), z.number()).optional(),
   /** The addresses that the spec gave for the config API, if any. */
   outsideApi: z.array(z.string()).optional(),
+  /** The last one that was let start. It is what is left to go by if the StatefulSet is lost. */
+  provisioner: z.object({ image: z.string(), form: z.enum(['list', 'map']) }).optional(),
 });
 type Note = z.infer<typeof storedNote>;
 
@@ -58,7 +61,7 @@ interface Present {
   readonly peers: readonly string[];
   readonly counts: Readonly<Record<string, number>>;
   /** Undefined while an edit waits for approval. */
-  readonly outsideApi: readonly string[] | undefined;
+  readonly started: { readonly outsideApi: readonly string[]; readonly provisioner: Provisioner } | undefined;
   readonly holdsLists: boolean;
   readonly lacksPods: boolean;
 }
@@ -70,9 +73,9 @@ export function noteRelease(resource: Obj, history: History, present: Present, a
   const uid = (holdsLists || lacksPods ? history.note?.uid : undefined) ?? resource.metadata.uid ?? '';
   const peers = [...new Set([...present.peers, ...(holdsLists ? history.peers : [])])].sort();
   const machines = { ...history.note?.machines, ...present.counts };
-  const outsideApi = present.outsideApi ?? history.note?.outsideApi;
+  const { outsideApi, provisioner } = present.started ?? history.note ?? {};
   const annotations = {
-    [RELEASED]: JSON.stringify({ name: resource.metadata.name, uid, peers, machines, outsideApi }),
+    [RELEASED]: JSON.stringify({ name: resource.metadata.name, uid, peers, machines, outsideApi, provisioner }),
   };
   return [{ patch: resource, merge: { metadata: { annotations } }, after }];
 }

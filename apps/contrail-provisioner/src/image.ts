@@ -6,6 +6,10 @@ export interface Provisioner {
   readonly form: Containers['form'];
 }
 
+export function provisionerOf({ provisioner, form }: Containers): Provisioner {
+  return { image: provisioner.image, form };
+}
+
 const R2011 = 2011;
 const R21_3 = 2103;
 

@@ -140,6 +140,24 @@ describe('a provisioner that runs', () => {
     expect([outcome.find(StatefulSet)?.kind, complaints(outcome)]).toEqual(['StatefulSet', []]);
   });
 
+  const noStatefulSet = (object: Obj) => !StatefulSet.is(object);
+
+  it.each([
+    ['starts to replace services', list('R2008'), list('R2011'), [SERVICES]],
+    ['stops sparing others', list('R21.4', NONE, OUTSIDE), list('R2011', NONE, OUTSIDE), [OTHERS]],
+    ['is the same', list('R2011', OUTSIDE), list('R2011', OUTSIDE), []],
+  ])('is judged as before once its StatefulSet is deleted, if its image %s', async (_, before, after, losses) => {
+    const { outcome } = await edit(before, after, noStatefulSet);
+    expect([asked(outcome), outcome.find(StatefulSet) === undefined]).toEqual([losses, losses.length > 0]);
+  });
+
+  it('vouches for no new resource of its name while its pods are still there', async () => {
+    const of = world.resource(list('R2011', NONE, OUTSIDE));
+    const outcome = await plan([...base, ...pods], { of });
+    expect([asked(outcome), outcome.find(StatefulSet)]).toEqual([[OTHERS], undefined]);
+    expect(asked(await plan([...base, ...pods], { of: world.patched(outcome, of) }))).toEqual([OTHERS]);
+  });
+
   it('can have its pod replaced while an edit is held, but not for another API', async () => {
     const unset = (await edit(list('R21.4', NTP), list('R21.4'))).outcome;
     const moved = (await edit(list('R2011', NONE), list('R2011', NONE, OUTSIDE))).outcome;

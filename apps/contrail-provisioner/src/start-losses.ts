@@ -6,7 +6,7 @@ import { outsideAddresses } from './config-api.ts';
 import type { Containers } from './containers.ts';
 import type { History } from './first-release.ts';
 import { linkLocalServicesIn } from './global-vrouter.ts';
-import { deletesOnlyItsOwn, replacesLinkLocalServices, type Provisioner } from './image.ts';
+import { deletesOnlyItsOwn, provisionerOf, replacesLinkLocalServices, type Provisioner } from './image.ts';
 import { feedName, FEEDS } from './names.ts';
 
 export interface Start {
@@ -21,15 +21,15 @@ export interface Start {
 /** Once a provisioner has started, only the losses that an edit would add: its pods have caused the others already. */
 export function startLosses(start: Start, context: Context): Loss[] {
   const { resource, containers, history } = start;
-  const wanted = { image: containers.provisioner.image, form: containers.form };
+  const wanted = provisionerOf(containers);
   const outside = outsideAddresses(resource);
-  const isFirst = !history.released || isAnotherApi(resource, history);
-  const running = runningProvisioner(start);
+  // Undefined if none is known to have run against this config API.
+  const former = history.released && !isAnotherApi(resource, history) ? formerProvisioner(start) : undefined;
   const losses: Loss[] = [];
 
   const { linkLocalServices } = resource.spec.serviceConfiguration.globalVrouterConfiguration ?? {};
   const isUnset = linkLocalServices?.linkLocalServicesEntries === undefined;
-  if (isUnset && replacesLinkLocalServices(wanted) && (isFirst || !removesServicesAlready(start, running, context))) {
+  if (isUnset && replacesLinkLocalServices(wanted) && !(former && removesServicesAlready(start, former, context))) {
     losses.push({
       id: JSON.stringify(['link-local services', outside]),
       loses:
@@ -37,7 +37,7 @@ export function startLosses(start: Start, context: Context): Loss[] {
         'List them in globalVrouterConfiguration.linkLocalServices.linkLocalServicesEntries, or write [] there',
     });
   }
-  if (outside.length > 0 && !deletesOnlyItsOwn(wanted) && (isFirst || (running && deletesOnlyItsOwn(running)))) {
+  if (outside.length > 0 && !deletesOnlyItsOwn(wanted) && (!former || deletesOnlyItsOwn(former))) {
     losses.push({
       id: JSON.stringify(['machines of others', outside, wanted]),
       loses:
@@ -54,17 +54,17 @@ export function isAnotherApi(resource: ProvisionManager, { note }: History): boo
   return before !== undefined && before.length + now.length > 0 && new Set(before).isDisjointFrom(new Set(now));
 }
 
-function runningProvisioner({ resource, stored }: Start): Provisioner | undefined {
+function formerProvisioner({ resource, stored, history }: Start): Provisioner | undefined {
   const { containers = [], volumes = [] } = stored?.spec?.template.spec ?? {};
   const image = containers.find(({ name }) => name === 'provisioner')?.image;
   const hasFile = volumes.some(({ configMap }) => configMap?.name === feedName(resource, FEEDS.globalVrouter));
-  return image === undefined ? undefined : { image, form: hasFile ? 'list' : 'map' };
+  return image === undefined ? history.note?.provisioner : { image, form: hasFile ? 'list' : 'map' };
 }
 
-function removesServicesAlready(start: Start, running: Provisioner | undefined, context: Context): boolean {
+function removesServicesAlready(start: Start, former: Provisioner, context: Context): boolean {
   if (start.isUnchanged) return true;
-  if (running && !replacesLinkLocalServices(running)) return false;
-  if (running?.form === 'map') return true;
+  if (!replacesLinkLocalServices(former)) return false;
+  if (former.form === 'map') return true;
   const file = context.getOwn(ConfigMap, feedName(start.resource, FEEDS.globalVrouter));
   return linkLocalServicesIn(file?.data?.[FEEDS.globalVrouter.key()]) === 0;
 }
