@@ -179,7 +179,7 @@ describe.each([
     await eventually(async () =>
       expect((await ns.get(ProvisionManager, 'prov')).status).not.toHaveProperty('heldLists'),
     );
-    await ns.patchStatus(Vrouter, 'vrouter', { nodes: { w2: nodes.w2 } });
+    await ns.patchStatus(Vrouter, 'vrouter', { nodes: { w1: null } });
     await lists(ns, ['worker-2']);
     await ns.patchStatus(Vrouter, 'vrouter', { nodes: null });
     await approve(ns, /worker-2/);
@@ -231,13 +231,13 @@ describe.each([
         contrail(Vrouter, 'most', { status: naming(1, 2, 3, 4, 5) }),
         contrail(Vrouter, 'few', { status: naming(6) }),
       );
-      await ns.patchStatus(Vrouter, 'most', naming(1, 2));
+      await ns.patchStatus(Vrouter, 'most', { nodes: { w3: null, w4: null, w5: null } });
       await lists(ns, named(1, 2, 6));
       await operator.settled();
       expect(writesIn(ns, await operator.writesDuring(() => operator.restart()))).toEqual([]);
 
       await operator.kill();
-      await ns.patchStatus(Vrouter, 'most', naming(1));
+      await ns.patchStatus(Vrouter, 'most', { nodes: { w2: null } });
       await ns.delete(Vrouter, 'few');
       await operator.start();
       await saysThat(ns, /worker-2, worker-6.*within the last hour, and Vrouter few was deleted/);
@@ -256,7 +256,9 @@ describe.each([
             serviceConfiguration: {
               ...sdn.provisionManager.spec.serviceConfiguration,
               containers: [{ name: 'provisioner', image: 'provisioner:R21.4' }],
-              globalVrouterConfiguration: { linkLocalServices: { linkLocalServicesEntries } },
+              globalVrouterConfiguration: linkLocalServicesEntries && {
+                linkLocalServices: { linkLocalServicesEntries },
+              },
             },
           },
         }),
