@@ -63,6 +63,7 @@ operator:
           - get
           - list
           - watch
+          - patch
       - apiGroups:
           - flows.netobserv.io
         resources:
@@ -222,6 +223,43 @@ operator:
           - create
           - patch
           - delete
+      - apiGroups:
+          - networking.k8s.io
+        resources:
+          - networkpolicies
+        resourceNames:
+          - netobserv-plugin
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+      - apiGroups:
+          - networking.k8s.io
+        resources:
+          - networkpolicies
+        resourceNames:
+          - netobserv
+        verbs:
+          - get
+          - list
+          - watch
+  - scope: watched
+    when:
+      besideNetObserv: true
+    rules:
+      - apiGroups:
+          - apps
+        resources:
+          - deployments
+        resourceNames:
+          - netobserv-plugin
+        verbs:
+          - get
+          - list
+          - watch
   - scope: watched
     when:
       certificateNamespaces: false
@@ -347,6 +385,19 @@ operator:
           - get
           - list
           - watch
+      - apiGroups:
+          - networking.k8s.io
+        resources:
+          - networkpolicies
+        resourceNames:
+          - netobserv-console
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
       - apiGroups:
           - rbac.authorization.k8s.io
         resources:

@@ -74,7 +74,8 @@ spec:
                       description: Whether the console runs. Beside the NetObserv operator, ours runs while this is false.
                       type: boolean
                     standalone:
-                      description: Serves plain HTTP with no authentication. If unset, true where the ConsolePlugin API is missing.
+                      description: Serves plain HTTP with no login. If unset, true where the ConsolePlugin API is missing and the console has
+                        never had a login.
                       type: boolean
                     replicas:
                       description: The number of pods.
@@ -606,6 +607,21 @@ spec:
                               description: The PriorityClass of the pods.
                               type: string
                               maxLength: 253
+                networkPolicy:
+                  description: Who can reach the standalone console, which has no login.
+                  type: object
+                  properties:
+                    enable:
+                      description: Set it to false only if a policy of your own guards the console.
+                      type: boolean
+                    additionalNamespaces:
+                      description: Namespaces whose pods may connect beside those of `spec.namespace`, such as your proxy's.
+                      maxItems: 1024
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                  x-kubernetes-preserve-unknown-fields: true
                 loki:
                   description: Where the console reads flow records.
                   type: object
@@ -658,7 +674,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -684,7 +700,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -735,7 +751,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -761,7 +777,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -833,7 +849,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -859,7 +875,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -895,7 +911,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -921,7 +937,7 @@ spec:
                                   type: string
                                   maxLength: 253
                                 namespace:
-                                  description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                  description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                   type: string
                                   maxLength: 253
                                 certFile:
@@ -1007,7 +1023,7 @@ spec:
                                       type: string
                                       maxLength: 253
                                     namespace:
-                                      description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                      description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                       type: string
                                       maxLength: 253
                                     certFile:
@@ -1033,7 +1049,7 @@ spec:
                                       type: string
                                       maxLength: 253
                                     namespace:
-                                      description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                      description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                       type: string
                                       maxLength: 253
                                     certFile:
@@ -1078,7 +1094,7 @@ spec:
                                           type: string
                                           maxLength: 253
                                         namespace:
-                                          description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                          description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                           type: string
                                           maxLength: 253
                                         certFile:
@@ -1104,7 +1120,7 @@ spec:
                                           type: string
                                           maxLength: 253
                                         namespace:
-                                          description: Its namespace, if not `spec.namespace`. It is then copied and kept fresh.
+                                          description: Its namespace, if not `spec.namespace`. The named keys are then copied and kept fresh.
                                           type: string
                                           maxLength: 253
                                         certFile:
