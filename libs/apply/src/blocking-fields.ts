@@ -78,10 +78,10 @@ function partsOf({ path, steps, place, value, fields }: ForeignField): ForeignFi
 
 /** The outermost parts of a field that `applied` lacks. A list counts item by item. */
 function notIn(field: ForeignField, applied: unknown): ForeignField[] {
-  const stepOf = stepsIn(field.fields ?? {});
+  const byStep = Map.groupBy(isList(applied) ? applied : [], stepsIn(field.fields ?? {}));
   return partsOf(field).flatMap((part) => {
     const ours = isList(applied)
-      ? applied.find((item) => stepOf(item) === part.steps.at(-1))
+      ? byStep.get(part.steps.at(-1))?.[0]
       : isRecord(applied)
         ? applied[String(part.place.at(-1))]
         : undefined;

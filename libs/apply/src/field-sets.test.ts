@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { applyLocally } from './local-apply.ts';
 import { covers, ownedPart, union } from './field-sets.ts';
 
 describe('field sets', () => {
@@ -39,4 +40,27 @@ describe('field sets', () => {
       'f:b': { 'f:c': {}, 'f:d': {} },
     });
   });
+});
+
+it.each([
+  ['covers', (fields, items) => covers(fields, items, items), () => true],
+  ['ownedPart', (fields, items) => ownedPart(fields, items).length, (count) => count],
+  [
+    'applyLocally',
+    (fields, items) => {
+      const managedFields = [{ manager: 'us', operation: 'Apply', fieldsV1: { 'f:items': fields } }];
+      return applyLocally({ metadata: { managedFields }, items }, { items }, 'us').items.length;
+    },
+    (count) => count,
+  ],
+])('%s reads each item of a keyed list as often, however long the list is', (_, run, expected) => {
+  const readsForEach = (count) => {
+    let reads = 0;
+    const names = Array.from({ length: count }, (_, index) => `n${index}`);
+    const fields = Object.fromEntries(names.map((name) => [`k:{"name":"${name}"}`, { 'f:name': {} }]));
+    const items = names.map((name) => new Proxy({ name }, { get: (item, key) => ((reads += 1), item[key]) }));
+    expect(run(fields, items)).toBe(expected(count));
+    return reads / count;
+  };
+  expect(readsForEach(200)).toBe(readsForEach(10));
 });

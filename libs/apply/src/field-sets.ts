@@ -1,6 +1,7 @@
 // Reads the trees in `managedFields`: `f:` steps into a field, `k:` into a keyed list item, `v:` into a set's value.
 import { isList, isRecord } from '@flotilla/json';
 import type { FieldSet, ManagedFields, Obj } from '@flotilla/kube-client';
+import { keyedSteps } from './keyed-steps.ts';
 
 export function isAppliedBy(entry: ManagedFields, manager: string): boolean {
   return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
@@ -33,39 +34,28 @@ export function covers(fields: FieldSet | undefined, wanted: unknown, live?: unk
 }
 
 function coversList(fields: FieldSet, wanted: readonly unknown[], live: unknown): boolean {
-  const keyed = keyedSteps(fields);
+  const stepsOf = keyedSteps(fields);
+  const items = isList(live) ? live : [];
+  const positions = new Map<string, number>();
+  for (const [position, item] of items.entries())
+    for (const step of isRecord(item) ? stepsOf(item) : []) if (!positions.has(step)) positions.set(step, position);
   let previous = -1;
   return wanted.every((item) => {
     if (!isRecord(item)) return `v:${JSON.stringify(item)}` in fields;
-    // A key may include a default that the item leaves out, such as `protocol: TCP`.
-    const match = keyed.find(({ step, key }) => hasKey(item, key) && covers(fields[step], item, item));
-    if (!match) return false;
-    const position = isList(live) ? live.findIndex((other) => isRecord(other) && hasKey(other, match.key)) : -1;
-    if (position < 0 || !isList(live)) return true;
+    const step = stepsOf(item).find((one) => covers(fields[one], item, item));
+    if (step === undefined) return false;
+    const position = positions.get(step);
+    if (position === undefined) return true;
     const inOrder = position >= previous;
     previous = position;
-    return inOrder && covers(fields[match.step], item, live[position]);
+    return inOrder && covers(fields[step], item, items[position]);
   });
-}
-
-/** The fields that name an item of a keyed list, with their values. */
-type Key = readonly (readonly [string, unknown])[];
-
-function keyedSteps(fields: FieldSet): { step: string; key: Key }[] {
-  return Object.keys(fields).flatMap((step) => {
-    const key: unknown = step.startsWith('k:') && JSON.parse(step.slice(2));
-    return isRecord(key) ? { step, key: Object.entries(key) } : [];
-  });
-}
-
-function hasKey(item: Record<string, unknown>, key: Key): boolean {
-  return key.every(([name, value]) => item[name] === undefined || item[name] === value);
 }
 
 /** Returns the function that gives the step which names an item of a list in `fields`, if any does. */
 export function stepsIn(fields: FieldSet): (item: unknown) => string | undefined {
-  const keyed = keyedSteps(fields);
-  return (item) => (isRecord(item) ? keyed.find(({ key }) => hasKey(item, key))?.step : `v:${JSON.stringify(item)}`);
+  const stepsOf = keyedSteps(fields);
+  return (item) => (isRecord(item) ? stepsOf(item)[0] : `v:${JSON.stringify(item)}`);
 }
 
 /** The part of a value that `fields` covers. */

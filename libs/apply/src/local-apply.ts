@@ -71,14 +71,15 @@ function mergeList(
   theirs?: FieldSet,
 ): unknown[] {
   const stepOf = stepsIn({ ...ours, ...theirs });
+  const [liveByStep, appliedSteps] = [Map.groupBy(live, stepOf), new Set(applied.map(stepOf))];
   const result = applied.map((item) => {
     const step = stepOf(item);
-    const before = step === undefined ? undefined : live.find((other) => stepOf(other) === step);
+    const before = liveByStep.get(step)?.[0];
     return step !== undefined && before !== undefined ? merge(before, item, ours?.[step], theirs?.[step]) : item;
   });
   live.forEach((item, index) => {
     const step = stepOf(item);
-    if (step !== undefined && applied.some((other) => stepOf(other) === step)) return;
+    if (step !== undefined && appliedSteps.has(step)) return;
     const [our, their] = [ours, theirs].map((fields) => (step === undefined ? undefined : fields?.[step]));
     // To have changed a field in our item is not to own the item.
     const rest = merge(item, undefined, our, their && (isLeaf(their) || '.' in their) ? their : undefined);

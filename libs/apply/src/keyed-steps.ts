@@ -1,0 +1,37 @@
+import { isRecord } from '@flotilla/json';
+import type { FieldSet } from '@flotilla/kube-client';
+
+type Item = Record<string, unknown>;
+
+interface Keyed {
+  readonly step: string;
+  /** The fields that name the item, with their values. */
+  readonly key: Item;
+}
+
+/**
+ * Returns the function that gives the `k:` steps of `fields` which may name a list item. There can be several, as an item
+ * may leave out a part of the key that has a default, such as `protocol: TCP`. A call costs the same however long the list.
+ */
+export function keyedSteps(fields: FieldSet): (item: Item) => readonly string[] {
+  const keyed = Object.keys(fields).flatMap((step) => {
+    const key: unknown = step.startsWith('k:') && JSON.parse(step.slice(2));
+    return isRecord(key) ? { step, key } : [];
+  });
+  // The keys of one list have the same names, unless the server has left out an unset one.
+  const lookups = Array.from(Map.groupBy(keyed, ({ key }) => Object.keys(key).join()).values(), lookupIn);
+  return (item) => lookups.flatMap((lookup) => lookup(item));
+}
+
+function lookupIn(keyed: readonly Keyed[]): (item: Item) => string[] {
+  const names = Object.keys(keyed[0]?.key ?? {});
+  /** One for each choice of names that an item has set. */
+  const indexes = new Map<string, Map<string, Keyed[]>>();
+  return (item) => {
+    const given = names.filter((name) => item[name] !== undefined);
+    const valuesIn = (record: Item): string => JSON.stringify(given.map((name) => record[name]));
+    const index = indexes.get(given.join()) ?? Map.groupBy(keyed, ({ key }) => valuesIn(key));
+    indexes.set(given.join(), index);
+    return index.get(valuesIn(item))?.map(({ step }) => step) ?? [];
+  };
+}
