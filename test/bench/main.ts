@@ -9,6 +9,7 @@ import { range } from './measure.ts';
 import { bystanders, churn, idle, shards } from './memory.ts';
 import { progress, type Row } from './rig.ts';
 import { scale } from './scale.ts';
+import { stalls } from './stalls.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -20,6 +21,7 @@ const { values, positionals } = parseArgs({
     runs: { type: 'string', default: '3' },
     minutes: { type: 'string', default: '20' },
     chart: { type: 'string' },
+    operators: { type: 'string' },
     help: { type: 'boolean', default: false },
   },
 });
@@ -32,6 +34,7 @@ const PARTS = new Map<string, () => Promise<Row[]>>(
     shards,
     keypairs,
     vrouters,
+    stalls: () => stalls(values.operators?.split(',')),
     churn: () => churn(whole('minutes', values.minutes)),
     // Importing it builds the command.
     check: async () => (await import('./check.ts')).check(),
@@ -45,6 +48,7 @@ Only when named: scale
 
 Options, with their defaults:
   converge  --sizes=500,2000 --runs=3 --namespaces=1, and --chart=FILE.svg to draw the result
+  stalls    --operators=NAME,... (default: all five)
   churn     --minutes=20
   scale     --resources=10000 --memory=1Gi (the chart's memory limit)`;
 
