@@ -156,11 +156,15 @@ export const OVERSIZED: Readonly<Record<string, readonly [() => Promise<string>,
     /InvalidSpec: spec\.deploymentPlan\.nodeSelector/,
   ],
   'a stored status of 500,000 wrong conditions': [() => mesh({}, { conditions: many(500_000, () => 0) }), /RollingOut/],
+  'a stored list of 16,384 pull Secrets': [
+    () => mesh({ deploymentPlan: { imagePullSecrets: many(16 * KiB, (index) => ({ name: `s${index}` })) } }),
+    /InvalidSpec: spec\.deploymentPlan\.imagePullSecrets/,
+  ],
   'the longest lists that the CRD of Interconnect admits': [
     () => {
-      const [ports, empty] = [many(16 * KiB, () => ({ port: 1 })), many(16 * KiB, () => ({}))];
+      const [ports, empty] = [many(128, () => ({ port: 1 })), many(4096, () => ({}))];
       const listeners = { listeners: ports, edgeListeners: ports, interRouterListeners: ports };
-      return mesh({ ...listeners, addresses: empty, linkRoutes: many(16 * KiB, () => ({ direction: 'in' })) });
+      return mesh({ ...listeners, addresses: empty, linkRoutes: many(4096, () => ({ direction: 'in' })) });
     },
     /InvalidSpec: spec/,
   ],

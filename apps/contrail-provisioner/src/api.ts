@@ -29,8 +29,8 @@ export const commonConfiguration = z.object({
   tolerations: schemas.tolerations
     .optional()
     .describe('The taints to tolerate. Default: all with the effect `NoSchedule` or `NoExecute`.'),
-  imagePullSecrets: texts.optional().describe('Names of the Secrets to pull images with.'),
-  hostAliases: z.array(hostAlias).max(4096).optional().describe("Entries for the pods' `/etc/hosts`."),
+  imagePullSecrets: z.array(text).max(128).optional().describe('Names of the Secrets to pull images with.'),
+  hostAliases: z.array(hostAlias).max(1024).optional().describe("Entries for the pods' `/etc/hosts`."),
   create: z.boolean().optional().describe(UNUSED),
   activate: z.boolean().optional().describe(UNUSED),
 });

@@ -3,9 +3,14 @@ import { defineApi, schemas, type ResourceOf } from '@flotilla/runtime';
 import * as z from 'zod';
 import { deploymentPlan } from './deployment-plan.ts';
 import { address, autoLink, connector, linkRoute, listener, sslProfile } from './entities.ts';
-import { cidr, dnsName, duration, fewOf, flag, labels, listOf, oneOf, selector, text } from './fields.ts';
+import { cidr, dnsName, duration, flag, labels, listOf, manyOf, oneOf, selector, text } from './fields.ts';
 
-const peers = fewOf(
+/** Gateway API's own limit on the parents of a route. */
+const MAX_GATEWAYS = 32;
+/** Each can bring two certificates, which every run of the plan checks. */
+const MAX_PROFILES = 64;
+
+const peers = listOf(
   z
     .object({
       podSelector: selector.describe('Selects pods by label, as in a NetworkPolicy.'),
@@ -13,7 +18,7 @@ const peers = fewOf(
       ipBlock: z
         .object({
           cidr: cidr.describe('A range of addresses, such as `192.0.2.0/24`.'),
-          except: fewOf(cidr).describe('Ranges within it to leave out.'),
+          except: listOf(cidr).describe('Ranges within it to leave out.'),
         })
         .optional()
         .describe('Selects addresses.'),
@@ -42,7 +47,9 @@ const exposure = z.object({
   kind: oneOf('Route', 'Ingress', 'Gateway', 'None').describe(
     'What a listener with `expose` gets. `Gateway` gives a TLSRoute, or an HTTPRoute if the listener has no `sslProfile`. Default: `Route` where that API is served, unless `ingressClassName` is set and the mesh has no Routes yet; else `Ingress`.',
   ),
-  gateways: fewOf(gateway).describe('The Gateways that the routes attach to. Required with `kind: Gateway`.'),
+  gateways: listOf(gateway, 0, MAX_GATEWAYS).describe(
+    'The Gateways that the routes attach to. Required with `kind: Gateway`.',
+  ),
 });
 
 const podMonitor = z.object({
@@ -73,12 +80,12 @@ const spec = z.object({
   connectors: listOf(connector).describe('Connections to brokers and other AMQP peers.'),
   interRouterConnectors: listOf(connector).describe('Connections to interior routers elsewhere.'),
   edgeConnectors: listOf(connector).describe('Connections from edge routers up to an interior mesh.'),
-  sslProfiles: listOf(sslProfile).describe('TLS settings for listeners and connectors.'),
-  addresses: listOf(address).describe(
+  sslProfiles: listOf(sslProfile, 0, MAX_PROFILES).describe('TLS settings for listeners and connectors.'),
+  addresses: manyOf(address).describe(
     'How messages are distributed. Default: the prefixes `closest`, `unicast` and `exclusive` as `closest`; `multicast` and `broadcast` as `multicast`.',
   ),
-  autoLinks: listOf(autoLink).describe('Links that the routers open to a broker by themselves.'),
-  linkRoutes: listOf(linkRoute).describe("Addresses for which clients' links are passed through to a broker."),
+  autoLinks: manyOf(autoLink).describe('Links that the routers open to a broker by themselves.'),
+  linkRoutes: manyOf(linkRoute).describe("Addresses for which clients' links are passed through to a broker."),
   exposure: exposure.prefault({}).describe('How listeners with `expose` are reached from outside the cluster.'),
   ingressDomain: dnsName.describe('Gives exposed listeners the host `<resource>-<listener>-<namespace>.<domain>`.'),
   ingressClassName: dnsName.describe('The class of the Ingresses.'),

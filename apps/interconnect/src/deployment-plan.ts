@@ -3,7 +3,6 @@ import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
 import {
   dnsName,
-  fewOf,
   labels,
   listOf,
   oneOf,
@@ -79,15 +78,15 @@ export const deploymentPlan = z.object({
   ipFamilyPolicy: oneOf('SingleStack', 'PreferDualStack', 'RequireDualStack').describe(
     "The Service's `ipFamilyPolicy`.",
   ),
-  ipFamilies: fewOf(z.enum(['IPv4', 'IPv6'])).describe("The Service's `ipFamilies`."),
+  ipFamilies: listOf(z.enum(['IPv4', 'IPv6'])).describe("The Service's `ipFamilies`."),
   podAnnotations: schemas.stringMap.optional().describe('Annotations of the pods.'),
   nodeSelector: schemas.stringMap.optional().describe('Labels that a node must have to run a router.'),
   tolerations: schemas.tolerations.optional().describe('Taints that the routers tolerate.'),
   affinity: passedOn.describe("The pods' `affinity`. The rule of `placement: AntiAffinity` is added to it."),
-  topologySpreadConstraints: fewOf(spreadConstraint).describe('How the pods are spread over zones or nodes.'),
-  env: fewOf(variable).describe('More environment variables for the router.'),
-  volumes: fewOf(volume).describe('More volumes, as in a pod. A change of their contents restarts no router.'),
-  volumeMounts: fewOf(mount).describe('Where the router mounts those volumes, as in a container.'),
+  topologySpreadConstraints: listOf(spreadConstraint).describe('How the pods are spread over zones or nodes.'),
+  env: listOf(variable).describe('More environment variables for the router.'),
+  volumes: listOf(volume).describe('More volumes, as in a pod. A change of their contents restarts no router.'),
+  volumeMounts: listOf(mount).describe('Where the router mounts those volumes, as in a container.'),
   imagePullSecrets: listOf(z.object({ name: schemas.objectName.describe('The name of the Secret.') })).describe(
     'Secrets for pulling the image.',
   ),

@@ -4,7 +4,9 @@ import * as z from 'zod';
 
 // Past what fits in a router config, so that the config's own limit is the one that users meet.
 const MAX_TEXT = 256 * 1024;
-const MAX_ITEMS = 16 * 1024;
+const MAX_RULES = 4096;
+/** Of a list whose items can each bring a port, a volume or a child with them. */
+const MAX_ITEMS = 128;
 
 const isSet = <T>(value: T): value is Exclude<T, '' | 0> => value !== '' && value !== 0;
 
@@ -92,8 +94,8 @@ export function oneOf<const Value extends string>(
   return unlessEmpty<Value | ''>(z.literal([...values, '']));
 }
 
-/** A list that does not go into the router config. */
-export const fewOf = <T>(item: z.ZodType<T>): List<T> => listOf(item, 0, 128);
+/** A list whose items are only lines of the router config. */
+export const manyOf = <T>(item: z.ZodType<T>): List<T> => listOf(item, 0, MAX_RULES);
 
 type List<T> = z.ZodOptional<z.ZodType<T[] | undefined>>;
 

@@ -3,7 +3,12 @@
 {{- if include "flotilla.installsCrds" . }}
 {{- $settings := include "flotilla.settings" . | fromYaml }}
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
-{{- $crd := $.Files.Get $path | fromYaml }}
+{{- $text := $.Files.Get $path }}
+{{- /* Before 1.30, a stored resource past a limit takes no update, not even a finalizer's removal. The operator checks the limits too. */}}
+{{- if semverCompare "<1.30.0-0" $.Capabilities.KubeVersion.Version }}
+{{- $text = regexReplaceAll `(?m)^ +maxItems: \d+\n` $text "" }}
+{{- end }}
+{{- $crd := fromYaml $text }}
 {{- if not (and $settings.spareForeignCrds (include "flotilla.isForeign" (list $crd.apiVersion $crd.kind $crd.metadata.name))) }}
 ---
 apiVersion: {{ $crd.apiVersion }}

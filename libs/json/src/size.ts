@@ -18,14 +18,15 @@ export interface Size {
   readonly depth: number;
 }
 
-/** It does not recurse, so any value will do. */
-export function sizeOf(root: unknown): Size {
+/** It does not recurse, so any value will do. It stops counting once it is past `maxValues`. */
+export function sizeOf(root: unknown, maxValues = Infinity): Size {
   let [containers, values, depth] = [0, 0, 0];
   for (let level = isContainer(root) ? [root] : []; level.length > 0; depth += 1) {
     const next: Container[] = [];
     for (const container of level) {
       const inner = valuesOf(container);
       values += inner.length;
+      if (values > maxValues) return { containers, values, depth };
       for (const value of inner) if (isContainer(value)) next.push(value);
     }
     containers += level.length;

@@ -43,7 +43,7 @@ const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
 it.each([
   ['deep', { ports: [], a: { x: nested(8000) } }, 'spec.a.x', /nested more than 100 levels/],
   ['one level too deep', { ports: [], a: nested(99) }, 'spec.a', /nested more than 100 levels/],
-  ['large in one field', { ports: [], a: { b: Array(20_000).fill(0) } }, 'spec.a.b', /20003 .* limit is 20000/],
+  ['large in one field', { ports: [], a: { b: Array(20_000).fill(0) } }, 'spec.a.b', /at most 20000 fields/],
   ['large all over', { a: Array(9000).fill(0), b: Array(9000).fill(0), c: Array(9000).fill(0) }, 'spec', /too large/],
 ])('refuses a spec that is %s, also in fields that the schema passes over', (_, spec, field, reason) => {
   expect(api.parse(toy({ spec }))).toEqual({ refusals: [{ field, reason: expect.stringMatching(reason) }] });

@@ -64,7 +64,7 @@ const healthRule = z.looseObject({
   mode: ruleMode
     .default('Alert')
     .describe('The operator describes `Recording` rules to the health page. An `Alert` carries its own description.'),
-  variants: z.array(healthVariant).max(64).default([]).describe('One rule for each grouping.'),
+  variants: z.array(healthVariant).max(16).default([]).describe('One rule for each grouping.'),
 });
 
 const metricNames = z.array(pipelineName).max(256);
@@ -74,7 +74,7 @@ const metrics = z.looseObject({
     .optional()
     .describe('The metrics that are produced, in place of the default set. Leave out the prefix `netobserv_`.'),
   additionalIncludeList: metricNames.default([]).describe('Metrics beyond the default set, if `includeList` is unset.'),
-  healthRules: z.array(healthRule).max(128).default([]).describe('Changes to the built-in health rules.'),
+  healthRules: z.array(healthRule).max(64).default([]).describe('Changes to the built-in health rules.'),
   disableAlerts: z.array(pipelineName).max(128).default([]).describe('Health templates that are turned off.'),
 });
 

@@ -1242,7 +1242,7 @@ spec:
                             maxLength: 253
                         healthRules:
                           description: Changes to the built-in health rules.
-                          maxItems: 128
+                          maxItems: 64
                           type: array
                           items:
                             type: object
@@ -1259,7 +1259,7 @@ spec:
                                   - Recording
                               variants:
                                 description: One rule for each grouping.
-                                maxItems: 64
+                                maxItems: 16
                                 type: array
                                 items:
                                   type: object

@@ -110,14 +110,14 @@ spec:
                             type: integer
                     imagePullSecrets:
                       description: Names of the Secrets to pull images with.
-                      maxItems: 1024
+                      maxItems: 128
                       type: array
                       items:
                         type: string
                         maxLength: 1024
                     hostAliases:
                       description: Entries for the pods' `/etc/hosts`.
-                      maxItems: 4096
+                      maxItems: 1024
                       type: array
                       items:
                         type: object

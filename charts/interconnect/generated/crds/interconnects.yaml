@@ -357,7 +357,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     imagePullSecrets:
                       description: Secrets for pulling the image.
-                      maxItems: 16384
+                      maxItems: 128
                       type: array
                       items:
                         type: object
@@ -390,7 +390,7 @@ spec:
                   description: "Ports for clients. Default: AMQP on 5672 and Dispatch's web console on 8080, both with a login; with
                     `hardened`, AMQP on 5671 alone."
                   minItems: 1
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -474,7 +474,7 @@ spec:
                 interRouterListeners:
                   description: "Ports for other interior routers. The pods link up through the first. Default for interior routers: 55672
                     with a login, or 55671 with `hardened` or `secureDefaults`."
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -554,7 +554,7 @@ spec:
                       - port
                 edgeListeners:
                   description: "Ports for edge routers. Default for interior routers: 45672 with a login, or 45671 with `hardened`."
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -634,7 +634,7 @@ spec:
                       - port
                 connectors:
                   description: Connections to brokers and other AMQP peers.
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -706,7 +706,7 @@ spec:
                       - port
                 interRouterConnectors:
                   description: Connections to interior routers elsewhere.
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -778,7 +778,7 @@ spec:
                       - port
                 edgeConnectors:
                   description: Connections from edge routers up to an interior mesh.
-                  maxItems: 16384
+                  maxItems: 128
                   type: array
                   items:
                     type: object
@@ -850,7 +850,7 @@ spec:
                       - port
                 sslProfiles:
                   description: TLS settings for listeners and connectors.
-                  maxItems: 16384
+                  maxItems: 64
                   type: array
                   items:
                     type: object
@@ -894,7 +894,7 @@ spec:
                 addresses:
                   description: "How messages are distributed. Default: the prefixes `closest`, `unicast` and `exclusive` as `closest`;
                     `multicast` and `broadcast` as `multicast`."
-                  maxItems: 16384
+                  maxItems: 4096
                   type: array
                   items:
                     type: object
@@ -938,7 +938,7 @@ spec:
                         type: boolean
                 autoLinks:
                   description: Links that the routers open to a broker by themselves.
-                  maxItems: 16384
+                  maxItems: 4096
                   type: array
                   items:
                     type: object
@@ -979,7 +979,7 @@ spec:
                       - direction
                 linkRoutes:
                   description: Addresses for which clients' links are passed through to a broker.
-                  maxItems: 16384
+                  maxItems: 4096
                   type: array
                   items:
                     type: object
@@ -1033,7 +1033,7 @@ spec:
                         - ""
                     gateways:
                       description: "The Gateways that the routes attach to. Required with `kind: Gateway`."
-                      maxItems: 128
+                      maxItems: 32
                       type: array
                       items:
                         type: object
