@@ -73,8 +73,8 @@ class OperatorProcess {
       listener: telemetry,
       schemaOf: (kind) => client.schemaOf(kind),
       limits: setup.smallCache ? SMALL_LIMITS : LIMITS,
-      ...loopSettings(settings, flags),
-      settings: loopSettings(declared.settings, declared.flags).settings,
+      ...loopSettings(settings, flags, release.tag),
+      settings: loopSettings(declared.settings, declared.flags, release.tag).settings,
     });
     this.#listed = currentProcess.run(this, () => this.#manager.start());
   }

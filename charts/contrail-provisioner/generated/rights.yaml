@@ -94,6 +94,13 @@ operator:
           - watch
           - patch
       - apiGroups:
+          - ""
+        resources:
+          - events
+        verbs:
+          - list
+          - watch
+      - apiGroups:
           - apps
         resources:
           - statefulsets

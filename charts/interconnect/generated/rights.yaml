@@ -44,6 +44,13 @@ operator:
           - watch
           - delete
       - apiGroups:
+          - ""
+        resources:
+          - events
+        verbs:
+          - list
+          - watch
+      - apiGroups:
           - apps
         resources:
           - daemonsets
@@ -196,6 +203,13 @@ admin:
       - list
       - watch
       - delete
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+      - watch
   - apiGroups:
       - apps
     resources:

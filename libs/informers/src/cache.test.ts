@@ -144,15 +144,6 @@ describe('memory', () => {
     },
   );
 
-  test('a scan goes through more than one reconcile may read, and fetches nothing', async () => {
-    const { cache, server } = await rig(
-      [{ kind: Pod }],
-      [...many(100, (index) => pod(`a/p${index}`, 25)), pod('a/other', 1, {})],
-    );
-    expect(cache.scan(readerIn(undefined), Pod, { labels: OURS }).toArray()).toHaveLength(100);
-    expect(server.gets).toEqual([]);
-  });
-
   test('memory that is granted after its reconcile has ended goes back', async () => {
     const { cache } = await rig([{ kind: Pod, served: true }], [pod('a/one', 500)]);
     const [first, second] = [readerIn('a'), readerIn('a')];

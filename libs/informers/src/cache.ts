@@ -142,20 +142,6 @@ export class Cache {
   }
 
   /**
-   * The matches one at a time and in no order, for a caller that keeps none and is no reconcile. It fetches nothing and
-   * counts against no limit, so it passes over an object whose text did not fit. It misses only until the first list.
-   */
-  scan(reader: Reader, kind: KindInfo, where: Where): IteratorObject<Obj> {
-    const stores = this.isAvailable(reader, kind) ? storesForList(this.watches, kind, where) : [];
-    return syncedStores(this.watches, stores, reader)
-      .flatMap((store) => store.select(reader, where).map((key) => store.entry(key)))
-      .filter((entry) => entry?.form === 'cached')
-      .values()
-      .map(parse)
-      .filter((object) => hasLabels(object, where.labels ?? {}));
-  }
-
-  /**
    * The digest of the objects' data. That of peeked objects is fetched one object at a time and not kept, and is fetched
    * again only when one of them has a new version. Pass them as `peek` gave them, which is also what subscribes.
    */

@@ -77,3 +77,10 @@ test('merging never widens a rule', () => {
     ]),
   );
 });
+
+test('Events may be read only for a kind of workload that tells of refused pods nowhere else', () => {
+  const mayRead = (use) => rights({ declaration: { uses: [use] } }).includes('watched: list,watch events');
+  const apps = (kind) => ({ ...Pod, apiVersion: 'apps/v1', kind });
+  const uses = [own(apps('StatefulSet')), own(apps('DaemonSet')), own(apps('Deployment')), read(apps('StatefulSet'))];
+  expect(uses.map(mayRead)).toEqual([true, true, false, false]);
+});

@@ -21,6 +21,7 @@ const READ = ['get', 'list', 'watch'];
 const WRITES = { own: ['create', 'patch', 'delete'], create: ['create', 'patch'], patch: ['patch'] };
 const VERB_ORDER = [...READ, 'create', 'update', 'patch', 'delete'];
 const EVENTS = { apiGroups: ['events.k8s.io'], resources: ['events'], verbs: ['create', 'patch'] };
+const READ_EVENTS = { apiGroups: [''], resources: ['events'], verbs: ['list', 'watch'] };
 const LEASES = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get', 'create', 'update'] };
 
 /** Every right that the runtime needs to run these controllers. */
@@ -28,6 +29,7 @@ export function grantsOf(controllers: readonly Needs[]): Grant[] {
   const grants = controllers.flatMap((controller) => [
     ...resourceGrants(controller),
     ...controller.declaration.uses.map(useGrant),
+    ...controller.declaration.uses.flatMap(refusalGrants),
     ...(controller.declaration.rules ?? []).map((rule) => ruleGrant(rule, controller)),
   ]);
   for (const { rule } of grants) {
@@ -57,6 +59,13 @@ function useGrant({ kind, access, only }: Use): Grant {
   if (!only?.name) return { scope: scopeOf(kind, only?.namespace), rule };
   // A Role cannot be installed in a namespace that does not exist yet.
   return { scope: only.namespace ? 'cluster' : scopeOf(kind), rule: { ...rule, resourceNames: [only.name] } };
+}
+
+/** Only Events tell why a StatefulSet or a DaemonSet cannot create its pods. */
+function refusalGrants({ kind, access, only }: Use): Grant[] {
+  const isWritten = access === 'own' || access === 'create';
+  const isSilent = kind.apiVersion === 'apps/v1' && ['StatefulSet', 'DaemonSet'].includes(kind.kind);
+  return isWritten && isSilent ? [{ scope: scopeOf(kind, only?.namespace), rule: READ_EVENTS }] : [];
 }
 
 function ruleGrant({ namespace, ...rule }: Rule, controller: Needs): Grant {

@@ -49,6 +49,17 @@ describe('rollout', () => {
     ['an old generation', workload(Deployment, { ...done, observedGeneration: 1 }), /not been picked up/],
     ['an old pod left', workload(Deployment, { ...done, replicas: 3 }), /^reconciling/],
     ['a full quota', workload(Deployment, { conditions: quota }), /^waiting.*exceeded quota/],
+    [
+      'a paused Deployment',
+      { ...workload(Deployment, { ...done, updatedReplicas: 0 }), spec: { replicas: 2, paused: true } },
+      /^waiting.*it is paused/,
+    ],
+    ['a paused one that is up to date', { ...workload(Deployment, done), spec: { replicas: 2, paused: true } }, /^$/],
+    ...[{ type: 'OnDelete' }, { rollingUpdate: { partition: 1 } }].map((updateStrategy) => [
+      `a StatefulSet with ${JSON.stringify(updateStrategy)}`,
+      { ...workload(StatefulSet, { replicas: 2, readyReplicas: 2 }), spec: { replicas: 2, updateStrategy } },
+      /^waiting.*(OnDelete|partition 1)/,
+    ]),
     ['a finished Deployment', workload(Deployment, done), /^$/],
     ['a finished StatefulSet', workload(StatefulSet, { replicas: 2, updatedReplicas: 2, readyReplicas: 2 }), /^$/],
     [

@@ -1,3 +1,4 @@
+import { valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { DaemonSet, Deployment, StatefulSet } from '@flotilla/kube-client/kinds';
 import type { Problem } from './plan.ts';
@@ -19,16 +20,34 @@ export function rollout(workload: Workload | undefined): Problem[] {
   if ((workload.status?.observedGeneration ?? 0) < (workload.metadata.generation ?? 1)) {
     return [reconciling('RollingOut', `${title} has not been picked up by its controller yet`)];
   }
-  const { wanted, updated, available, total } = progressOf(workload);
-  if (updated >= wanted && available >= wanted && total <= updated) return [];
+  if (arePodsHealthy(workload)) return [];
 
+  const { wanted, updated, available, total } = progressOf(workload);
   const counts = `${title} has ${updated} of ${wanted} pods updated and ${available} available`;
   const failure = workload.status?.conditions?.find(
     ({ type, status }) =>
       (type === 'ReplicaFailure' && status === 'True') || (type === 'Progressing' && status === 'False'),
   );
-  if (!failure) return [reconciling('RollingOut', counts)];
-  return [waiting('RolloutBlocked', `${counts}: ${[failure.reason, failure.message].filter(Boolean).join(': ')}`)];
+  const stop = updated < wanted || total > updated ? whyNotRolling(workload) : undefined;
+  const cause = [failure?.reason, failure?.message, stop].filter(Boolean).join(': ');
+  return [failure || stop ? waiting('RolloutBlocked', `${counts}: ${cause}`) : reconciling('RollingOut', counts)];
+}
+
+/** As by `kubectl rollout pause`. */
+export function isPausedWorkload(workload: Obj): boolean {
+  return valueAt(workload, ['spec', 'paused']) === true;
+}
+
+/** Why a new pod template would not reach all its pods. */
+export function whyNotRolling(workload: Obj): string | undefined {
+  if (isPausedWorkload(workload)) return 'it is paused, until `kubectl rollout resume`';
+  const strategy = valueAt(workload, ['spec', 'updateStrategy']);
+  if (valueAt(strategy, ['type']) === 'OnDelete')
+    return 'its update strategy is OnDelete, so a pod is replaced only when someone deletes it';
+  const partition = valueAt(strategy, ['rollingUpdate', 'partition']);
+  return typeof partition === 'number' && partition > 0
+    ? `its update strategy has the partition ${partition}, below which no pod is replaced`
+    : undefined;
 }
 
 const asWorkload = (object: Obj): Workload | undefined =>
@@ -36,6 +55,30 @@ const asWorkload = (object: Obj): Workload | undefined =>
 
 export function isHealthy(workload: Obj): boolean {
   return rollout(asWorkload(workload)).length === 0;
+}
+
+/** Whether its last status shows all pods updated and available, though that may be of an earlier generation. */
+export function arePodsHealthy(object: Obj): boolean {
+  const workload = asWorkload(object);
+  if (!workload?.status?.observedGeneration) return false;
+  const { wanted, updated, available, total } = progressOf(workload);
+  return updated >= wanted && available >= wanted && total <= updated;
+}
+
+/** Whether it has pods of its present template, and not all of its pods are available. */
+export function mayHaveFailingPods(object: Obj): boolean {
+  const workload = asWorkload(object);
+  if (!workload) return false;
+  const { wanted, updated, available, total } = progressOf(workload);
+  return updated > 0 && available < Math.max(wanted, total);
+}
+
+/** Whether its controller has reported fewer pods than it should have. */
+export function lacksPods(object: Obj): boolean {
+  const workload = asWorkload(object);
+  if (!workload?.status?.observedGeneration) return false;
+  const { wanted, total } = progressOf(workload);
+  return (isDaemonSet(workload) ? workload.status.currentNumberScheduled : total) < wanted;
 }
 
 export function hasPods(object: Obj): boolean {

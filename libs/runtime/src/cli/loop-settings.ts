@@ -1,12 +1,20 @@
 import { isRecord } from '@flotilla/json';
 import { VERSION } from '../authoring/version.ts';
 import type { ManagerOptions } from '../loop/process/manager.ts';
+import { buildDigest } from './build-digest.ts';
 import { decorationOf, type Settings } from './settings.ts';
 
-type LoopSettings = Pick<ManagerOptions, 'watchScope' | 'decoration' | 'workers' | 'settings' | 'stages'>;
+type LoopSettings = Pick<
+  ManagerOptions,
+  'watchScope' | 'decoration' | 'workers' | 'settings' | 'stages' | 'readsEvents'
+>;
 
 /** What the command line means for the loop. `flags` are the operator's own. */
-export function loopSettings(settings: Settings, flags: unknown): LoopSettings {
+export function loopSettings(
+  settings: Settings,
+  flags: unknown,
+  build: string = buildDigest(process.argv[1]),
+): LoopSettings {
   const { childLabels, childAnnotations, workloadPullSecrets } = settings;
   const shaping = Object.entries({
     ...(isRecord(flags) ? flags : {}),
@@ -18,10 +26,15 @@ export function loopSettings(settings: Settings, flags: unknown): LoopSettings {
   return {
     watchScope: { namespaces: settings.watchNamespaces, selector: settings.watchLabelSelector },
     decoration: decorationOf(settings),
+    readsEvents: true,
     workers: settings.concurrent,
-    settings: { version: VERSION, ...Object.fromEntries(named) },
+    settings: { version: VERSION, build, ...Object.fromEntries(named) },
     stages: settings.stagedRestarts
-      ? { first: settings.stagedRestartsFirst, atOnce: settings.stagedRestartsAtOnce }
+      ? {
+          first: settings.stagedRestartsFirst,
+          atOnce: settings.stagedRestartsAtOnce,
+          soakMs: settings.stagedRestartsSoakSeconds * 1000,
+        }
       : undefined,
   };
 }

@@ -1,122 +1,187 @@
-import { CacheMiss, keyOf, Reader, type Cache } from '@flotilla/informers';
-import type { Kind, Obj } from '@flotilla/kube-client';
-import { isHealthy } from '../authoring/rollout.ts';
-import { STAGED_UPDATE, type Phase, type Revision } from './update-record.ts';
+import { backOff, type Clock } from '@flotilla/clock';
+import { CacheMiss, Publisher, type Reader } from '@flotilla/informers';
+import type { Obj } from '@flotilla/kube-client';
+import { holdsRollout, soakedAt, type Restarted } from './restarted.ts';
+import type { RestartedWorkloads } from './rollout-watch.ts';
 
-/** How many workloads restart first, and how many at a time once those are healthy. */
+/** How many workloads restart first, how many at a time after those, and how long each must stay healthy. */
 export interface Stages {
   readonly first: number;
   readonly atOnce: number;
+  readonly soakMs: number;
 }
 
-/** What the coordinator reads of the cluster. `onChange` is called when either answer may have changed. */
-export type StagedWorkloads = (onChange: () => void) => (phase: Phase) => Iterable<Obj>;
-
-/** A resource, as far as the coordinator knows it. */
-export interface Claimant {
-  wake(): void;
+export interface CoordinatorOptions {
+  readonly stages: Stages;
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  watch(onChange: () => void, signal: AbortSignal): RestartedWorkloads;
+  /** Whether this process reconciles the owner of that mark. Each shard has its own stages. */
+  isServed(owner: string): boolean;
 }
 
-export const workloadId = (workload: Obj): string => `${workload.kind} ${keyOf(workload.metadata)}`;
+interface Watch {
+  readonly workloads: RestartedWorkloads;
+  readonly stop: AbortController;
+  isAttempted: boolean;
+}
 
 /**
- * Decides which workloads may restart now for a change of the operator's own. They go in batches, and a batch opens only
- * when every workload before it is healthy. Progress is read from labels on the workloads, so a new process carries on
- * where the last one stopped. A shard sees only its own workloads, and so has its own batches.
+ * Decides which workloads may restart now for a change of the operator's own. They go in stages, and a stage opens only
+ * when it is known that every workload before it has soaked and is still healthy. Progress is read from labels on the
+ * workloads, so a new process carries on where the last one stopped. Resources are known by their readers.
  */
 export class RolloutCoordinator {
-  readonly #stages: Stages;
-  readonly #list: (phase: Phase) => Iterable<Obj>;
-  /** Places taken by reconciles under way, whose writes may not be in the cache yet. */
-  readonly #claims = new Map<Claimant, Set<string>>();
-  readonly #waiting = new Set<Claimant>();
-  readonly #woken = new Set<Claimant>();
-  readonly #halted = new Set<Claimant>();
-  /** Places left in the open batch. */
+  readonly stages: Stages;
+  readonly #options: CoordinatorOptions;
+  /** For each reconcile under way that has asked, the workloads that got a place, by uid. */
+  readonly #claims = new Map<Reader, Map<string | undefined, Obj>>();
+  /** Places whose reconcile has ended, and whose write may have been stored without the watch showing it yet. */
+  readonly #unconfirmed = new Set<Obj>();
+  readonly #waiting = new Set<Reader>();
+  readonly #woken = new Set<Reader>();
+  /** Its topics are owners. */
+  readonly #holders = new Publisher();
+  #told = new Map<string, string>();
+  /** Places left in the open stage. */
   #room = 0;
-  #proven = 0;
-  #unhealthy: number | undefined;
+  /** It runs only during a rollout. */
+  #watch: Watch | undefined;
+  #cancelTimer: (() => void) | undefined;
 
-  constructor(stages: Stages, workloads: StagedWorkloads) {
-    this.#stages = stages;
-    this.#list = workloads(() => {
-      this.#unhealthy = undefined;
-      // The cache is midway through a change.
-      queueMicrotask(() => {
-        this.#wakeNext();
-      });
-    });
+  constructor(options: CoordinatorOptions) {
+    this.stages = options.stages;
+    this.#options = options;
   }
 
-  /** Whether a workload has been updated, or is about to be, and is not healthy yet. May throw `CacheMiss`. */
+  /** Whether any workload still waits its turn. */
   get isUnderWay(): boolean {
-    return this.#claims.size > 0 || this.#countUnhealthy() > 0;
+    return this.#waiting.size > 0 || this.#woken.size > 0;
   }
 
-  /** Takes a place for this workload if there is one. Asking again in the same reconcile takes no second place. */
-  claim(claimant: Claimant, workload: Obj): boolean {
-    const claimed = this.#claims.get(claimant) ?? new Set<string>();
-    if (claimed.has(workloadId(workload))) return true;
-    if (this.#places() === 0) return false;
+  /** Takes a place for this workload if there is one, and no second one in the same reconcile. May throw `CacheMiss`. */
+  claim(reader: Reader, workload: Obj): boolean {
+    const claimed = this.#claims.get(reader) ?? new Map<string | undefined, Obj>();
+    this.#claims.set(reader, claimed);
+    const { apiVersion, kind } = workload;
+    const { name, namespace, uid } = workload.metadata;
+    if (claimed.has(uid)) return true;
+    const watch = (this.#watch ??= this.#startWatch());
+    if (!watch.isAttempted) throw new CacheMiss('the staged workloads', () => this.#attempt(watch));
+    if (this.#survey().places === 0) return false;
     this.#room -= 1;
-    this.#woken.delete(claimant);
-    this.#claims.set(claimant, claimed.add(workloadId(workload)));
+    this.#woken.delete(reader);
+    claimed.set(uid, { apiVersion, kind, metadata: { name, namespace, uid } });
     return true;
   }
 
-  /** Must follow every reconcile. One that `waits` is woken when there is a place for it. */
-  release(claimant: Claimant, { waits = false, halted = false }: { waits?: boolean; halted?: boolean }): void {
-    this.#claims.delete(claimant);
-    this.#woken.delete(claimant);
-    if (waits) this.#waiting.add(claimant);
-    else this.#waiting.delete(claimant);
-    if (halted) this.#halted.add(claimant);
-    else this.#halted.delete(claimant);
-    this.#wakeNext();
+  /** Must follow every reconcile. One that has asked for a place, and `waits`, is woken when there is one. */
+  release(reader: Reader, { waits = false, halted = false }: { waits?: boolean; halted?: boolean }): void {
+    const claimed = this.#claims.get(reader);
+    this.#claims.delete(reader);
+    this.#woken.delete(reader);
+    if (waits && claimed) this.#waiting.add(reader);
+    else this.#waiting.delete(reader);
+    if (halted) this.closeStage();
+    for (const workload of claimed?.values() ?? []) void this.#confirm(workload);
+    this.#advance();
   }
 
-  #places(): number {
-    const { first, atOnce } = this.#stages;
-    if (!this.isUnderWay) this.#room = this.#proven < first ? first - this.#proven : atOnce;
-    return this.#halted.size > 0 ? 0 : this.#room;
+  /** Gives up the places that are left in the open stage. */
+  closeStage(): void {
+    this.#room = 0;
   }
 
-  #countUnhealthy(): number {
-    if (this.#unhealthy !== undefined) return this.#unhealthy;
-    const started = Array.from(this.#list('started'), (workload) => isHealthy(workload));
-    const healthy = started.filter(Boolean).length;
-    // Thousands may be done, so they are counted only until there are enough.
-    const { first } = this.#stages;
-    if (this.#proven < first) this.#proven = healthy + Iterator.from(this.#list('done')).take(first).toArray().length;
-    return (this.#unhealthy = started.length - healthy);
+  /** The owner's workloads that hold the rollout, as far as that is known. While others wait, a change wakes `reader`. */
+  holdersOf(reader: Reader, owner: string): Restarted[] {
+    reader.read(this.#holders, owner);
+    return this.#survey().holders.filter((one) => one.owner === owner);
   }
 
-  #wakeNext(): void {
-    try {
-      for (const claimant of this.#waiting) {
-        if (this.#woken.size >= this.#places()) return;
-        this.#waiting.delete(claimant);
-        this.#woken.add(claimant);
-        claimant.wake();
-      }
-    } catch (error) {
-      // The list that is missing calls `onChange` when it comes.
-      if (!(error instanceof CacheMiss)) throw error;
+  #survey(): { places: number; holders: Restarted[]; isClear: boolean } {
+    const restarted = this.#watch?.workloads.all();
+    if (!restarted) return { places: 0, holders: [], isClear: false };
+    const { first, atOnce, soakMs } = this.stages;
+    const now = this.#options.clock.now();
+    const holders: Restarted[] = [];
+    let proven = 0;
+    for (const one of restarted) {
+      if (holdsRollout(one, soakMs, now)) {
+        if (this.#options.isServed(one.owner)) holders.push(one);
+      } else if (proven < first && one.health === 'healthy' && this.#options.isServed(one.owner)) proven += 1;
+    }
+    const hasClaims = this.#unconfirmed.size > 0 || this.#claims.values().some(({ size }) => size > 0);
+    const isClear = holders.length === 0 && !hasClaims;
+    if (isClear) this.#room = proven < first ? first - proven : atOnce;
+    else if (holders.some(({ phase, health }) => phase === 'done' || health === 'put back')) this.closeStage();
+    return { places: this.#room, holders, isClear };
+  }
+
+  /** Wakes as many as there are places for, or else those that the rollout waits for. */
+  #advance(): void {
+    const watch = this.#watch;
+    if (!watch || this.#options.signal.aborted) return;
+    for (const workload of this.#unconfirmed) if (watch.workloads.has(workload)) this.#unconfirmed.delete(workload);
+    const { places, holders, isClear } = this.#survey();
+    for (const reader of this.#waiting) {
+      if (this.#woken.size >= places) break;
+      this.#waiting.delete(reader);
+      this.#woken.add(reader);
+      reader.wake();
+    }
+    if (watch.workloads.all()) this.#tell(this.isUnderWay ? holders : []);
+    this.#awaitSoak(holders);
+    if (isClear && !this.isUnderWay && this.#claims.size === 0) {
+      watch.stop.abort();
+      this.#watch = undefined;
     }
   }
-}
 
-export function stagedWorkloadsIn(cache: Cache, kinds: readonly Kind[], revision: Revision): StagedWorkloads {
-  return (onChange) => {
-    const readers = { started: new Reader(onChange), done: new Reader(onChange) };
-    return (phase) => {
-      const labels = { [STAGED_UPDATE]: `${revision.id}.${phase}` };
-      try {
-        const scans = kinds.map((kind) => cache.scan(readers[phase], kind, { labels }));
-        return scans.values().flatMap((workloads) => workloads);
-      } finally {
-        readers[phase].settle();
-      }
+  #tell(holders: readonly Restarted[]): void {
+    const [before, now] = [this.#told, new Map(holders.map(({ owner, health }) => [owner, health]))];
+    this.#told = now;
+    for (const owner of new Set([...before.keys(), ...now.keys()]))
+      if (before.get(owner) !== now.get(owner)) this.#holders.publish(owner);
+  }
+
+  /** One that has `started` is marked as done by its own reconcile, which the watch then shows. */
+  #awaitSoak(holders: readonly Restarted[]): void {
+    const { clock } = this.#options;
+    const at = holders
+      .filter(({ phase }) => phase === 'done')
+      .reduce((earliest, one) => Math.min(earliest, soakedAt(one, this.stages.soakMs)), Infinity);
+    const advance = (): void => {
+      this.#advance();
     };
-  };
+    this.#cancelTimer?.();
+    this.#cancelTimer = at < Infinity ? clock.after(at - clock.now(), advance) : undefined;
+  }
+
+  /** A write whose reply was lost may have been stored. So a place stays taken until the watch or the server tells. */
+  async #confirm(workload: Obj): Promise<void> {
+    const { clock, signal } = this.#options;
+    const workloads = this.#watch?.workloads;
+    if (!workloads || workloads.has(workload)) return;
+    this.#unconfirmed.add(workload);
+    for (let tries = 1; this.#unconfirmed.has(workload) && !signal.aborted; tries += 1) {
+      const mayBeStored = await workloads.isStored(workload).catch(() => true);
+      if (mayBeStored) await new Promise<void>((resolve) => clock.after(backOff(tries), resolve));
+      else this.#unconfirmed.delete(workload);
+    }
+    this.#advance();
+  }
+
+  #startWatch(): Watch {
+    const stop = new AbortController();
+    const onChange = (): void => {
+      this.#advance();
+    };
+    const workloads = this.#options.watch(onChange, AbortSignal.any([stop.signal, this.#options.signal]));
+    return { workloads, stop, isAttempted: false };
+  }
+
+  async #attempt(watch: Watch): Promise<void> {
+    await watch.workloads.attempted;
+    watch.isAttempted = true;
+  }
 }

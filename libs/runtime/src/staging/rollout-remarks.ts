@@ -2,41 +2,65 @@
 import type { Obj } from '@flotilla/kube-client';
 import type { Remark } from '../authoring/conditions.ts';
 import type { Problem } from '../authoring/plan.ts';
-import { blocksRollout } from '../authoring/rollout.ts';
-import { WAITING_TAKE_OVER, type Staged } from './stage-update.ts';
+import { blocksRollout, isPausedWorkload } from '../authoring/rollout.ts';
+import type { Restarted } from './restarted.ts';
+import { WAITING_TAKE_OVER } from './take-over.ts';
+import { workloadTitle } from './update-record.ts';
 
 /** A Deployment's own default, for the kinds that have no deadline. */
-const DEADLINE_MINUTES = 10;
+const DEADLINE_MS = 10 * 60_000;
 
-export interface StagedWorkload extends Staged {
-  readonly live: Obj | undefined;
+export const ROLLOUT_REMARKS: readonly string[] = ['UpdatePending', 'RolloutHalted'];
+
+export interface RemarkedWorkload {
+  readonly live?: Obj;
+  readonly pending?: string;
+  /** Set if the rollout waits for it. */
+  readonly holder?: Restarted;
+  /** Whether its resource is paused, so that nothing can mark it as done. */
+  readonly isPaused?: boolean;
+  /** A halt lasts until the workload has soaked, or it would come and go with a crash loop. */
+  readonly wasHalted?: boolean;
 }
 
 /** `problems` are the plan's, which may know the pods' reasons. `wakeAt` is when a deadline passes. */
 export function rolloutRemarks(
-  workloads: readonly StagedWorkload[],
+  workloads: readonly RemarkedWorkload[],
   problems: readonly Problem[],
   now: number,
 ): { remarks: Remark[]; wakeAt: number } {
-  const pending: string[] = [];
-  const failed: string[] = [];
-  let wakeAt = Infinity;
-  for (const { live, pending: token, startedAt } of workloads) {
-    if (!live) continue;
-    const title = `${live.kind} ${live.metadata.name}`;
-    if (token === WAITING_TAKE_OVER.pending)
-      pending.push(`${title} waits its turn to be taken over, which restarts it`);
-    else if (token !== undefined)
-      pending.push(`${title} waits its turn to restart for a change of the operator (update ${token})`);
-    if (startedAt === undefined) continue;
-    const deadline = startedAt + DEADLINE_MINUTES * 60_000;
-    if (deadline <= now || blocksRollout(live, problems))
-      failed.push(`${title} has not become healthy after a change of the operator, so no more workloads are restarted`);
-    else wakeAt = Math.min(wakeAt, deadline);
-  }
+  const pending = workloads.flatMap(({ live, pending: token }) => (live && token ? whyPending(live, token) : []));
+  const halts = workloads.flatMap((workload) => whyHalted(workload, problems, now) ?? []);
   const remarks = [
     { type: 'UpdatePending', reason: 'UpdatePending', message: pending.join('; ') },
-    { type: 'RolloutHalted', reason: 'RolloutHalted', message: failed.join('; ') },
+    { type: 'RolloutHalted', reason: 'RolloutHalted', message: halts.join('; ') },
   ];
-  return { remarks: remarks.filter(({ message }) => message !== ''), wakeAt };
+  const deadlines = workloads.flatMap(({ holder }) => (holder ? deadlineOf(holder) : [])).filter((at) => at > now);
+  return { remarks: remarks.filter(({ message }) => message !== ''), wakeAt: Math.min(...deadlines) };
+}
+
+function whyPending(live: Obj, token: string): string {
+  const what =
+    token === WAITING_TAKE_OVER.pending ? 'be taken over, which restarts it' : 'restart for a change of the operator';
+  return isPausedWorkload(live)
+    ? `${workloadTitle(live)} is paused, and is passed over. Once resumed, it waits its turn to ${what}`
+    : `${workloadTitle(live)} waits its turn to ${what}`;
+}
+
+function whyHalted(workload: RemarkedWorkload, problems: readonly Problem[], now: number): string | undefined {
+  const { live, holder, isPaused, wasHalted } = workload;
+  if (!holder) return undefined;
+  const say = (what: string): string =>
+    `${holder.title} ${what} after a change of the operator, so no more workloads are restarted`;
+  if (holder.health === 'put back') return say('has been put back by hand');
+  if (isPaused && holder.phase === 'started') return say('cannot prove healthy while this resource is paused');
+  const isOverdue = deadlineOf(holder) <= now;
+  if (holder.health === 'healthy' && !live)
+    return isOverdue && holder.phase === 'started' ? say('cannot prove healthy while it is not updated') : undefined;
+  const hasFailed = holder.health === 'unhealthy' && (isOverdue || (live && blocksRollout(live, problems)));
+  return hasFailed || wasHalted ? say('has not stayed healthy') : undefined;
+}
+
+function deadlineOf({ startedAt, since }: Restarted): number {
+  return (startedAt ?? since) + DEADLINE_MS;
 }

@@ -2,8 +2,9 @@ import { compare, wanted } from '@flotilla/apply';
 import { Deployment } from '@flotilla/kube-client/kinds';
 import { Owner } from '@flotilla/owner-refs';
 import { expect, test } from 'vitest';
+import { isHealthy } from '../authoring/rollout.ts';
 import { appliedWhole } from '../preview/overlay.ts';
-import { rolloutRemarks } from './rollout-remarks.ts';
+import { baselineOf, withBaseline } from './baseline.ts';
 import { stageUpdate } from './stage-update.ts';
 import { revisionOf, STAGED_UPDATE, UPDATE_RECORD } from './update-record.ts';
 
@@ -13,7 +14,11 @@ class Scenario {
   spec = { replicas: 1, env: 'a' };
   password = 'one';
   generation = 1;
-  rollout = { room: true, underWay: false };
+  rollout = { room: true };
+  /** Secrets that the operator mounts beside the login. */
+  mounts = [];
+  /** What admission makes of an image. */
+  admit = (image) => image;
   status;
   live;
   causes;
@@ -27,12 +32,12 @@ class Scenario {
   }
 
   get summary() {
-    const pending = this.status.conditions.some(({ type }) => type === 'UpdatePending');
+    const pending = this.status.conditions[0].baseline?.waiting;
     const phase = this.live.metadata.labels?.[STAGED_UPDATE]?.match(/[a-z]+$/)?.[0];
     return [this.container.image, pending && 'pending', phase].filter(Boolean).join(' ');
   }
 
-  upgrade(operator, rollout = { room: false, underWay: true }) {
+  upgrade(operator, rollout = { room: false }) {
     Object.assign(this.operator, operator);
     this.rollout = rollout;
     return this;
@@ -41,6 +46,19 @@ class Scenario {
   edit(spec) {
     this.spec = { ...this.spec, ...spec };
     this.generation += 1;
+    return this;
+  }
+
+  /** The status says that the generation was seen, but nothing is planned. */
+  pause() {
+    const baseline = baselineOf({ status: this.status });
+    const conditions = withBaseline([{ type: 'Ready', reason: 'Paused' }], baseline, this.generation);
+    this.status = { observedGeneration: this.generation, conditions };
+    return this;
+  }
+
+  dropRecord() {
+    this.live.metadata.annotations[UPDATE_RECORD] = undefined;
     return this;
   }
 
@@ -66,33 +84,40 @@ class Scenario {
     const { spec, operator, password, generation, status, live, rollout } = this;
     const resource = { apiVersion: 'a/v1', kind: 'Toy', metadata: { name: 'a', uid: 'u', generation }, spec, status };
     const container = { name: 'main', image: spec.image ?? operator.image, args: [operator.probe, spec.env] };
-    const template = { metadata: { annotations: { digest: `digest-${password}` } }, spec: { containers: [container] } };
+    const digest = ['digest', password, ...this.mounts].join('-');
+    const sources = [password, ...this.mounts].map((one) => ({ title: 'Secret login', digest: one, derived: false }));
+    const template = { metadata: { annotations: { digest } }, spec: { containers: [container] } };
     const child = Deployment.of({ metadata: { name: 'a' }, spec: { replicas: spec.replicas, template } });
     const want = wanted(child, new Owner(resource, {}));
     const staged = stageUpdate(want, live, live && compare(want, live, 'us'), {
       manager: 'us',
       revision: revisionOf({ '--image': operator.image, version: operator.probe }),
       resource,
-      digests: new Map([[`digest-${password}`, [{ title: 'Secret login', digest: password, derived: false }]]]),
+      digests: new Map([[digest, sources]]),
       now: 0,
       upToDate: false,
-      rollout: rollout && { isUnderWay: () => rollout.underWay, claim: () => rollout.room },
+      rollout: rollout && { claim: () => rollout.room },
     });
-    if (!staged.write) {
+    const write = staged.write ?? (staged.done && isHealthy(live) ? staged.done : undefined);
+    if (!write) {
+      const baseline = { generation, waiting: staged.pending && { 'Deployment a': staged.pending } };
       this.status = {
         observedGeneration: generation,
-        conditions: rolloutRemarks([{ ...staged, live }], [], 0).remarks,
+        conditions: withBaseline([{ type: 'Ready' }], baseline, generation),
       };
       return;
     }
-    const { object } = staged.write;
+    const object = structuredClone(write.object);
+    for (const one of object.spec.template.spec.containers) one.image = this.admit(one.image);
+    const managedFields = [appliedWhole(object, 'us')];
+    if (live?.spec.paused) object.spec.paused = true;
     const isSame =
       JSON.stringify([object.spec, object.metadata.annotations]) ===
       JSON.stringify([live?.spec, live?.metadata.annotations]);
     const metadata = {
       ...object.metadata,
       generation: (live?.metadata.generation ?? 0) + (isSame ? 0 : 1),
-      managedFields: [appliedWhole(object, 'us')],
+      managedFields,
     };
     Object.assign(this, {
       live: structuredClone({ ...object, metadata, status: live?.status }),
@@ -102,7 +127,7 @@ class Scenario {
   }
 }
 
-const ROOM = { room: true, underWay: false };
+const ROOM = { room: true };
 const waitingForV2 = () => new Scenario().upgrade({ image: 'v2' }).reconcile();
 
 test('an update that has a place is started, names the setting, and is done once healthy', () => {
@@ -129,11 +154,65 @@ test('a workload that a release without records made waits too', () => {
 test.each([
   ['was unhealthy beforehand', (one) => (one.live.status.availableReplicas = 0)],
   ['has no pods', (one) => one.edit({ replicas: 0 }).reconcile().becomeHealthy()],
-  ['was restored', (one) => (one.live.metadata.managedFields = [{ manager: 'backup', operation: 'Update' }])],
 ])('a workload that %s is updated at once, and does not count', (_, prepare) => {
   const one = new Scenario();
   prepare(one);
   expect(one.upgrade({ image: 'v2' }).reconcile().summary).toBe('v2');
+});
+
+const mirrored = (one) => {
+  one.admit = (image) => image.replace(/^(mirror\/)?/, 'mirror/');
+  one.container.image = one.admit(one.container.image);
+};
+
+// In each of these, 0.2.0 took the operator's change for someone else's, and gave it to every workload at once.
+test.each([
+  ['admission rewrites its image', mirrored],
+  ['it has no record, and admission rewrites its image', (one) => mirrored(one.dropRecord())],
+  ['it has no record, and was paused', (one) => one.dropRecord().pause()],
+  ['it was paused after an edit that left it alone', (one) => one.edit({ unrelated: true }).reconcile().pause()],
+  ['it has no record, and its resource no status', (one) => (one.dropRecord().status = undefined)],
+  ['it was restored', (one) => (one.live.metadata.managedFields = [{ manager: 'backup', operation: 'Update' }])],
+  ['its controller has yet to see a new annotation', (one) => (one.live.metadata.generation += 1)],
+  ['the new version mounts one more Secret', (one) => one.mounts.push('new')],
+  ['it has no record, and its digest changes', (one) => one.dropRecord().mounts.push('new')],
+])('no part of the new template comes early if %s', (_, prepare) => {
+  const one = new Scenario();
+  prepare(one);
+  const { template } = structuredClone(one.live.spec);
+  expect(one.upgrade({ image: 'v2', probe: '/b' }).reconcile().live.spec.template).toEqual(template);
+  expect(one.edit({ replicas: 2 }).pause().reconcile().live.spec).toEqual({ replicas: 2, template });
+  expect(one.becomeHealthy().upgrade({}, ROOM).reconcile().summary).toMatch(/v2 started$/);
+});
+
+test.each([
+  ['has no place', undefined, 'v1 pending'],
+  ['has one', ROOM, 'v2 started'],
+])('an edit during a pause comes at once after an upgrade, and the image waits if it %s', (_, rollout, expected) => {
+  const one = new Scenario().pause().edit({ env: 'b' }).pause().upgrade({ image: 'v2' }, rollout).reconcile();
+  expect([one.container.args[1], one.summary]).toEqual(['b', expected]);
+});
+
+test('an edit that brings no image of the operator proves nothing', () => {
+  expect(new Scenario().edit({ image: 'mine' }).upgrade({ image: 'v2' }, ROOM).reconcile().summary).toBe('mine');
+});
+
+test.each([1, 0])('a paused Deployment with %i pods available takes no place until it is resumed', (count) => {
+  const one = new Scenario();
+  one.live.spec.paused = true;
+  one.live.status.availableReplicas = count;
+  expect(one.upgrade({ image: 'v2' }, ROOM).reconcile().summary).toBe('v1 pending');
+  delete one.live.spec.paused;
+  expect(one.becomeHealthy().reconcile().summary).toBe('v2 started');
+});
+
+test('a workload whose restart is undone along with its record gets it again, and must prove healthy anew', () => {
+  const one = new Scenario();
+  const { spec, metadata } = structuredClone(one.live);
+  one.upgrade({ image: 'v2' }, ROOM).reconcile().becomeHealthy().reconcile();
+  one.live.spec = spec;
+  one.live.metadata.annotations = metadata.annotations;
+  expect(one.upgrade({}).reconcile().summary).toBe('v2 started');
 });
 
 const waitingSince = (generation) => (one) => (one.live.metadata.labels = { [STAGED_UPDATE]: `waiting.${generation}` });
@@ -147,6 +226,8 @@ test.each([
   ['loses a pod while it waits', undefined, [waitingSince(2), available(1)], 'v1 pending'],
   ['loses them all', undefined, [waitingSince(2), available(0)], 'v2 exempt'],
   ['has been edited since it began to wait', undefined, [waitingSince(1)], 'v2 exempt'],
+  ['was restored, with its generations', undefined, [waitingSince(7)], 'v1 pending'],
+  ['is paused', ROOM, [(one) => (one.live.spec.paused = true)], 'v1 pending'],
 ])('a take-over that %s', (_, rollout, changes, expected) => {
   const one = new Scenario().edit({ replicas: 2 }).reconcile().becomeHealthy();
   Object.assign(one.live.metadata, { annotations: {}, managedFields: [{ manager: 'original', operation: 'Update' }] });
@@ -187,7 +268,8 @@ test('an image that the user chooses is not kept back', () => {
 test("someone's edit of a waiting workload is undone, to the image that it ran", () => {
   const one = waitingForV2();
   one.container.image = 'tampered';
-  delete one.live.metadata.managedFields[0].fieldsV1['f:spec']['f:template']['f:spec'];
+  const container = { 'k:{"name":"main"}': { 'f:name': {}, 'f:args': {} } };
+  one.live.metadata.managedFields[0].fieldsV1['f:spec']['f:template']['f:spec']['f:containers'] = container;
   expect(one.reconcile().summary).toBe('v1 pending');
 });
 
@@ -206,13 +288,4 @@ test('a failed update stays one through a new password', () => {
   const one = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile();
   one.password = 'two';
   expect(one.reconcile().summary).toBe('v2 started');
-});
-
-test.each([
-  ['is under way', [], 599_000, []],
-  ['has run out of time', [], 600_000, ['RolloutHalted']],
-  ['has pods that fail', [{ reason: 'UnhealthyPods' }], 0, ['RolloutHalted']],
-])('an update that %s', (_, problems, now, expected) => {
-  const { live } = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile();
-  expect(rolloutRemarks([{ live, startedAt: 0 }], problems, now).remarks.map(({ type }) => type)).toEqual(expected);
 });

@@ -1,15 +1,18 @@
 // When a workload of the original operator is adopted. That restarts it, so it goes in the same stages as an upgrade.
 import { APPLIED_HASH } from '@flotilla/apply';
 import type { Obj } from '@flotilla/kube-client';
-import { hasPods, isDown, isHealthy } from '../authoring/rollout.ts';
+import { arePodsHealthy, hasPods, isDown, isPausedWorkload } from '../authoring/rollout.ts';
 import { rollsPods } from '../workloads/template-changes.ts';
-import type { Staging } from './stage-update.ts';
 import { STAGED_UPDATE } from './update-record.ts';
+import type { Staged } from './update-writes.ts';
+import type { Staging } from './workload-change.ts';
 
 /** The label's value while a take-over waits, followed by the generation that the resource had when it began to. */
 const WAITING = 'waiting.';
 
-/** `staged` has a place in the open batch. `exempt` goes at once, and counts neither as a success nor as a failure. */
+export const WAITING_TAKE_OVER: Staged = { pending: 'take-over' };
+
+/** `staged` has a place in the open stage. `exempt` goes at once, and counts neither as a success nor as a failure. */
 export type Turn = 'staged' | 'exempt' | 'waits';
 
 /** The annotation comes with our first apply, so this still holds after a kill that follows the merge of `managedFields`. */
@@ -25,11 +28,10 @@ export function hasWaited(live: Obj): boolean {
 export function turnOf(wanted: Obj, live: Obj, staging: Staging): Turn {
   const { rollout } = staging;
   if (!rollout || !hasPods(live) || !rollsPods(wanted)) return 'exempt';
+  if (hasWaited(live) && isEditedSince(live, staging)) return 'exempt';
+  if (isPausedWorkload(live)) return 'waits';
   // One that has waited does not jump the queue when it loses a pod, as in a drain, while others still serve.
-  const isExempt = hasWaited(live)
-    ? isDown(live) || live.metadata.labels?.[STAGED_UPDATE] !== waitingLabel(staging)
-    : !isHealthy(live);
-  if (isExempt) return 'exempt';
+  if (hasWaited(live) ? isDown(live) : !arePodsHealthy(live)) return 'exempt';
   return rollout.claim(live) ? 'staged' : 'waits';
 }
 
@@ -39,6 +41,11 @@ export function turnOf(wanted: Obj, live: Obj, staging: Staging): Turn {
  */
 export function waitingMark(staging: Staging): object {
   return { metadata: { labels: { [STAGED_UPDATE]: waitingLabel(staging) } } };
+}
+
+/** A restore starts the generations anew, and is no edit. */
+function isEditedSince({ metadata }: Obj, { resource }: Staging): boolean {
+  return (resource?.metadata.generation ?? 0) > Number(metadata.labels?.[STAGED_UPDATE]?.slice(WAITING.length));
 }
 
 function waitingLabel({ resource }: Staging): string {

@@ -1,6 +1,6 @@
 // What a workload's pod template was made from. It is stored on the workload, so that a later process can tell who
 // caused a change. It is outside the applied hash, and so is never by itself a reason to write.
-import type { Wanted } from '@flotilla/apply';
+import { appliedFields, fieldsAt, ownedPart, type Wanted } from '@flotilla/apply';
 import { hash, isRecord, parseJson, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
@@ -36,7 +36,7 @@ const schema = z.object({
 });
 export type UpdateRecord = z.output<typeof schema>;
 
-/** The operator's version and the settings that can change a child. */
+/** The operator's version and build, and the settings that can change a child. */
 export interface Revision {
   readonly id: string;
   readonly settings: Readonly<Record<string, string>>;
@@ -101,6 +101,13 @@ function fieldsOf(value: unknown, depth: number, path = ''): [path: string, valu
 export function changedKeys(a: Readonly<Record<string, string>>, b: Readonly<Record<string, string>>): string[] {
   return Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
 }
+
+/** The part of the stored pod template that is still ours. Undefined if we have never applied the workload. */
+export function appliedTemplateOf(workload: Obj, manager: string): unknown {
+  return ownedPart(fieldsAt(appliedFields(workload, manager), TEMPLATE), valueAt(workload, TEMPLATE));
+}
+
+export const workloadTitle = ({ kind, metadata }: Obj): string => `${kind} ${metadata.name}`;
 
 export function phaseOf({ metadata }: Obj, revision: Revision): Phase | undefined {
   return (['started', 'done'] as const).find((phase) => metadata.labels?.[STAGED_UPDATE] === `${revision.id}.${phase}`);

@@ -20,3 +20,7 @@ export function imagesOf(template: unknown): Record<string, Image> {
 export function withImages(template: object, images: Readonly<Record<string, Image>>): object {
   return mapContainers(template, (container) => ({ ...container, ...images[String(container.name)] }));
 }
+
+export function withoutImages(template: object): object {
+  return mapContainers(template, (container) => ({ ...container, image: undefined, imagePullPolicy: undefined }));
+}

@@ -5,10 +5,12 @@ import type { Api } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
 import type { Controller } from '../../authoring/controller.ts';
 import { Poller } from '../../polling/poller.ts';
-import { RolloutCoordinator, stagedWorkloadsIn, type Stages } from '../../staging/rollout-coordinator.ts';
-import { revisionOf } from '../../staging/update-record.ts';
+import { RolloutCoordinator, type Stages } from '../../staging/rollout-coordinator.ts';
+import { watchRollout, type RolloutSource } from '../../staging/rollout-watch.ts';
+import { revisionOf, type Revision } from '../../staging/update-record.ts';
 import { FieldGuard, type SchemaOf } from '../../vanished-fields/field-guard.ts';
 import { isWorkload, type Decoration } from '../../workloads/decoration.ts';
+import { RefusedPods } from '../../workloads/refused-pods.ts';
 import type { Dependencies } from '../reconcile/dependencies.ts';
 import { ControllerLoop, type LoopListener } from './controller-loop.ts';
 import { Priority } from './priority-queue.ts';
@@ -37,6 +39,8 @@ export interface ManagerOptions {
   readonly settings?: Readonly<Record<string, unknown>>;
   /** Without it, restarts are not staged. */
   readonly stages?: Stages;
+  /** Without it, pods that are refused to a StatefulSet or a DaemonSet go unexplained. */
+  readonly readsEvents?: boolean;
   /** Without it, a field that a CRD has pruned passes for one that was never set. */
   readonly schemaOf?: SchemaOf;
   /** Throws if this process may no longer write. */
@@ -61,7 +65,6 @@ export class Manager {
     const cache = this.#newCache();
     const revision = revisionOf(options.settings ?? {});
     const workloads = workloadScopes(controllers);
-    const workloadKinds = [...new Set(workloads.map(({ kind }) => kind))];
     this.dependencies = {
       client,
       cache,
@@ -70,7 +73,8 @@ export class Manager {
       decoration,
       revision,
       poller: new Poller(clock, this.#stop.signal),
-      rollouts: stages && new RolloutCoordinator(stages, stagedWorkloadsIn(cache, workloadKinds, revision)),
+      rollouts: stages && workloads.length > 0 ? this.#newCoordinator(stages, cache, revision) : undefined,
+      refusedPods: options.readsEvents ? this.#newRefusedPods(cache) : undefined,
       fieldGuard: schemaOf && new FieldGuard(cache, schemaOf, workloads),
       shared: controllers.filter(({ api }) => !api).map(({ name, declaration }) => new Owner(name, declaration)),
       fence: options.fence ?? (() => undefined),
@@ -139,6 +143,44 @@ export class Manager {
       onWarning: (message) => listener.warned?.(message),
     });
     return cache;
+  }
+
+  #newCoordinator(stages: Stages, cache: Cache, revision: Revision): RolloutCoordinator {
+    const { client, clock, fieldManager: manager, controllers, listener } = this.#options;
+    const { watches } = cache;
+    const written = watches.declared.filter((scope) => scope.written && isWorkload(scope.kind));
+    const source: RolloutSource = {
+      client,
+      pager: watches.pager,
+      scopes: [
+        ...new Map(written.map((scope) => [[scope.kind.kind, scope.namespace, scope.name].join(), scope])).values(),
+      ],
+      observer: () => ({ manager, revision, now: clock.now() }),
+      onError: (kind, error) => {
+        listener.watchFailed(kind, error);
+      },
+      isForbidden: (namespace) => watches.isForbidden(namespace),
+    };
+    return new RolloutCoordinator({
+      stages,
+      clock,
+      signal: this.#stop.signal,
+      watch: (onChange, signal) => watchRollout(source, onChange, signal),
+      isServed: (owner) =>
+        controllers.some(({ api, name }) => {
+          if (!api) return owner === name;
+          const key = owner.slice(api.kind.length + (api.namespaced ? 1 : 0));
+          return owner.startsWith(`${api.kind}/`) && cache.hasResource(api, key);
+        }),
+    });
+  }
+
+  #newRefusedPods(cache: Cache): RefusedPods {
+    const { client, listener } = this.#options;
+    const onError = (error: Error): void => {
+      listener.watchFailed('Event', error);
+    };
+    return new RefusedPods({ client, pager: cache.watches.pager, signal: this.#stop.signal, onError });
   }
 
   /** Finds keys that have no subscriptions yet. All else that wakes a key comes through what its plan has read. */

@@ -7,6 +7,7 @@ import type { RolloutCoordinator } from '../../staging/rollout-coordinator.ts';
 import type { Revision } from '../../staging/update-record.ts';
 import type { FieldGuard } from '../../vanished-fields/field-guard.ts';
 import type { Decoration } from '../../workloads/decoration.ts';
+import type { RefusedPods } from '../../workloads/refused-pods.ts';
 
 /** What all of a process's reconciles share. The `Manager` is the one place that builds it. */
 export interface Dependencies {
@@ -19,6 +20,8 @@ export interface Dependencies {
   readonly revision: Revision;
   /** Undefined if restarts are not staged. */
   readonly rollouts: RolloutCoordinator | undefined;
+  /** Undefined if Events are not read. */
+  readonly refusedPods: RefusedPods | undefined;
   /** Undefined if there is no cluster, and so no CRD. */
   readonly fieldGuard: FieldGuard | undefined;
   /** The owners that the shared controllers are. */

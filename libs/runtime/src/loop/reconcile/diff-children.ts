@@ -1,14 +1,14 @@
 // From a plan's children and the stored objects to the writes that are due. It does no I/O and keeps no state.
 import { isDeepStrictEqual } from 'node:util';
-import { APPLIED_HASH, secretDataOf } from '@flotilla/apply';
+import { APPLIED_HASH, secretDataOf, type Wanted } from '@flotilla/apply';
 import { mergePatch } from '@flotilla/json';
 import type { KindInfo, Obj, Ref } from '@flotilla/kube-client';
 import { controllerOf, type Owner } from '@flotilla/owner-refs';
 import type { Applied, Child, Kept, Notice, Patched, Problem, Removed } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
-import type { StagedWorkload } from '../../staging/rollout-remarks.ts';
-import { stageUpdate, WAITING_TAKE_OVER, type Staging } from '../../staging/stage-update.ts';
-import { isTakeOver, turnOf, waitingMark } from '../../staging/take-over.ts';
+import { stageUpdate } from '../../staging/stage-update.ts';
+import { isTakeOver, turnOf, WAITING_TAKE_OVER, waitingMark } from '../../staging/take-over.ts';
+import type { Staging } from '../../staging/workload-change.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
 import type { Hold } from '../resource/write-back-off.ts';
 import { idOf, refTo, titleOf } from './refs.ts';
@@ -42,6 +42,17 @@ export interface DiffInput {
   annotation?(writes: readonly Write[]): Patched | undefined;
 }
 
+/** A workload that the diff got as far as. */
+export interface DiffedWorkload {
+  readonly live: Obj | undefined;
+  /** Set if the operator's change of it waits its turn. */
+  readonly pending?: string;
+  /** Whether it is as it should be for now. */
+  readonly isStored: boolean;
+  /** Due once its staged restart has soaked. */
+  readonly markDone?: Write;
+}
+
 export interface Diff {
   /** In order. Deletes come only when all else is stored or blocked. */
   readonly writes: Write[];
@@ -52,7 +63,7 @@ export interface Diff {
   /** Children that wait for a kept object which does not exist. The plan may have better words for that. */
   readonly missing: { readonly name: string; readonly problem: Problem }[];
   readonly warnings: Notice[];
-  readonly workloads: StagedWorkload[];
+  readonly workloads: DiffedWorkload[];
   /** The ids of the objects that the children name. */
   readonly named: Set<string>;
 }
@@ -136,7 +147,7 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     const live = stored.get(ref, false);
     if (!live || live.metadata.deletionTimestamp || owner.relationTo(live) !== 'ours') return false;
     if (!isTakeOver(live, staging) || turnOf(child.apply, live, staging) !== 'waits') return false;
-    diff.workloads.push({ ...WAITING_TAKE_OVER, live });
+    diff.workloads.push({ ...WAITING_TAKE_OVER, live, isStored: false });
     decidePatch({ patch: live, merge: waitingMark(staging) }, ref);
     return true;
   }
@@ -235,16 +246,31 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     }
     const live = found && secretDataOf(want.lasting) ? stored.get(ref, true) : found;
     const state = live && wanted.compare(want, live);
-    const staged = isWorkload(ref.kind)
-      ? stageUpdate(want, live, state, staging)
-      : { write: state === 'current' ? undefined : want };
-    if (isWorkload(ref.kind)) diff.workloads.push({ ...staged, live });
+    const writeOf = (object: Wanted, causes?: readonly string[]): Write =>
+      live
+        ? { verb: 'update', ref, wanted: object, live, drifted: state === 'drifted', causes }
+        : { verb: 'create', ref, wanted: object };
+    if (!isWorkload(ref.kind)) return state === 'current' ? 'stored' : queue(writeOf(want));
+
+    const { write, causes, pending, done } = stageUpdate(want, live, state, staging);
     // The pods that wait their turn may mount what the new template does not.
-    if ('pending' in staged) isHolding = true;
-    if (!staged.write) return 'stored';
-    if (!live) return queue({ verb: 'create', ref, wanted: staged.write });
-    const causes = 'causes' in staged ? staged.causes : undefined;
-    return queue({ verb: 'update', ref, wanted: staged.write, live, drifted: state === 'drifted', causes });
+    if (pending !== undefined) isHolding = true;
+    const standing = write ? queue(writeOf(write, causes)) : 'stored';
+    const isStored = standing === 'stored';
+    diff.workloads.push({
+      live,
+      pending,
+      isStored,
+      markDone: done && isStored ? unlessHeld(writeOf(done)) : undefined,
+    });
+    return standing;
+  }
+
+  /** For a write that is not due yet. If an earlier try of it has failed, that is reported. */
+  function unlessHeld(write: Write): Write | undefined {
+    if (!input.holdOn(write)) return write;
+    queue(write);
+    return undefined;
   }
 
   /** Its pods still need the Services, Roles, Routes and NetworkPolicies that go with the stored template. */

@@ -10,6 +10,7 @@ import type { KeyState } from '../resource/key-state.ts';
 import { ChangeSet } from './change-set.ts';
 import { decide, withoutPlan, type Decision, type Subject } from './decide.ts';
 import type { Dependencies, WorkItem } from './dependencies.ts';
+import { followRollout, type Followed } from './follow-rollout.ts';
 import { OnceValues } from './once-values.ts';
 import { isUnreported, newRequest, newWarnings } from './status.ts';
 import { WantedChildren } from './wanted-children.ts';
@@ -98,9 +99,11 @@ export class Reconcile {
   }
 
   /** Plans until every read is answered. */
-  async #decide(): Promise<Decision | undefined> {
+  async #decide(): Promise<Followed | undefined> {
     const { state, dependencies, memos } = this.#subject;
     for (;;) {
+      // Reconciles that need no request would otherwise keep the process from its Lease and its probes.
+      await dependencies.clock.turn?.();
       const decision = this.#tryToDecide();
       if (!(decision instanceof CacheMiss)) {
         state.unreadableSince = undefined;
@@ -114,15 +117,14 @@ export class Reconcile {
         const error = new Error(`Cannot read ${decision.message}: ${asError(cause).message}`, { cause });
         const now = dependencies.clock.now();
         if (now - (state.unreadableSince ??= now) < READ_GRACE_MS) throw error;
-        return withoutPlan(this.#subject, this.#readResource(), waiting('ReadFailed', error.message), {
-          error,
-          panic: false,
-        });
+        const problem = waiting('ReadFailed', error.message);
+        const unplanned = withoutPlan(this.#subject, this.#readResource(), problem, { error, panic: false });
+        return followRollout(unplanned, this.#subject);
       }
     }
   }
 
-  #tryToDecide(): Decision | CacheMiss | undefined {
+  #tryToDecide(): Followed | CacheMiss | undefined {
     const { controller, state } = this.#subject;
     this.#item.markSeen();
     state.reader.beginPass();
@@ -130,11 +132,22 @@ export class Reconcile {
       const resource = this.#readResource();
       const isHeld = resource && controller.finalizer !== undefined && hasFinalizer(resource, controller.finalizer);
       if (controller.api && (!resource || (resource.metadata.deletionTimestamp && !isHeld))) return undefined;
-      return decide(this.#subject, resource);
+      const decision = decide(this.#subject, resource);
+      return decision instanceof CacheMiss ? decision : followRollout(this.#withRefusals(decision), this.#subject);
     } catch (error) {
       if (error instanceof CacheMiss) return error;
       throw error;
     }
+  }
+
+  #withRefusals(decision: Decision): Decision {
+    const { dependencies, state } = this.#subject;
+    // Only the last decision of a reconcile is reported.
+    if (decision.diff.writes.length > 0) return decision;
+    const refusals = decision.diff.workloads.flatMap(
+      ({ live }) => (live && dependencies.refusedPods?.problemOf(state.reader, live)) ?? [],
+    );
+    return { ...decision, problems: [...decision.problems, ...refusals] };
   }
 
   #readResource(): Stored | undefined {
@@ -173,7 +186,7 @@ export class Reconcile {
     return true;
   }
 
-  #conclude(decision: Decision): Result | undefined {
+  #conclude(decision: Followed): Result | undefined {
     const { planned, diff, problems, remarks, run, fault } = decision;
     const { state, controller } = this.#subject;
     const { changeSet } = this;
@@ -197,8 +210,9 @@ export class Reconcile {
       state.repairs.retain((id) => diff.named.has(id), run.now);
     }
     if (problems.length === 0) state.calls.clear();
-    if (diff.workloads.length > 0 && diff.workloads.every(({ write, pending }) => !write && !pending))
+    if (decision.areWorkloadsStored && diff.workloads.length > 0 && diff.workloads.every(({ pending }) => !pending))
       state.upToDate = true;
+    if (decision.hasUnchecked) this.#subject.dependencies.rollouts?.closeStage();
 
     const hasLeftNamespace = controller.eachNamespaceOf && run.apisRead.get(controller.eachNamespaceOf) === false;
     if (hasLeftNamespace && problems.length === 0) return undefined;

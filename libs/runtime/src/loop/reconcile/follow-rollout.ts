@@ -1,0 +1,107 @@
+// Adds to a decision what follows from the resource's part in a staged rollout: the mark on a workload that has soaked,
+// the conditions, and the baseline.
+import type { Condition } from '@flotilla/kube-client';
+import { storedRemark } from '../../authoring/conditions.ts';
+import { isPaused } from '../../authoring/controller.ts';
+import { baselineOf, withBaseline, type Baseline } from '../../staging/baseline.ts';
+import { holdsRollout, restartedOf, soakedAt, type Restarted } from '../../staging/restarted.ts';
+import { ROLLOUT_REMARKS, rolloutRemarks, type RemarkedWorkload } from '../../staging/rollout-remarks.ts';
+import { workloadTitle } from '../../staging/update-record.ts';
+import { canStoreRecord } from '../../vanished-fields/observed-spec.ts';
+import { isWorkload } from '../../workloads/decoration.ts';
+import type { KeyState } from '../resource/key-state.ts';
+import type { Decision, Subject } from './decide.ts';
+import type { DiffedWorkload } from './diff-children.ts';
+
+/** For each resource, by title, those of its workloads that held the rollout when it last looked. */
+const soaking = new WeakMap<KeyState, Map<string, Restarted>>();
+
+export interface Followed extends Decision {
+  /** Whether the plan got as far as every workload, and none has a write left. */
+  readonly areWorkloadsStored: boolean;
+  /** Whether a workload has been restarted that this reconcile could not check. */
+  readonly hasUnchecked: boolean;
+}
+
+export function followRollout(decision: Decision, subject: Subject): Followed {
+  const { resource, planned, diff, problems, run } = decision;
+  const { rollouts } = subject.dependencies;
+  const areWorkloadsStored = areAllStored(decision);
+  if (!rollouts) return { ...decision, areWorkloadsStored, hasUnchecked: false };
+
+  const checked = withHolders(diff.workloads, subject, rollouts.stages.soakMs, run.now);
+  const isInvolved = !areWorkloadsStored || checked.some(({ holder }) => holder);
+  const unchecked = (isInvolved ? rollouts.holdersOf(subject.state.reader, run.owner.mark) : []).filter(
+    ({ title }) => !checked.some(({ live, isStored }) => isStored && live && workloadTitle(live) === title),
+  );
+  const wasHalted = storedRemark(resource?.status, 'RolloutHalted') !== undefined;
+  // With nobody left waiting, a later failure is none of the rollout's business.
+  const isReported = ({ phase }: Restarted): boolean => phase === 'started' || wasHalted || rollouts.isUnderWay;
+  const remarked: RemarkedWorkload[] = [
+    ...checked.map((one) => ({
+      ...one,
+      wasHalted,
+      holder: one.holder && isReported(one.holder) ? one.holder : undefined,
+    })),
+    ...(rollouts.isUnderWay ? unchecked : []).map((holder) => ({ holder, isPaused: resource && isPaused(resource) })),
+  ];
+  const { remarks, wakeAt } = rolloutRemarks(remarked, problems, run.now);
+
+  const soakEnd = ({ holder }: RemarkedWorkload): number =>
+    holder ? soakedAt(holder, rollouts.stages.soakMs) : Infinity;
+  // The write carries the version that was seen to soak, so it fails if a lagging watch has hidden a failure.
+  const marks = checked.flatMap((one) => (one.markDone && soakEnd(one) <= run.now ? one.markDone : []));
+  const { report } = planned;
+  const withState =
+    report && resource && canStoreRecord(resource)
+      ? (conditions: readonly Condition[]) =>
+          report(withBaseline(conditions, nextBaseline(decision, areWorkloadsStored), resource.metadata.generation))
+      : report;
+  return {
+    ...decision,
+    planned: { ...planned, report: withState },
+    diff: diff.writes.length === 0 ? { ...diff, writes: marks } : diff,
+    remarks: [...decision.remarks.filter(({ type }) => !ROLLOUT_REMARKS.includes(type)), ...remarks],
+    retryAt: Math.min(decision.retryAt, wakeAt, ...remarked.map(soakEnd).filter((at) => at > run.now)),
+    areWorkloadsStored,
+    hasUnchecked: unchecked.some(({ phase }) => phase === 'started'),
+  };
+}
+
+function areAllStored({ planned: { children }, diff }: Decision): boolean {
+  const named = children?.filter((child) =>
+    'apply' in child ? isWorkload(child.apply) : 'keep' in child && isWorkload(child.keep),
+  );
+  return named !== undefined && diff.workloads.filter(({ isStored }) => isStored).length >= named.length;
+}
+
+/** Only a workload that is stored as it is wanted can prove anything. */
+function withHolders(
+  workloads: readonly DiffedWorkload[],
+  { state, dependencies: { fieldManager: manager, revision } }: Subject,
+  soakMs: number,
+  now: number,
+): (DiffedWorkload & { readonly holder?: Restarted })[] {
+  return workloads.map((workload) => {
+    if (!workload.live || !workload.isStored) return workload;
+    const [title, known] = [workloadTitle(workload.live), soaking.get(state)];
+    const holder = restartedOf(workload.live, { manager, revision, now }, known?.get(title));
+    if (!holder || !holdsRollout(holder, soakMs, now)) {
+      if (known?.delete(title) && known.size === 0) soaking.delete(state);
+      return workload;
+    }
+    soaking.set(state, (known ?? new Map<string, Restarted>()).set(title, holder));
+    return { ...workload, holder };
+  });
+}
+
+function nextBaseline({ resource, diff }: Decision, areWorkloadsStored: boolean): Baseline {
+  if (!areWorkloadsStored) return baselineOf(resource);
+  const waiting = diff.workloads.flatMap(({ live, pending }) =>
+    live && pending ? [[workloadTitle(live), pending] as const] : [],
+  );
+  return {
+    generation: resource?.metadata.generation,
+    ...(waiting.length > 0 && { waiting: Object.fromEntries(waiting) }),
+  };
+}

@@ -1,0 +1,75 @@
+// What a workload that was restarted in its turn says about this revision of the operator.
+import type { Obj } from '@flotilla/kube-client';
+import { OWNER } from '@flotilla/owner-refs';
+import { hasPods, isHealthy, mayHaveFailingPods, whyNotRolling } from '../authoring/rollout.ts';
+import { containersOf } from '../workloads/containers.ts';
+import { appliedTemplateOf, phaseOf, recordOf, workloadTitle, type Phase, type Revision } from './update-record.ts';
+
+/** The server cuts its times to whole seconds. */
+const TIME_RESOLUTION_MS = 1000;
+
+/** It is small, so that one for each workload of a fleet can be kept. */
+export interface Restarted {
+  readonly title: string;
+  /** The value of its owner annotation. */
+  readonly owner: string;
+  readonly phase: Phase;
+  /** One that is `passed over` has no pods or cannot roll, and so says nothing either way. */
+  readonly health: 'healthy' | 'unhealthy' | 'put back' | 'passed over';
+  /** Since when its status has stood as it is. */
+  readonly since: number;
+  readonly startedAt: number | undefined;
+  /** Differs after any change of the status, also one that was undone while nobody watched. */
+  readonly stamp: string;
+}
+
+export interface Observer {
+  readonly manager: string;
+  readonly revision: Revision;
+  readonly now: number;
+}
+
+/** Undefined if this revision has not restarted the workload in a stage. `last` is the previous answer, if one was kept. */
+export function restartedOf(workload: Obj, observer: Observer, last?: Restarted): Restarted | undefined {
+  const { generation, annotations, deletionTimestamp } = workload.metadata;
+  const phase = phaseOf(workload, observer.revision);
+  if (!phase || deletionTimestamp) return undefined;
+  const health = healthOf(workload, observer);
+  const changedAt = statusTimeOf(workload);
+  const stamp = [health, generation, changedAt].join();
+  // Our own clock is preferred to the server's, which counts only for the time before we began to look.
+  const seenAt = last ? observer.now : Math.min(observer.now, (changedAt ?? Infinity) + TIME_RESOLUTION_MS);
+  const since = last?.stamp === stamp ? last.since : seenAt;
+  const startedAt = phase === 'started' ? recordOf(workload)?.startedAt : undefined;
+  return { title: workloadTitle(workload), owner: annotations?.[OWNER] ?? '', phase, health, since, startedAt, stamp };
+}
+
+/** When it will have been healthy for long enough. `Infinity` if it is not healthy. */
+export function soakedAt({ health, since }: Restarted, soakMs: number): number {
+  return health === 'healthy' ? since + soakMs : Infinity;
+}
+
+/** Whether no further stage may begin because of it. */
+export function holdsRollout(restarted: Restarted, soakMs: number, now: number): boolean {
+  if (restarted.health === 'passed over') return false;
+  return restarted.phase === 'started' || soakedAt(restarted, soakMs) > now;
+}
+
+function healthOf(workload: Obj, observer: Observer): Restarted['health'] {
+  if (!hasPods(workload)) return 'passed over';
+  if (isPutBack(workload, observer)) return 'put back';
+  if (isHealthy(workload)) return 'healthy';
+  return whyNotRolling(workload) && !mayHaveFailingPods(workload) ? 'passed over' : 'unhealthy';
+}
+
+/** Whoever sets another image takes the field from us. Admission does not, so no values are compared. */
+function isPutBack(workload: Obj, { manager, revision }: Observer): boolean {
+  const ours = containersOf(appliedTemplateOf(workload, manager));
+  const hasLostImage = ours.length === 0 || ours.some(({ image }) => image === undefined);
+  return hasLostImage || (recordOf(workload)?.revision ?? revision.id) !== revision.id;
+}
+
+function statusTimeOf({ metadata: { managedFields = [] } }: Obj): number | undefined {
+  const times = managedFields.flatMap(({ subresource, time }) => (subresource === 'status' && time ? time : []));
+  return times.length === 0 ? undefined : Math.max(...times.map((time) => Date.parse(time)));
+}

@@ -1,0 +1,140 @@
+// How a stored workload differs from the wanted one, and who caused that. Another cause than the operator must be shown
+// by something that is stored: where the evidence is missing, the change is the operator's, and so waits its turn.
+import { APPLIED_HASH, type Wanted } from '@flotilla/apply';
+import { canonicalJson, isRecord, valueAt } from '@flotilla/json';
+import type { Obj } from '@flotilla/kube-client';
+import type { Stored } from '@flotilla/manifests';
+import { storedRemark } from '../authoring/conditions.ts';
+import { TEMPLATE } from '../workloads/decoration.ts';
+import { imagesOf, withoutImages, type Image } from '../workloads/images.ts';
+import { baselineOf, type Baseline } from './baseline.ts';
+import {
+  appliedTemplateOf,
+  changedKeys,
+  recordFor,
+  recordOf,
+  shortHash,
+  workloadTitle,
+  type DigestSource,
+  type Revision,
+  type UpdateRecord,
+} from './update-record.ts';
+
+export interface Staging {
+  readonly manager: string;
+  readonly revision: Revision;
+  readonly resource: Stored | undefined;
+  /** The digests that the plan took, with what went into each. */
+  readonly digests: ReadonlyMap<string, readonly DigestSource[]>;
+  readonly now: number;
+  /** Whether this process has already found the resource's workloads up to date, so that no change is its own. */
+  readonly upToDate: boolean;
+  /** Undefined if staging is off. */
+  readonly rollout?: { readonly isUnderWay: () => boolean; readonly claim: (workload: Obj) => boolean };
+}
+
+export class WorkloadChange {
+  readonly wanted: Wanted;
+  readonly live: Obj | undefined;
+  readonly staging: Staging;
+  /** The stored record, and the one that goes with `wanted`. */
+  readonly last: UpdateRecord | undefined;
+  readonly next: UpdateRecord;
+  readonly #baseline: Baseline;
+  readonly #changedSources: readonly DigestSource[];
+
+  constructor(wanted: Wanted, live: Obj | undefined, staging: Staging) {
+    this.wanted = wanted;
+    this.live = live;
+    this.staging = staging;
+    const [template, running] = [wanted.lasting, live].map((one) => JSON.stringify(valueAt(one, TEMPLATE) ?? {}));
+    const digests = [...staging.digests].filter(([digest]) => template?.includes(digest));
+    const last = (this.last = live && recordOf(live));
+    const sources = digests.flatMap(([, some]) => some);
+    this.next = recordFor(wanted, staging.revision, staging.resource?.spec, sources);
+    this.#baseline = baselineOf(staging.resource);
+    this.#changedSources = digests
+      .flatMap(([digest, some]) => (running?.includes(digest) ? [] : some))
+      .filter(({ digest }) => !last?.sources.includes(digest));
+  }
+
+  /** Whether another revision of the operator may have made the stored template, and this one wants it otherwise. */
+  get isOperators(): boolean {
+    const { wanted, live, last, next } = this;
+    if (!live || this.staging.upToDate || live.metadata.annotations?.[APPLIED_HASH] === wanted.hash) return false;
+    if (last) return last.revision !== next.revision && last.template !== next.template;
+    return canonicalJson(this.runningTemplate) !== canonicalJson(valueAt(wanted.lasting, TEMPLATE));
+  }
+
+  get isRollback(): boolean {
+    const { revision, template } = this.last?.previous ?? {};
+    return revision === this.next.revision || template === this.next.template;
+  }
+
+  get hasWaited(): boolean {
+    const isReported = storedRemark(this.staging.resource?.status, 'UpdatePending') !== undefined;
+    return isReported || this.#storedToken !== undefined || this.last?.waiting === true;
+  }
+
+  /** Whether the pods must restart anyway: for an edit, a Secret or a repair. */
+  get hasOtherCause(): boolean {
+    // Once an update waits, any change of either template has another cause, and an edit that changes neither is none.
+    if (this.#storedToken?.startsWith(`${this.next.revision}-`)) return this.#storedToken !== this.token;
+    // A revision that mounts one more Secret has not changed any.
+    const areSourcesComparable = this.last?.sources.length === this.next.sources.length;
+    const hasSecretChanged = areSourcesComparable && this.#changedSources.some(({ derived }) => !derived);
+    return hasSecretChanged || this.#editedFields.length > 0;
+  }
+
+  /** In words for an Event. */
+  get otherCauses(): string[] {
+    const sources = this.#changedSources.map(({ title }) => title).join(this.last ? ', ' : ' or ');
+    return [this.#editedFields.join(', '), sources && `the data of ${sources}`]
+      .filter(Boolean)
+      .map((what) => `${what} changed`);
+  }
+
+  /** Stands for the wanted template and the stored one. The stored images are left out, as admission may rewrite them. */
+  get token(): string {
+    return `${this.next.revision}-${shortHash([this.next.template, withoutImages(this.runningTemplate)])}`;
+  }
+
+  /** The part of the stored template that we applied. After a restore nothing tells which part that is. */
+  get runningTemplate(): object {
+    const applied = this.live && appliedTemplateOf(this.live, this.staging.manager);
+    const template = applied ?? valueAt(this.live, TEMPLATE);
+    return isRecord(template) ? template : {};
+  }
+
+  /** As we sent them, if that is known. */
+  get runningImages(): Record<string, Image> {
+    return this.last?.images ?? imagesOf(valueAt(this.live, TEMPLATE));
+  }
+
+  /** The running images of the containers to which the operator, and not the spec, now gives another. */
+  get replacedImages(): Record<string, Image> {
+    const spec = JSON.stringify(this.staging.resource?.spec ?? {});
+    const replaced = Object.entries(this.runningImages).filter(([name, { image }]) => {
+      const next = this.next.images[name]?.image;
+      return next !== undefined && next !== image && !spec.includes(JSON.stringify(next));
+    });
+    return Object.fromEntries(replaced);
+  }
+
+  /** Whether all but the template is as we last applied it. */
+  get isRestSame(): boolean {
+    return this.last ? this.last.rest === this.next.rest : this.#editedFields.length === 0;
+  }
+
+  get #storedToken(): string | undefined {
+    return this.#baseline.waiting?.[workloadTitle(this.wanted.lasting)];
+  }
+
+  /** The record is not rewritten for an edit that leaves the workload alone, so only one since the baseline counts. */
+  get #editedFields(): string[] {
+    const { generation } = this.#baseline;
+    if (generation === this.staging.resource?.metadata.generation) return [];
+    if (this.last) return changedKeys(this.last.spec, this.next.spec).map((path) => `spec${path}`);
+    return generation === undefined ? [] : ['the spec'];
+  }
+}

@@ -1,0 +1,124 @@
+// Why a StatefulSet or a DaemonSet cannot create its pods. A Deployment says so in a condition; these do only in Events.
+import { CacheMiss, Publisher, reflect, type Pager, type Reader, type Sink } from '@flotilla/informers';
+import { valueAt } from '@flotilla/json';
+import type { Client, KindInfo, Obj, WatchEvent } from '@flotilla/kube-client';
+import type { Problem } from '../authoring/plan.ts';
+import { waiting } from '../authoring/problems.ts';
+import { lacksPods } from '../authoring/rollout.ts';
+
+const EVENT: KindInfo = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
+const MAX_MESSAGE = 500;
+/** For each namespace, in which anyone may write Events. */
+const MAX_WORKLOADS = 500;
+
+export interface RefusalSource {
+  readonly client: Client;
+  readonly pager: Pager;
+  readonly signal: AbortSignal;
+  onError(error: Error): void;
+}
+
+/** Watches the Events of a kind in a namespace, for as long as a workload there lacks pods. */
+export class RefusedPods {
+  readonly #source: RefusalSource;
+  readonly #feeds = new Map<string, Feed>();
+
+  constructor(source: RefusalSource) {
+    this.#source = source;
+  }
+
+  /** A change of the answer wakes `reader`. May throw `CacheMiss`. If Events cannot be read, there is no problem to name. */
+  problemOf(reader: Reader, workload: Obj): Problem | undefined {
+    if (workload.kind === 'Deployment' || !lacksPods(workload)) return undefined;
+    const { name, namespace, uid = '' } = workload.metadata;
+    const feed = this.#feedOf(workload.kind, namespace);
+    reader.read(feed.topics, uid);
+    if (!feed.isAttempted) throw new CacheMiss('events', () => feed.attempted.promise);
+    const refusal = feed.latest.get(uid)?.refusal;
+    return refusal === undefined
+      ? undefined
+      : waiting('RolloutBlocked', `${workload.kind} ${name} cannot create its pods: FailedCreate: ${refusal}`);
+  }
+
+  #feedOf(kind: string, namespace: string | undefined): Feed {
+    const key = `${kind} ${namespace ?? ''}`;
+    const running = this.#feeds.get(key);
+    if (running) return running;
+    const { client, pager, signal } = this.#source;
+    const stop = new AbortController();
+    const feed = new Feed(this.#source, () => {
+      stop.abort();
+      this.#feeds.delete(key);
+    });
+    this.#feeds.set(key, feed);
+    const query = { kind: EVENT, namespace, fieldSelector: `involvedObject.kind=${kind}` };
+    void reflect(client, query, feed, AbortSignal.any([stop.signal, signal]), pager).finally(() => {
+      feed.endWait();
+    });
+    return feed;
+  }
+}
+
+class Feed implements Sink {
+  /** By the workload's uid, how its latest attempt to create a pod went. */
+  readonly latest = new Map<string, { readonly at: string; readonly refusal: string | undefined }>();
+  /** Its topics are uids. */
+  readonly topics: Publisher;
+  readonly attempted = Promise.withResolvers<undefined>();
+  isAttempted = false;
+  readonly #source: RefusalSource;
+
+  constructor(source: RefusalSource, onIdle: () => void) {
+    this.#source = source;
+    this.topics = new Publisher(() => {
+      if (this.topics.idle) onIdle();
+    });
+  }
+
+  listing(): void {
+    // What an Event said stays true when it expires, so nothing is cleared.
+  }
+
+  listed(events: readonly Obj[]): void {
+    for (const event of events) this.#take(event);
+  }
+
+  synced(): void {
+    this.endWait();
+  }
+
+  changed(event: WatchEvent): void {
+    if (event.type === 'ADDED' || event.type === 'MODIFIED') this.#take(event.object);
+  }
+
+  failed(error: Error): void {
+    this.endWait();
+    this.#source.onError(error);
+  }
+
+  endWait(): void {
+    this.isAttempted = true;
+    this.attempted.resolve(undefined);
+  }
+
+  #take(event: Obj): void {
+    const text = (...path: string[]): string => {
+      const value = valueAt(event, path);
+      return typeof value === 'string' ? value : '';
+    };
+    const [uid, reason, at] = [text('involvedObject', 'uid').slice(0, 64), text('reason'), text('lastTimestamp')];
+    if (reason !== 'FailedCreate' && reason !== 'SuccessfulCreate') return;
+    const refusal = reason === 'FailedCreate' ? text('message').slice(0, MAX_MESSAGE).toWellFormed() : undefined;
+    const last = this.latest.get(uid);
+    // Within one second, one pod may be created and the next refused.
+    if (last && (at < last.at || (at === last.at && last.refusal !== undefined))) return;
+    if (!last && this.latest.size >= MAX_WORKLOADS) this.#forgetOne();
+    this.latest.set(uid, { at, refusal });
+    if (refusal !== last?.refusal) this.topics.publish(uid);
+  }
+
+  #forgetOne(): void {
+    const unread = this.latest.keys().find((uid) => !this.topics.isRead(uid));
+    if (unread !== undefined) this.latest.delete(unread);
+  }
+}
