@@ -89,7 +89,7 @@ const openstackKeypair = (defaultOf: DefaultOf): Chart => ({
             "Unset: yes, unless `rbac.allowTeamInstalls` lets a namespace's admin write that status.",
         ),
       allowedHosts: list(
-        z.string().min(1),
+        z.string().regex(/^(@public|@default-cloud|[^@/]+(\/\d+)?)$/),
         "The only hosts that a tenant's credentials may make the operator call: `host`, `host:port`, `*.domain`, an address range, " +
           "`@default-cloud`, `@public` or `*`. Empty: the default cloud's hosts and public addresses.",
       ),
