@@ -50,7 +50,7 @@ export async function serve<Flags>(operator: Operator<Flags>, flags: Flags, sett
         name: lease,
         namespace: process.env.POD_NAMESPACE ?? config.namespace,
         onError: (error) => {
-          log.warn({ lease }, `Cannot reach the Lease: ${error.message}`);
+          log.warn({ lease }, `Leader election: ${error.message}`);
         },
       })
     : undefined;
