@@ -1,5 +1,4 @@
 import { limitsFor, PAGES_AT_ONCE } from '@flotilla/informers';
-import { serveFlags } from '@flotilla/runtime/internal';
 import { expect, test } from 'vitest';
 import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
 
@@ -12,13 +11,15 @@ const HEAPS = [96, 192, 768, 6144].map((size) => size * MiB);
 const operators = await Promise.all(OPERATORS.map(loadOperator));
 
 test.for(operators)('all memory budgets of $name together fit the heap', ({ memoryShare = 0 }) => {
-  const workers = serveFlags.shape.concurrent.parse(undefined);
   for (const heap of HEAPS) {
-    const { ordinaryObjects, largeObjects, allReconciles, uncounted, page, ...parts } = limitsFor(heap, memoryShare);
-    const cache = ordinaryObjects + largeObjects + allReconciles + workers * uncounted + PAGES_AT_ONCE * page;
+    const { ordinaryObjects, largeObjects, smallReconciles, allReconciles, page, ...parts } = limitsFor(
+      heap,
+      memoryShare,
+    );
+    const cache = ordinaryObjects + largeObjects + smallReconciles + allReconciles + PAGES_AT_ONCE * page;
     expect(CODE + cache + memoryShare * heap).toBeLessThan(heap);
-    // These are parts of `allReconciles`. A new limit must be added to the sum, or here.
-    expect(Object.keys(parts)).toEqual(['oneReconcile', 'listedFromNamespace']);
+    // These are parts of those. A new limit must be added to the sum, or here.
+    expect(Object.keys(parts)).toEqual(['oneReconcile', 'oneSmallReconcile', 'listedFromNamespace']);
     expect(parts.oneReconcile).toBeLessThanOrEqual((2 / 3) * allReconciles);
   }
 });

@@ -1,4 +1,5 @@
 // The cache's accounting, over a server in memory. test/client/reflector.test.ts runs it against a real one.
+import { setImmediate } from 'node:timers/promises';
 import { hash } from '@flotilla/json';
 import { ReplyTooLarge } from '@flotilla/kube-client';
 import { ConfigMap, Deployment, Pod, Secret } from '@flotilla/kube-client/kinds';
@@ -118,6 +119,24 @@ describe('memory', () => {
     first.settle();
     await waiting;
     expect(second).toHaveBeenCalledWith('a/two');
+  });
+
+  test("a namespace's small reconciles are bounded too, however many are under way, and hold up no other's", async () => {
+    const objects = [...many(400, (index) => pod(`a/p${index}`, 10)), pod('b/one', 10)];
+    const { cache } = await rig([{ kind: Pod, served: true }], objects);
+    const read = (key) => (reader) => cache.resource(reader, Pod, key).metadata.uid;
+    const open = [];
+    for (const key of namesOf(objects.slice(0, -1))) {
+      const reader = readerIn('a');
+      void passes(reader, read(key)).then(() => open.push(reader));
+    }
+    expect(await reconcile(readerIn('b'), read('b/one'))).toBe('b/one');
+    await setImmediate();
+    const { length } = open;
+    expect(length * 20 * KIB).toBeLessThan(limits.smallReconciles + limits.allReconciles);
+    for (const reader of open) reader.settle();
+    await setImmediate();
+    expect(open.length).toBeGreaterThan(length);
   });
 
   test('a resource past the limit can still be read, so that its status can say so', async () => {

@@ -7,18 +7,20 @@ export const MIB = 2 ** 20;
 /** An object that weighs more has a budget apart, so that a few large ones cannot displace many ordinary ones. */
 export const LARGE_OBJECT = 32 * 1024;
 
-/** In bytes. A namespace can take two thirds of each of the first three: see `Budget`. */
+/** In bytes. A namespace can take two thirds of each of the first four: see `Budget`. */
 export interface Limits {
   /** The text of the ordinary objects in the stores. What does not fit is fetched for each reconcile that reads it. */
   readonly ordinaryObjects: number;
   /** The same for large objects. */
   readonly largeObjects: number;
-  /** What all reconciles under way have parsed. One that does not fit waits. */
+  /** What the small reconciles under way have parsed. It is apart, so that large ones do not make them wait. */
+  readonly smallReconciles: number;
+  /** What the other reconciles under way have parsed, and small ones that found no room. One that does not fit waits. */
   readonly allReconciles: number;
   /** What one reconcile may parse before it is refused. */
   readonly oneReconcile: number;
-  /** What a reconcile may parse without counting towards `allReconciles`, so that an ordinary one never waits. */
-  readonly uncounted: number;
+  /** What a small reconcile may parse. */
+  readonly oneSmallReconcile: number;
   /** The large objects that each other namespace may add to a list across namespaces. */
   readonly listedFromNamespace: number;
   /** One page of a list, unless it has only one object. */
@@ -40,9 +42,10 @@ export function limitsFor(heap: number = heapLimit(), reserved = 0): Limits {
   return {
     ordinaryObjects: part(1 / 3),
     largeObjects: part(1 / 16),
+    smallReconciles: part(1 / 32),
     allReconciles: part(0.3),
     oneReconcile: part(1 / 6),
-    uncounted: part(1 / 512),
+    oneSmallReconcile: part(1 / 512),
     listedFromNamespace: part(1 / 96),
     page: Math.min(part(1 / 96), 4 * MIB),
   };

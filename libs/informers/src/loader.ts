@@ -7,13 +7,13 @@ import type { Limits } from './limits.ts';
 import { parseKey } from './scope.ts';
 import type { Store } from './store.ts';
 import type { Reader } from './subscriptions.ts';
-import { titleOf, WorkingSet, type Part, type Read } from './working-set.ts';
+import { titleOf, WorkingSet, type Budgets, type Part, type Read } from './working-set.ts';
 
 /** Bounds the memory and the requests of all reads, and shares both fairly between namespaces. */
 export class Loader {
   readonly #client: Client;
   readonly #limits: Limits;
-  readonly #budget: Budget;
+  readonly #budgets: Budgets;
   readonly #queue = new FairQueue({ limit: 12, limitPerKey: 8 });
   /** GETs under way, so that many readers of one body cost one request. */
   readonly #fetching = new WeakMap<Entry, Promise<Cached | undefined>>();
@@ -21,7 +21,7 @@ export class Loader {
   constructor(client: Client, limits: Limits) {
     this.#client = client;
     this.#limits = limits;
-    this.#budget = new Budget(limits.allReconciles);
+    this.#budgets = { small: new Budget(limits.smallReconciles), large: new Budget(limits.allReconciles) };
   }
 
   /** Undefined if the store has no such key. Subscribe first, or a sparse store drops what is fetched. */
@@ -35,7 +35,7 @@ export class Loader {
       withBody: part !== 'metadata' || !kind.metadataOnly,
       part,
     };
-    const workingSet = (reader.workingSet ??= new WorkingSet(this.#budget, this.#limits, reader.namespace ?? ''));
+    const workingSet = (reader.workingSet ??= new WorkingSet(this.#budgets, this.#limits, reader.namespace ?? ''));
     const object = workingSet.open(read, entry);
     if (object) return object;
     throw new CacheMiss(titleOf(read), async () => {

@@ -42,6 +42,12 @@ export function titleOf({ store, key }: Pick<Read, 'store' | 'key'>): string {
   return `${store.scope.kind.kind} ${parseKey(key).name}`;
 }
 
+/** What all reconciles share: see `Limits`. Any number may be under way, since one that waits holds no worker. */
+export interface Budgets {
+  readonly small: Budget;
+  readonly large: Budget;
+}
+
 type Parsed = Pick<Cached, 'version' | 'hasBody' | 'weight'> & { readonly object: Obj };
 
 /**
@@ -49,18 +55,20 @@ type Parsed = Pick<Cached, 'version' | 'hasBody' | 'weight'> & { readonly object
  * It holds part of a budget that other reconciles wait for, until it is closed.
  */
 export class WorkingSet {
-  readonly #budget: Budget;
+  readonly #budgets: Budgets;
   readonly #limits: Limits;
   readonly #namespace: string;
   readonly #parsed = new Map<Read['store'], Map<string, Parsed>>();
   /** The reply to the last miss, for the next pass. The store may have had no room for it. */
   #fetched: (Read & { readonly entry: Cached }) | undefined;
   #weight = 0;
+  /** What it holds of the small budget, and of the large. */
+  #small = 0;
   #reserved = 0;
   #closed = false;
 
-  constructor(budget: Budget, limits: Limits, namespace: string) {
-    this.#budget = budget;
+  constructor(budgets: Budgets, limits: Limits, namespace: string) {
+    this.#budgets = budgets;
     this.#limits = limits;
     this.#namespace = namespace;
   }
@@ -96,21 +104,22 @@ export class WorkingSet {
   }
 
   #clear(): void {
-    if (this.#reserved > 0) this.#budget.release(this.#namespace, this.#reserved);
+    if (this.#small > 0) this.#budgets.small.release(this.#namespace, this.#small);
+    if (this.#reserved > 0) this.#budgets.large.release(this.#namespace, this.#reserved);
     this.#parsed.clear();
     this.#fetched = undefined;
-    this.#weight = this.#reserved = 0;
+    this.#weight = this.#small = this.#reserved = 0;
   }
 
   #grow(by: number, read: Read): void {
-    const { oneReconcile, uncounted } = this.#limits;
+    const { oneReconcile } = this.#limits;
     const weight = this.#weight + by;
     if (weight > oneReconcile && read.part !== 'resource')
       throw new ReadLimitExceeded(titleOf(read), pastLimit(oneReconcile));
-    if (Math.min(weight, oneReconcile) > Math.max(uncounted, this.#reserved)) {
+    if (Math.min(weight, oneReconcile) > Math.max(this.#small, this.#reserved) && !this.#staysSmall(weight)) {
       // With room to grow, so that a reconcile starts over a few times at most.
       const wanted = Math.min(Math.ceil(1.5 * weight), oneReconcile);
-      if (!this.#budget.tryTake(this.#namespace, wanted - this.#reserved)) {
+      if (!this.#budgets.large.tryTake(this.#namespace, wanted - this.#reserved)) {
         // It waits with empty hands: two that each kept a part could wait for each other.
         this.#clear();
         throw new CacheMiss(titleOf(read), () => this.#reserve(wanted), true);
@@ -120,9 +129,16 @@ export class WorkingSet {
     this.#weight = weight;
   }
 
+  #staysSmall(weight: number): boolean {
+    const fits =
+      weight <= this.#limits.oneSmallReconcile && this.#budgets.small.tryTake(this.#namespace, weight - this.#small);
+    if (fits) this.#small = weight;
+    return fits;
+  }
+
   async #reserve(bytes: number): Promise<void> {
     this.#clear();
-    await this.#budget.take(this.#namespace, bytes);
+    await this.#budgets.large.take(this.#namespace, bytes);
     this.#reserved = bytes;
     if (this.#closed) this.#clear();
   }
