@@ -151,6 +151,8 @@ test('under a CRD that prunes our status too, an Event tells, and the fields com
     const told = (await ns.list(Event)).filter(({ reason }) => reason === 'FieldsVanished');
     expect(told.map(({ regarding }) => regarding.name).sort()).toEqual(['list', 'nested']);
   });
+  // Under this CRD, an edit of a list can be told from a loss only once this process has seen the resource.
+  await operator.settled(300);
   await ns.apply(mesh('plain', { ...plain, listeners: [{ port: 5673 }] }));
   await eventually(async () => (await generations('plain'))[0] === 2);
   await operator.settled();

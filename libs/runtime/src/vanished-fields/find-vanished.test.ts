@@ -84,6 +84,11 @@ test.each([
   ['unless the CRD lacks nothing in it', { changed: ['ports'], crd: 'current' }, []],
   ['or an edit explains it, as in a diff before an upgrade', { changed: ['ports'], metadata: edited }, []],
   [
+    'also if a rollback has pruned newer fields of the status',
+    { changed: ['ports'], metadata: edited, wrote: { ...status, newer: 1 } },
+    [],
+  ],
+  [
     'even then, if our status was pruned',
     { changed: ['ports'], metadata: edited, status: {}, crd: 'current' },
     ['ports[]'],

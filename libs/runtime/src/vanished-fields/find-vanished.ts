@@ -94,13 +94,14 @@ function newlyDangling(evidence: Evidence, dangling: readonly paths.Steps[]): st
 
 /**
  * With no record, only the workloads tell what was in a list. But they lag behind an edit that left them alone, and
- * before an upgrade every CRD is narrower than ours. So the spec must never have been edited, or our status be pruned too.
+ * before an upgrade every CRD is narrower than ours. So the spec must never have been edited, or the CRD have been one
+ * that prunes the record.
  */
 function prunedLists(evidence: Evidence, fields: readonly string[]): string[] {
   const { resource, known } = evidence;
   const isUnedited = specGeneration(resource) === 1 && valueAt(resource.status, ['observedGeneration']) === 1;
-  const isTelling = isUnedited || danglingIn(resource, 'status').length > 0;
-  return (isTelling ? changedLists(evidence, fields) : []).filter((list) => {
+  const hadOriginalsCrd = danglingIn(resource, 'status').some(([name]) => name === 'observedGeneration');
+  return (isUnedited || hadOriginalsCrd ? changedLists(evidence, fields) : []).filter((list) => {
     const steps = paths.stepsOf(list);
     const served = paths.schemaAt(evidence.served(), ['spec', ...steps]);
     return paths.isNarrower(served, paths.schemaAt(known, steps)) || wasStoredPruned(evidence);
