@@ -53,6 +53,19 @@ describe('while the routers are held', () => {
     expect([workloadsOf(mended), mended.status.routersHeld]).toEqual([['Deployment/mesh'], undefined]);
   });
 
+  it('what waits is the new template, for a check that lifts the hold', async () => {
+    const held = (await edit(typo)).children.find(({ apply }) => apply?.kind === Deployment.kind);
+    const free = await edit(typo, { objects: objects.map((one) => ({ ...one, status: undefined })) });
+    expect(held.apply).toEqual(free.find(Deployment));
+  });
+
+  it('their headless Service is made again if it is deleted', async () => {
+    const spec = { ...OPEN_LISTENERS, deploymentPlan: { discovery: 'Names' } };
+    const objects = (await settled(spec)).filter(({ metadata }) => metadata.name !== 'mesh-headless');
+    const outcome = await plan({ ...spec, ...typo }, { objects }, status);
+    expect([workloadsOf(outcome), outcome.find(Service, 'mesh-headless')?.spec.clusterIP]).toEqual([[], 'None']);
+  });
+
   it('they can be scaled', async () => {
     const { children } = await edit({ ...typo, deploymentPlan: { size: 3 } });
     expect(children.filter(({ patch }) => patch?.kind === Deployment.kind)).toMatchObject([
@@ -64,7 +77,7 @@ describe('while the routers are held', () => {
     const listeners = [{ port: 5672, expose: true }];
     const slip = { hardened: true, sslProfiles: SUPPLIED, listeners, deploymentPlan: { serviceType: 'LoadBalancer' } };
     const outcome = await plan(slip, { objects }, status);
-    expect([outcome.find(Service), outcome.find(Ingress)]).toEqual([undefined, undefined]);
+    expect([outcome.find(Service, 'mesh'), outcome.find(Ingress)]).toEqual([undefined, undefined]);
     const admitted = outcome.find(NetworkPolicy).spec.ingress.flatMap(({ ports }) => ports.map(({ port }) => port));
     expect(admitted).toEqual([5672, 8080, 45672, 55672, 8888]);
   });

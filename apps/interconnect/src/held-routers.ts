@@ -2,6 +2,7 @@
 import { waiting, type Applied, type Child, type Context, type Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret, Service, type PodTemplateSpec } from '@flotilla/runtime/kinds';
 import type { Status } from './api.ts';
+import { headlessService } from './discovery.ts';
 import { LINKS, LISTENERS } from './entities.ts';
 import type { Exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
@@ -10,7 +11,7 @@ import type { Mesh } from './mesh.ts';
 import { referencesOf, type Reference } from './references.ts';
 import { configOf } from './running-config.ts';
 import { secretMissing, summaryOf } from './secrets.ts';
-import { isReplicated, isUp, storedWorkloads } from './workload.ts';
+import { isReplicated, isUp, storedWorkloads, workloadsWith } from './workload.ts';
 
 export interface Hold {
   readonly problems: readonly Problem[];
@@ -60,37 +61,43 @@ function whyMissing({ kind, name, key, isForPulls }: Reference, isNew: boolean, 
   return lacksKey ? secretMissing(name, key) : undefined;
 }
 
-/** The stored workloads as they are. Only their size follows the spec. */
-export function heldWorkloads(mesh: Mesh, { problems }: Hold, context: Context): Child[] {
+/**
+ * The stored workloads stay as they are, and only their size follows the spec. What is held is the new template, since
+ * `flotilla check` lifts the hold: it cannot know which Secrets a cluster has.
+ */
+export function heldWorkloads(mesh: Mesh, template: PodTemplateSpec, { problems }: Hold, context: Context): Child[] {
   const stored = storedWorkloads(mesh, context);
   const scalable =
     stored.length === 1 && mesh.spec.deploymentPlan.placement !== 'Every' ? stored.filter(isReplicated) : [];
   return [
-    ...stored.map((workload) => ({ apply: workload, heldBy: problems })),
+    ...workloadsWith(mesh, template, context).map((apply) => ({ apply, heldBy: problems })),
     ...scalable.map((workload) => ({ patch: workload, merge: { spec: { replicas: mesh.size } } })),
   ];
 }
 
-/** The policy for the ports on which the routers still listen. */
-export function heldPolicy(mesh: Mesh, context: Context): Applied[] {
+/** The headless Service, and the policy for the ports on which the routers still listen. */
+export function heldNetwork(mesh: Mesh, hold: Hold, context: Context): Applied[] {
   const running = configOf(storedWorkloads(mesh, context));
   const isExposed = (port: number): boolean => mesh.listeners.some((one) => one.port === port && one.expose);
   const listeners =
     running &&
     LINKS.flatMap((link) => running[LISTENERS[link]].map(({ port }) => ({ link, port, expose: isExposed(port) })));
-  return networkPolicy(mesh, listeners);
+  const headless = headlessService(mesh).map((service) => heldIfStored(service, hold, context));
+  return [...networkPolicy(mesh, listeners), ...headless];
 }
+
+const heldIfStored = (service: Applied, { problems }: Hold, context: Context): Applied =>
+  context.peek(Service, service.apply.metadata.name) ? { ...service, heldBy: problems } : service;
 
 /**
  * The Service and the routes stay too: the new ones may lead to a port that is not open yet, or publish one that asks
  * for no login yet. But a certificate that is being issued waits for its route's host, so that route is made.
  */
 export function heldFront(service: Applied, { entrances }: Exposure, hold: Hold, context: Context): Child[] {
-  const held = (child: Applied): Applied => ({ ...child, heldBy: hold.problems });
   return [
-    context.peek(Service, service.apply.metadata.name) ? held(service) : service,
+    heldIfStored(service, hold, context),
     ...entrances.map(({ listener, child }) =>
-      'apply' in child && !(hold.isPassing && listener.sslProfile) ? held(child) : child,
+      'apply' in child && !(hold.isPassing && listener.sslProfile) ? { ...child, heldBy: hold.problems } : child,
     ),
   ];
 }

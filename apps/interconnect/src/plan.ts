@@ -4,7 +4,7 @@ import { certificates, expiries, tlsSecrets } from './certificates.ts';
 import { headlessService, identity } from './discovery.ts';
 import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
-import { heldFront, heldPolicy, heldWorkloads, holdOf } from './held-routers.ts';
+import { heldFront, heldNetwork, heldWorkloads, holdOf } from './held-routers.ts';
 import { inheritedImage, withInherited, type DefaultImages } from './images.ts';
 import { keptOpen, withKeptOpen } from './kept-open.ts';
 import { withDefaults, type Mesh } from './mesh.ts';
@@ -87,13 +87,13 @@ function planChildren(
   // The routers are written after what their pods need, so that they start once: with every Secret in the digest, and
   // with the IP families that the Service is given.
   const front = service(mesh);
-  const network = hold ? heldPolicy(mesh, context) : [...networkPolicy(mesh), ...headlessService(mesh)];
+  const network = hold ? heldNetwork(mesh, hold, context) : [...networkPolicy(mesh), ...headlessService(mesh)];
   const needed = [...account, ...network, ...mounted];
   const entrances = hold ? heldFront(front, exposed, hold, context) : [front, ...exposed.children];
   const beside = [...entrances, ...disruptionBudget(mesh), ...podMonitor(mesh)];
   const after = [...needed, ...(assigned.exists ? [] : [front]), ...taken(beside, context)];
   const routers = hold
-    ? { children: heldWorkloads(mesh, hold, context), events: [] }
+    ? { children: heldWorkloads(mesh, template, hold, context), events: [] }
     : workload(mesh, template, after, context);
   const named = [...mountedSecrets(volumes), ...tlsSecrets(mesh)];
   const kept = [...formerSecrets(mesh, mounted, context), ...sharedSecrets(resource, named, context)];

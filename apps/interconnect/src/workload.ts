@@ -120,8 +120,19 @@ export function disruptionBudget(mesh: Mesh): Applied[] {
   return [{ apply: PodDisruptionBudget.of({ metadata: { name: mesh.name }, spec }) }];
 }
 
-function workloadObject(mesh: Mesh, template: PodTemplateSpec, replicas: number, context: Context): Workload {
-  const kind = kindOf(mesh);
+/** The wanted workload, and each stored one of another kind, as they would be with this template. */
+export function workloadsWith(mesh: Mesh, template: PodTemplateSpec, context: Context): Workload[] {
+  const kinds = KINDS.filter((kind) => kind === kindOf(mesh) || storedWorkload(mesh, context, kind));
+  return kinds.map((kind) => workloadObject(mesh, template, mesh.size, context, kind));
+}
+
+function workloadObject(
+  mesh: Mesh,
+  template: PodTemplateSpec,
+  replicas: number,
+  context: Context,
+  kind = kindOf(mesh),
+): Workload {
   const annotations = mesh.inheritedImage === undefined ? undefined : { [INHERITED_IMAGE]: mesh.inheritedImage };
   const metadata = { name: nameOf(mesh, kind), annotations };
   const selector = { matchLabels: mesh.labels };
