@@ -47,6 +47,18 @@ test.each([
   ]);
 });
 
+test.each([
+  ['WaitingWebConsole', {}, {}],
+  ['ConsoleReady', { consolePlugin: { enable: false } }, { besideNetobserv: true }],
+])("a pod's message cannot act on a terminal through %s", async (type, spec, flags) => {
+  const name = flags.besideNetobserv ? 'netobserv-console' : 'netobserv-plugin';
+  const conditions = [{ ...unscheduled.conditions[0], message: 'no \u001b[2Jnodes' }];
+  const { metadata, ...body } = deploymentWith({}, { selector: { matchLabels: { app: name } } });
+  const objects = [{ ...body, metadata: { ...metadata, name } }, pod({ conditions }, { labels: { app: name } })];
+  const { status } = await planFor(spec, { objects, flags });
+  expect(conditionOf(status, type).message).toContain('no \\u001b[2Jnodes');
+});
+
 test('unhealthy pods are counted and explained', async () => {
   const { status } = await planFor({}, { objects: [down, pod(waitingFor('CrashLoopBackOff'))] });
   expect(status.components.plugin).toMatchObject({

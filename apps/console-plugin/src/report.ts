@@ -1,6 +1,6 @@
 // What is stored as status, once the runtime knows how the reconcile ended.
 import { isDeepStrictEqual } from 'node:util';
-import { isPaused, mergeConditions, withConditions, type Condition, type Obj } from '@flotilla/runtime';
+import { isPaused, mergeConditions, printable, withConditions, type Condition, type Obj } from '@flotilla/runtime';
 import { FlowCollector, type PluginStatus, type Status } from './api.ts';
 import { LOKISTACK_REASON } from './lokistack.ts';
 import { POD_REASONS } from './readiness.ts';
@@ -19,7 +19,13 @@ export function reportInPlace(
 
   const plugin = pluginStatus(status.components?.plugin, ready);
   const { state = '', reason = ready.reason, message = ready.message } = plugin;
-  const waiting = { ...ready, type: 'WaitingWebConsole', status: WAITING[state] ?? 'True', reason, message };
+  const waiting = {
+    ...ready,
+    type: 'WaitingWebConsole',
+    status: WAITING[state] ?? 'True',
+    reason,
+    message: printable(message),
+  };
   const stored = status.conditions?.filter(({ type }) => type !== CONSOLE_READY);
   const ours = { ...status, components: { ...status.components, plugin }, conditions: stored };
   const report = withConditions(ours, [...conditions, waiting], generation);
@@ -34,7 +40,7 @@ export function reportBeside(status: Status, conditions: readonly Condition[]): 
   const ready = conditions.find(({ type }) => type === 'Ready');
   if (!ready) return {};
   const { state, reason = ready.reason, message = ready.message } = status.components?.plugin ?? {};
-  const cause = ready.status === 'True' && state !== 'Ready' ? { reason, message } : {};
+  const cause = ready.status === 'True' && state !== 'Ready' ? { reason, message: printable(message) } : {};
   const stored = status.conditions ?? [];
   const [ours = ready] = mergeConditions(stored, [{ ...ready, ...cause, type: CONSOLE_READY }]);
   const place = stored.findIndex(({ type }) => type === CONSOLE_READY);

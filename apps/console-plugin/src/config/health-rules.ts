@@ -31,16 +31,13 @@ export function builtInRules(spec: Spec, features: readonly Feature[]): Recordin
   const rules = HEALTH_TEMPLATES.filter((template) => met(template) && !disableAlerts.includes(template.name)).flatMap(
     (template) => recordingVariants(template, spec).map((variant) => ({ template, variant })),
   );
-  const unfit = rules.filter(
-    ({ template: { only }, variant: { groupBy } }) =>
-      groupBy && !(only ? [only] : GROUPINGS).some((known) => known === groupBy),
+  const { fit = [], unfit = [] } = Object.groupBy(rules, ({ template: { only }, variant: { groupBy } }) =>
+    !groupBy || (only ? [only] : GROUPINGS).some((known) => known === groupBy) ? 'fit' : 'unfit',
   );
   const names = unfit.map(({ template, variant }) => `${template.name} by ${variant.groupBy ?? ''}`);
   const message = `spec.processor.metrics.healthRules has groupings that their templates lack: ${someOf(names)}`;
   return {
-    annotations: rules
-      .filter((rule) => !unfit.includes(rule))
-      .flatMap(({ template, variant }) => entries(template, variant)),
+    annotations: fit.flatMap(({ template, variant }) => entries(template, variant)),
     warnings: unfit.length > 0 ? [{ type: 'Warning', reason: 'HealthRulesSkipped', message }] : [],
   };
 }
