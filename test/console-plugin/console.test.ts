@@ -176,6 +176,24 @@ test('a pod that crashes degrades the console', async () => {
   await reaches({ state: 'InProgress' });
 });
 
+test('a console that runs open, as 0.2.0 left it, is closed only once that is approved', async () => {
+  await operator.stop();
+  await home.delete(NetworkPolicy, 'netobserv-plugin');
+  const unmarked = { metadata: { annotations: { 'flotilla.io/access': null } } };
+  await home.patch(Deployment, 'netobserv-plugin', unmarked);
+  await home.patch(ConfigMap, 'console-plugin-config', unmarked);
+  await operator.start();
+  await reaches({ reason: 'ApprovalNeeded' });
+  await operator.settled();
+  expect(await home.find(NetworkPolicy, 'netobserv-plugin')).toBeUndefined();
+
+  const [approval] = /flotilla\.io\/approve=[\w-]+/.exec((await cluster.condition(FlowCollector, 'cluster')).message);
+  await cluster.kubectl('annotate', 'flowcollector/cluster', approval);
+  await reaches({ state: 'InProgress' });
+  expect(await home.find(NetworkPolicy, 'netobserv-plugin')).toBeDefined();
+  expect(parse(await config()).server.corsOrigin).toBe('');
+});
+
 test('after a restore from backup, every child is owned again and no pod rolls', async () => {
   await operator.stop();
   const backup = [...(await children()), await cluster.get(FlowCollector, 'cluster')];

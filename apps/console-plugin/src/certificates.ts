@@ -3,7 +3,7 @@ import { secretText, waiting, type Context, type Kind, type Problem } from '@flo
 import { ConfigMap, Deployment, Secret } from '@flotilla/runtime/kinds';
 import type { Key, Mount } from './config/tls.ts';
 import type { Flags } from './flags.ts';
-import { SERVICE_CA } from './names.ts';
+import { COPIED_FROM, SERVICE_CA } from './names.ts';
 import { mayUseSecrets } from './ownership.ts';
 import type { Site } from './site.ts';
 
@@ -55,5 +55,18 @@ export function missingAtHome(site: Site, mounts: readonly Mount[], flags: Flags
   return mounts
     .filter(({ namespace, name }) => namespace === site.namespace && name !== SERVICE_CA.name)
     .filter(({ type }) => type !== 'secret' || mayUseSecrets(flags, site.namespace))
-    .flatMap((mount) => missing(mount, context.derive(kindOf(mount), mount.name, filledKeys, mount.namespace)) ?? []);
+    .flatMap((mount) => {
+      const filled = context.derive(kindOf(mount), mount.name, filledKeys, mount.namespace);
+      return onlyCopy(site, mount, context) ?? missing(mount, filled) ?? [];
+    });
+}
+
+/** A reference that has lost its namespace finds our own copy, which would be pruned while the pods mount it. */
+function onlyCopy({ names }: Site, mount: Mount, context: Context): Problem | undefined {
+  const found = context.peek(kindOf(mount), mount.name, mount.namespace);
+  const { labels, annotations } = found?.metadata ?? {};
+  const origin = annotations?.[COPIED_FROM];
+  if (!found || origin === undefined || labels?.app !== names.app || !context.owns(found)) return undefined;
+  const advice = `give that namespace in ${mount.field}, or replace the copy with an object of your own`;
+  return waiting('CertificateMissing', `${titleOf(mount)} is only the console's copy of ${origin}: ${advice}`);
 }

@@ -6,7 +6,7 @@ import { RULE_LABELS } from './config/user-rules.ts';
 import type { Flags } from './flags.ts';
 import { Console, ConsolePlugin, ConsolePod, LokiStack, PrometheusRule } from './kinds.ts';
 import { IN_PLACE, NETOBSERV_POLICY, PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
-import { fixedChildren, isReleased } from './ownership.ts';
+import { fixedChildren, isLeftToNetObserv, isReleased } from './ownership.ts';
 import { plan } from './plan.ts';
 import { reportBeside, reportInPlace } from './report.ts';
 
@@ -50,7 +50,7 @@ export function consoleController(flags: Flags): Controller {
       },
     ],
     inherit: { managers: ['manager'], claims: (object, collector) => claims(object, collector, flags) },
-    disowns: isReleased,
+    disowns: (object) => isReleased(object) || isLeftToNetObserv(object, flags),
     plan: (collector, context) => plan(collector, flags, context),
     report: flags.besideNetobserv ? reportBeside : reportInPlace,
   });

@@ -120,9 +120,9 @@ test('a copy that is no longer needed is removed, and nothing else with its labe
   expect(named(await planFor({}, { objects }), 'remove')).toEqual(['Secret former']);
 });
 
-const copyOf = (body) => {
+const copyOf = (body, name = 'am') => {
   const labels = { ...ORIGINALS.labels, app: 'netobserv-plugin' };
-  return object(Secret, 'am', body, { ...ORIGINALS, labels, annotations: { [COPIED_FROM]: 'pki/am' } });
+  return object(Secret, name, body, { ...ORIGINALS, labels, annotations: { [COPIED_FROM]: `pki/${name}` } });
 };
 
 describe('a copy of a whole Secret', () => {
@@ -202,6 +202,7 @@ test.each([
   ['Secret netobserv/ca does not exist', 'secret', []],
   ['ConfigMap netobserv/ca does not exist', 'configmap', [object(Secret, 'ca', { data: { 'ca.crt': 'YQ==' } })]],
   ['has nothing under ca.crt', 'secret', [object(Secret, 'ca', { data: { 'tls.crt': 'YQ==' } })]],
+  ["is only the console's copy of pki/ca", 'secret', [copyOf({ data: { 'ca.crt': 'YQ==' } }, 'ca')]],
 ])("pods that are up are held if, in the console's namespace, %s", async (text, type, objects) => {
   const slip = { loki: { monolithic: { tls: { enable: true, caCert: { type, name: 'ca', certFile: 'ca.crt' } } } } };
   const outcome = await planFor(slip, { objects: [deploymentWith({}), ...objects] });

@@ -49,7 +49,9 @@ test('it outlasts a time on hold', async () => {
 
 test("beside NetObserv, it is noted while NetObserv's console still runs", async () => {
   const flags = { besideNetobserv: true };
-  const waiting = await planFor({}, { objects: originalConsole('standalone', NEWER), flags });
+  const objects = originalConsole('standalone', NEWER, 'frontend:\n  columns:\n  - field: TLSGroup\n');
+  const waiting = await planFor({}, { objects, flags });
+  expect(JSON.parse(waiting.find(ConfigMap).data['inherited.json'])).toMatchObject({ release: '1.12' });
   expect(named(waiting, 'remove')).toEqual([]);
   expect(imageOf(await planFor({ consolePlugin: { enable: false } }, { objects: stored(waiting), flags }))).toBe(NEWER);
 });

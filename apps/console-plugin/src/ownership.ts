@@ -44,6 +44,11 @@ export function isReleased(object: Obj): boolean {
   return object.metadata.labels?.[MANAGED_LABEL] === 'false';
 }
 
+/** Beside NetObserv, its console's file is only read, though it may still bear our annotation from a time in its place. */
+export function isLeftToNetObserv(object: Obj, { besideNetobserv }: Flags): boolean {
+  return besideNetobserv && object.kind === ConfigMap.kind && object.metadata.name === IN_PLACE.config;
+}
+
 /** False for an object that is still as NetObserv wrote it. */
 export function isAdopted({ metadata }: Obj): boolean {
   return metadata.annotations?.['flotilla.io/owner'] !== undefined;

@@ -33,9 +33,9 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   const { spec } = collector;
   const { namespace } = spec;
   const names = namesOf(flags);
-  const stored = storedConsole(names, namespace, context);
+  const stored = storedConsole(names, collector, context);
   // Under its other names: NetObserv's own console, or ours from a time beside it.
-  const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, namespace, context)];
+  const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, collector, context)];
   const mode = modeOf(collector, all, flags, context);
   const offered = offeredImage(mode, flags, context);
   const inherited = inheritedImage(all, { namespace, mode, offered }, flags, context);

@@ -1,7 +1,8 @@
 // What the stored Deployment and ConfigMap say about a console, whoever wrote them.
-import type { Context, Obj } from '@flotilla/runtime';
+import { isControlledBy, type Context, type Obj } from '@flotilla/runtime';
 import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
 import { parseDocument } from 'yaml';
+import type { FlowCollector } from './api.ts';
 import { CONFIG_FILE, SERVING_CERT_DIRECTORY, type Names } from './names.ts';
 import { isReleasedChild } from './ownership.ts';
 import type { Release } from './tables/types.ts';
@@ -19,9 +20,12 @@ export interface StoredConsole {
   readonly release?: Release;
 }
 
-export function storedConsole(names: Names, namespace: string, context: Context): StoredConsole {
+export function storedConsole(names: Names, collector: FlowCollector, context: Context): StoredConsole {
+  const { namespace } = collector.spec;
   const ifOurs = <T extends Obj>(object: T | undefined): T | undefined =>
-    object && (context.owns(object) || isReleasedChild(object, context)) ? object : undefined;
+    object && (isControlledBy(object, collector) || context.owns(object) || isReleasedChild(object, context))
+      ? object
+      : undefined;
   const deployment = ifOurs(context.get(Deployment, names.app, namespace));
   const config = ifOurs(context.peek(ConfigMap, names.config, namespace));
   const file = config && context.derive(ConfigMap, names.config, summarize, namespace);
