@@ -432,6 +432,29 @@ test('outside its namespace the operator may read the pull secret and no other, 
   api.disconnect();
 });
 
+test("shards agree on the two ConfigMaps, and neither fills a Secret that the other's agent provides", async () => {
+  await operator.stop();
+  const shards = await Promise.all(
+    ['east', 'west'].map((name) => cluster.startOperator('ocm-agent', { args: [`--watch-label-selector=at=${name}`] })),
+  );
+  try {
+    const at = (name: string) => ({ labels: { at: name } });
+    await agents.apply([agent('a', {}, at('east')), agent('b', { tokenSource: 'Provided' }, at('west'))]);
+    await agents.apply(agent('c', { tokenSecret: 'b-token' }, at('east')));
+    await reports('c', 'CredentialsMissing', 'OcmAgent b');
+    await reports('a', 'RollingOut');
+    await becomes(async () => (await bundleOwners())?.length, 3);
+    expect(await receiver()).toBe(urlOf('a'));
+    await agents.delete(OcmAgent, 'a');
+    await becomes(receiver, urlOf('b'));
+    for (const shard of shards) await shard.settled();
+    expect(await shards[0]?.writesDuring(() => Promise.resolve(), 1000)).toEqual([]);
+  } finally {
+    await Promise.all(shards.map((shard) => shard.stop()));
+    await operator.start();
+  }
+});
+
 // Last, since it leaves the operator without rights.
 test('deletion ends when the rights in the agent namespace have gone first, as they do with that namespace', async () => {
   await agents.apply(agent('relay'));
