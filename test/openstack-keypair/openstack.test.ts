@@ -580,6 +580,29 @@ describe.skipIf(skip)('the operator', () => {
     expect(user.proxy.writes).toEqual(nova === 'lost' ? ['POST', 'POST'] : ['POST']);
   });
 
+  test('a restore into another namespace has the same key, while the original is still there', async () => {
+    const [old, copy] = [await tenant('original'), await tenant('copy')];
+    await copy.credentials(old.user.cloudsYaml());
+    const { metadata, status } = await old.ready('a', { keyType: 'ed25519' });
+    const {
+      metadata: { name, labels, annotations },
+      ...body
+    } = await old.ns.get(Secret, status.privateKey.secret);
+    await copy.apply('a', { keyType: 'ed25519' }, { annotations: metadata.annotations });
+    await reaches(copy.ns, 'a', 'ApprovalNeeded');
+    const data = { ...body.data, known_hosts: btoa('host') };
+    await copy.ns.update(
+      { ...body, data, metadata: { name, labels: { ...labels, team: 'x' }, annotations } },
+      'velero',
+    );
+    const back = await reaches(copy.ns, 'a', 'Reconciled');
+    expect(back.status).toMatchObject({ publicKey: status.publicKey, privateKey: status.privateKey });
+    expect(await copy.ns.get(Secret, name)).toMatchObject({ data, metadata: { labels: { team: 'x' } } });
+    await old.ns.delete(KeyPair, 'a');
+    await gone(old.ns, KeyPair, 'a');
+    expect(await old.user.keys()).toEqual({ [back.status.keyPairName]: status.publicKey });
+  });
+
   test('a key whose Secret was deleted on purpose is restored at once, and a lost one is replaced by approval', async () => {
     const { ns, user, apply, ready } = await tenant('secretless');
     const spec = { keyType: 'ed25519' };
@@ -613,7 +636,7 @@ describe.skipIf(skip)('the operator', () => {
     });
   });
 
-  test('a refused password is sent once for all KeyPairs, and again on request or when the Secret changes', async () => {
+  test('a refused password is sent once for all KeyPairs and restarts, and again on request or when the Secret changes', async () => {
     const { ns, user, apply, credentials } = await tenant('refused');
     const clock = await tenant('refused-clock');
     await clock.ready('a', { publicKey: A });
@@ -629,9 +652,17 @@ describe.skipIf(skip)('the operator', () => {
     await clock.polls(3);
     expect(logins(user)).toBe(2);
 
+    // The new KeyPair is the first in the list, and has no record of its own.
+    await operator.kill();
+    await apply('0', { publicKey: A });
+    await operator.start();
+    const { status } = await reaches(ns, '0', 'AuthenticationFailed');
+    expect(status.refusedLogins).toEqual((await ns.get(KeyPair, 'a')).status.refusedLogins);
+    expect(logins(user)).toBe(2);
+
     await cloud.admin.api('PATCH', `/v3/users/${user.id}`, { user: { password: 'new' } });
     await credentials(`# it has been set\n${text}`);
-    for (const name of names) await reaches(ns, name, 'Reconciled');
+    for (const name of names) expect((await reaches(ns, name, 'Reconciled')).status.refusedLogins).toBeUndefined();
   });
 
   test('credentials that may not list servers give a Ready KeyPair, and keep their token', async () => {

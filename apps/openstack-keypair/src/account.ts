@@ -9,8 +9,12 @@ import {
   type Keypair,
   type Server,
 } from 'openstack-client-ts';
-import { keyOf, type Clouds, type TenantCredentials } from './clouds.ts';
-import { accessOf, notListed, type Referrer } from './default-user.ts';
+import type { Status } from './api.ts';
+import { keyOf, type Clouds, type Connection, type Settings, type TenantCredentials } from './clouds.ts';
+import { accessOf, isListed, notListed, readyOf, type Referrer } from './default-user.ts';
+import { LoginRefusedError } from './logins.ts';
+import { furthest, type RefusedLogins } from './refused-logins.ts';
+import { credentialsName, refusedWith, type Summary } from './summary.ts';
 import { DEFAULT_HOSTS } from './tenant-hosts.ts';
 
 /** The part of a listing that says whose it is. No keypair has this name. */
@@ -25,6 +29,8 @@ export interface Nova extends Identity {
   named(name: string): Keypair | undefined;
   /** Wakes the plan for every keypair of the user, so no plan at rest asks for it. */
   all(): readonly Keypair[];
+  /** Whether another KeyPair names these very credentials, and may use them. */
+  isReachedBy(other: Summary): boolean;
 }
 
 export interface Account {
@@ -43,22 +49,53 @@ export interface View {
   readonly onlyRecorded: boolean;
 }
 
-export function look(keyPair: Referrer, context: Context, clouds: Clouds): View | Problem {
+/** Why Nova shows nothing. */
+export interface Failure {
+  readonly problem: Problem;
+  readonly status?: Partial<Status>;
+}
+
+export function look(keyPair: Referrer, context: Context, clouds: Clouds): View | Failure {
   const access = accessOf(keyPair, clouds.settings);
-  if (access === 'none') return notListed(keyPair);
-  const account = accountOf(keyPair, context, clouds);
-  if (isProblem(account)) return account;
+  if (access === 'none') return { problem: notListed(keyPair) };
+  const tenant = tenantOf(keyPair, context);
+  if (tenant && isProblem(tenant)) return { problem: tenant };
+  const account = accountOf(tenant, storedRefusals(keyPair, context, clouds.settings), clouds);
   const seen = context.observe(account.keypairs, IDENTITY);
-  if ('error' in seen) return problemOf(seen.error, account);
+  if ('error' in seen)
+    return { problem: problemOf(seen.error, account), status: noteRefusal(seen.error, keyPair, tenant) };
   const { keypairs, ...identity } = seen.value;
   const onlyRecorded = access === 'recorded keypair';
-  if (onlyRecorded && identity.userId !== keyPair.status?.id) return notListed(keyPair);
+  if (onlyRecorded && identity.userId !== keyPair.status?.id) return { problem: notListed(keyPair) };
   const observing = (part?: string): readonly Keypair[] => {
     context.observe(account.keypairs, part);
     return keypairs;
   };
-  const named = (name: string): Keypair | undefined => observing(name).find((keypair) => keypair.name === name);
-  return { account, onlyRecorded, nova: { ...identity, named, all: () => observing() } };
+  const credentials = credentialsName(keyPair, keyPair.spec.cloudCredentialsRef);
+  const nova: Nova = {
+    ...identity,
+    named: (name) => observing(name).find((keypair) => keypair.name === name),
+    all: () => observing(),
+    isReachedBy: (other) => other.credentials === credentials && (!!tenant || isListed(other, clouds.settings)),
+  };
+  return { account, onlyRecorded, nova };
+}
+
+/** A new KeyPair may be the first that a new process plans, so it goes by the records of others with its credentials. */
+function storedRefusals(keyPair: Referrer, context: Context, settings: Settings): RefusedLogins[] {
+  const { cloudCredentialsRef: ref } = keyPair.spec;
+  if (keyPair.status?.refusedLogins) return [keyPair.status.refusedLogins];
+  if (readyOf(keyPair)?.status === 'True') return [];
+  return refusedWith(credentialsName(keyPair, ref), context)
+    .filter((other) => ref !== undefined || settings.trustStatus || isListed(other, settings))
+    .flatMap(({ refusedLogins }) => refusedLogins ?? []);
+}
+
+/** Any other error leaves the record as it is, since Keystone goes on counting. */
+function noteRefusal(error: Error, { status }: Referrer, tenant: TenantCredentials | undefined): Partial<Status> {
+  if (!(error instanceof LoginRefusedError)) return {};
+  // Secrets of equal content share a poll, so the error may bear the stamp of another.
+  return { refusedLogins: furthest(status?.refusedLogins, { ...error.record, ...tenant?.stamp }) };
 }
 
 const REASONS: Partial<Record<OpenStackError['kind'], string>> = {
@@ -78,31 +115,35 @@ export function problemOf(error: Error, { title }: Account): Problem {
   return waiting(REASONS[error.kind] ?? 'CloudUnavailable', `${title}: ${error.message}${remedy}`);
 }
 
-function accountOf({ metadata, spec }: Referrer, context: Context, clouds: Clouds): Account | Problem {
+/** Undefined for the default credentials. */
+function tenantOf({ metadata, spec }: Referrer, context: Context): TenantCredentials | Problem | undefined {
+  if (!spec.cloudCredentialsRef) return undefined;
   const notFound = (message: string): Problem => waiting('CredentialsNotFound', message);
   const { namespace = '' } = metadata;
-  if (!spec.cloudCredentialsRef) return account('The default cloud', undefined, clouds);
   const { secretName, cloudName } = spec.cloudCredentialsRef;
   const secret = context.get(Secret, secretName);
   if (!secret) return notFound(`Secret ${secretName} does not exist`);
   const { data: files = {} } = secret;
   if (!('clouds.yaml' in files)) return notFound(`Secret ${secretName} has no key clouds.yaml`);
-  const tenant = { namespace, secretName, cloudName, files, digest: hash(files) };
-  return account(`Cloud ${cloudName} of Secret ${secretName}`, tenant, clouds);
+  const digest = hash(files);
+  // Without the uid, whoever reads the status could test guesses of the password.
+  const stamp = { credentials: hash([secret.metadata.uid, digest, cloudName]) };
+  return { namespace, secretName, cloudName, files, digest, stamp };
 }
 
-function account(title: string, tenant: TenantCredentials | undefined, clouds: Clouds): Account {
+function accountOf(tenant: TenantCredentials | undefined, refusals: readonly RefusedLogins[], clouds: Clouds): Account {
   const id = keyOf(tenant);
   const everyMs = clouds.settings.pollSeconds * 1000;
+  const connect = (): Promise<Connection> => clouds.connect(tenant, refusals);
   return {
-    title,
-    connect: async () => (await clouds.connect(tenant)).compute,
+    title: tenant ? `Cloud ${tenant.cloudName} of Secret ${tenant.secretName}` : 'The default cloud',
+    connect: async () => (await connect()).compute,
     keypairs: {
       key: `keypairs ${id}`,
       everyMs,
       offline: { userId: 'offline', region: undefined, keypairs: [] },
       async fetch(signal) {
-        const { compute, keep } = await clouds.connect(tenant);
+        const { compute, keep } = await connect();
         const keypairs = keep('keypairs', await compute.listKeypairs(signal));
         return { ...(await compute.identity()), keypairs };
       },
@@ -115,7 +156,7 @@ function account(title: string, tenant: TenantCredentials | undefined, clouds: C
       everyMs,
       offline: [],
       async fetch(signal) {
-        const { compute, keep } = await clouds.connect(tenant);
+        const { compute, keep } = await connect();
         const servers = await compute.listServers(signal);
         return keep(
           'servers',

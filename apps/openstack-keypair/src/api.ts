@@ -1,6 +1,8 @@
 import { defineApi, schemas, type Obj, type Resource } from '@flotilla/runtime';
 import * as z from 'zod';
 import { isPublicKey, MAX_KEY_LENGTH } from './public-key.ts';
+import { refusedLogins } from './refused-logins.ts';
+import { summarize } from './summary.ts';
 
 export const MAX_INSTANCES = 100;
 
@@ -90,6 +92,9 @@ const status = z
       })
       .optional()
       .describe('An import that Nova refused. It is not tried again until the spec changes.'),
+    refusedLogins: refusedLogins
+      .optional()
+      .describe('Set while Keystone refuses the login, so that a restart of the operator does not try it again.'),
     privateKey: z
       .object({ secret: z.string().optional().describe('The name of a Secret in this namespace.') })
       .optional()
@@ -143,7 +148,7 @@ const api = defineApi({
   ],
 });
 
-export const KeyPair = { ...api, summarize: (keyPair: Obj): Obj => keyPair };
+export const KeyPair = { ...api, summarize };
 
 export type Spec = z.infer<typeof spec>;
 export type Status = z.infer<typeof status>;

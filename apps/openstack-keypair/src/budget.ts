@@ -4,12 +4,17 @@ import { OpenStackError } from 'openstack-client-ts';
 const MiB = 1024 * 1024;
 /** A cloud that takes no more than this may pass the limits by the reserve, so large ones cannot crowd it out. */
 const SMALL_BYTES = 256 * 1024;
-const RESERVE = { namespace: 2 * MiB, total: 12 * MiB };
 
-export interface Limits {
-  readonly namespaceMiB: number;
-  readonly totalMiB: number;
-}
+/** In MiB at the default memory limit. */
+const LIMITS = {
+  replies: { namespace: 20, total: 28 },
+  'settings, keypairs and servers': { namespace: 12, total: 36 },
+};
+const RESERVE = { namespace: 2, total: 12 };
+
+/** What all budgets and their reserves come to at the default memory limit, whose heap is 192 MiB. */
+const DEFAULT_MIB = Object.values(LIMITS).reduce((sum, { total }) => sum + total + RESERVE.total, 0);
+export const MEMORY_SHARE = DEFAULT_MIB / 192;
 
 export interface Share {
   /** Throws if the bytes do not fit. A negative number gives bytes back. */
@@ -18,14 +23,16 @@ export interface Share {
 }
 
 export class Budget {
-  readonly #what: string;
-  readonly #limits: Limits;
+  readonly #what: keyof typeof LIMITS;
+  /** The bytes that each MiB of the limits stands for. */
+  readonly #unit: number;
   readonly #namespaces = new Map<string, number>();
   #total = 0;
 
-  constructor(what: string, limits: Limits) {
+  /** `memory` is the bytes for all budgets together. */
+  constructor(what: keyof typeof LIMITS, memory = DEFAULT_MIB * MiB) {
     this.#what = what;
-    this.#limits = limits;
+    this.#unit = memory / DEFAULT_MIB;
   }
 
   /** The share of one cloud. */
@@ -43,15 +50,17 @@ export class Budget {
   }
 
   #check(ofCloud: number, ofNamespace: number, total: number): void {
-    const { namespaceMiB, totalMiB } = this.#limits;
+    const limits = LIMITS[this.#what];
     const reserve = ofCloud <= SMALL_BYTES ? RESERVE : { namespace: 0, total: 0 };
     const refuse = (whose: string, limit: number): never => {
+      const shown = Math.round((limit * this.#unit) / MiB);
       throw new OpenStackError(
         'unavailable',
-        `the ${this.#what} of ${whose} would take more than ${limit} MiB together`,
+        `the ${this.#what} of ${whose} would take more than ${shown} MiB together`,
       );
     };
-    if (ofNamespace > namespaceMiB * MiB + reserve.namespace) refuse("this namespace's clouds", namespaceMiB);
-    if (total > totalMiB * MiB + reserve.total) refuse('all clouds', totalMiB);
+    if (ofNamespace > (limits.namespace + reserve.namespace) * this.#unit)
+      refuse("this namespace's clouds", limits.namespace);
+    if (total > (limits.total + reserve.total) * this.#unit) refuse('all clouds', limits.total);
   }
 }

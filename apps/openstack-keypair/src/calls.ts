@@ -7,7 +7,7 @@ import { keyDigest, sameKey } from './public-key.ts';
 
 /** Names the key too, so that a failure with one key does not delay the import of another. */
 export function importName(name: string, publicKey: string): string {
-  return `import keypair ${name} (key ${keyDigest(publicKey)})`;
+  return `import keypair ${name} (key ${keyDigest(publicKey).slice(0, 8)})`;
 }
 
 export function importCall(account: Account, name: string, publicKey: string, notice?: Notice): Call {

@@ -1,12 +1,12 @@
 // What makes a keypair in Nova a KeyPair's own, and what stands in the way.
-import { isDeepStrictEqual } from 'node:util';
-import { partialSpec, stalled, type Context, type Obj, type Problem } from '@flotilla/runtime';
+import { stalled, type Context, type Obj, type Problem } from '@flotilla/runtime';
 import type { Secret } from '@flotilla/runtime/kinds';
 import type { Keypair } from 'openstack-client-ts';
 import type { Nova } from './account.ts';
-import { KeyPair, type Spec, type Status, type Unparsed } from './api.ts';
+import type { Spec, Status } from './api.ts';
 import { annotatedName } from './annotations.ts';
-import { isPublicKey, sameKey } from './public-key.ts';
+import { isPublicKey, keyDigest, sameKey } from './public-key.ts';
+import { namesakes } from './summary.ts';
 
 /** A keypair is ours if it has this name and holds one of these keys. */
 export interface Claim {
@@ -43,47 +43,24 @@ export function isConfirmed({ status }: Claimant, nova: Nova): boolean {
   return status?.keyPairName !== undefined && status.id === nova.userId && status.region === nova.region;
 }
 
-// What follows wakes the plan for every change of any KeyPair, so no plan at rest comes here.
-
 /** Whether another KeyPair has this name on record for the same user and region, whether or not Nova has the keypair. */
 export function hasRival(name: string, keyPair: Claimant, nova: Nova, context: Context): boolean {
   const found = nova.named(name);
   const own = keyPair.status ?? {};
   const isRecorded = found ? holds(found, own) : (own.keyPairName ?? annotatedName(keyPair)) === name;
-  return namesakes(name, keyPair, context).some(({ other, status }) => {
-    const theirs = recordedName(other) ?? '';
+  const key = found && keyDigest(found.publicKey);
+  return namesakes(name, keyPair, context).some((other) => {
     // Most of Nova's databases ignore case, and would refuse their repair.
-    const collides = theirs === name || !nova.named(theirs);
-    if (!collides || (status.region && nova.region && status.region !== nova.region)) return false;
-    if (status.id) return status.id === nova.userId;
+    const collides = other.name === name || !nova.named(other.name ?? '');
+    if (!collides || (other.region && nova.region && other.region !== nova.region)) return false;
+    if (other.userId) return other.userId === nova.userId;
     // The other has no user yet: it is importing, or waits in a restore. Between two such records, Nova decides.
     if (isRecorded) return false;
-    return found ? holds(found, status) : sameCredentials(keyPair, { ...other, spec: partialSpec(KeyPair, other) });
+    return key ? other.keys.includes(key) : nova.isReachedBy(other);
   });
 }
 
 /** Whether another KeyPair has this name on record, for any user. */
 export function isNamedByOthers(name: string, keyPair: Obj, context: Context): boolean {
-  return namesakes(name, keyPair, context).some(
-    ({ other, status }) => (status.keyPairName ?? (status.id && annotatedName(other))) === name,
-  );
-}
-
-const recordedName = (keyPair: Obj): string | undefined =>
-  KeyPair.statusOf(keyPair)?.keyPairName ?? annotatedName(keyPair);
-const lowerCaseName = (keyPair: Obj): string | undefined => recordedName(keyPair)?.toLowerCase();
-
-/** The other KeyPairs that have this name on record, in any letter case. */
-function namesakes(name: string, keyPair: Obj, context: Context): { other: Unparsed; status: Status }[] {
-  return context
-    .listBy(KeyPair, lowerCaseName, name.toLowerCase())
-    .filter(({ metadata }) => metadata.uid !== keyPair.metadata.uid)
-    .map((other) => ({ other, status: KeyPair.statusOf(other) ?? {} }));
-}
-
-function sameCredentials(one: Claimant, other: Claimant): boolean {
-  const [ours, theirs] = [one, other].map(
-    ({ spec: { cloudCredentialsRef: ref }, metadata }) => ref && [metadata.namespace, ref],
-  );
-  return isDeepStrictEqual(ours, theirs);
+  return namesakes(name, keyPair, context).some((other) => other.name === name && (other.isInStatus || other.userId));
 }

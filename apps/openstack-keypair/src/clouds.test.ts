@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { Budget } from './budget.ts';
 import { Clouds } from './clouds.ts';
 
 const MiB = 2 ** 20;
@@ -10,7 +11,7 @@ const settings = { pollSeconds: 60, defaultCredentialsNamespaces: [], allowedHos
 
 function setUp() {
   const clock = { now: 0 };
-  const clouds = new Clouds(settings, undefined, () => clock.now);
+  const clouds = new Clouds(settings, { now: () => clock.now });
   const files = { 'clouds.yaml': btoa(text) };
   /** Keeps a list that counts as this many bytes. */
   const keep = async (namespace, secretName, bytes) => {
@@ -49,13 +50,24 @@ test('a list replaces the last, and a cloud that is no longer used gives its byt
   await keep('a', 'two', 11 * MiB);
 });
 
+test.each([33, 88, 352])('all budgets with their reserves fill a share of %i MiB, and no more', (share) => {
+  let taken = 0;
+  for (const what of ['replies', 'settings, keypairs and servers']) {
+    const budget = new Budget(what, share * MiB);
+    expect(() => {
+      for (; ; taken += 1 / 8) budget.open(`namespace ${taken}`).add(MiB / 8);
+    }).toThrow('all clouds');
+  }
+  expect(taken).toBe(share);
+});
+
 test('Secrets that share a refused password share its back-off, and only a change or a request ends it', async () => {
   let logins = 0;
   const server = createServer((_, response) => response.writeHead(401).end(String(++logins)));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const files = { 'clouds.yaml': btoa(text.replace('id.test', `127.0.0.1:${server.address().port}`)) };
-  const clouds = new Clouds(settings, undefined, () => 0);
+  const clouds = new Clouds(settings, { now: () => 0 });
   const secret = (namespace, digest) => ({ namespace, secretName: 'cloud', cloudName: 'a', files, digest });
   const after = async (...tenants) => {
     for (const tenant of tenants)

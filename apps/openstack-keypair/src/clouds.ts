@@ -2,8 +2,9 @@
 import { hash } from '@flotilla/runtime';
 import { Compute, loadCloud, parseCloud, type Cloud, type ConnectionOptions } from 'openstack-client-ts';
 import { Budget, type Share } from './budget.ts';
-import { LoginBackOff } from './logins.ts';
+import { LoginBackOff, stampOfDefault } from './logins.ts';
 import { Recent } from './recent.ts';
+import type { RefusedLogins, Stamp } from './refused-logins.ts';
 import { tenantHosts } from './tenant-hosts.ts';
 
 export interface Settings {
@@ -11,6 +12,12 @@ export interface Settings {
   readonly defaultCredentialsNamespaces: readonly string[];
   readonly trustStatus: boolean;
   readonly allowedHosts: readonly string[];
+}
+
+interface Options extends Pick<ConnectionOptions, 'onRequest'> {
+  /** The bytes that tenants' clouds may take together. */
+  readonly memory?: number;
+  readonly now?: () => number;
 }
 
 export interface TenantCredentials {
@@ -21,6 +28,7 @@ export interface TenantCredentials {
   readonly files: Readonly<Record<string, string>>;
   /** Of `files`. */
   readonly digest: string;
+  readonly stamp: Stamp;
 }
 
 export interface Connection {
@@ -33,6 +41,7 @@ interface Entry extends Connection {
   /** A digest of what is sent to Keystone, which clouds of several Secrets and regions may have in common. */
   readonly login: string;
   readonly backOff: LoginBackOff;
+  readonly stamp: Stamp;
   readonly share: Share | undefined;
 }
 
@@ -46,8 +55,8 @@ export class Clouds {
   readonly settings: Settings;
   readonly #onRequest: ConnectionOptions['onRequest'];
   readonly #now: () => number;
-  readonly #reading = new Budget('replies', { namespaceMiB: 20, totalMiB: 28 });
-  readonly #kept = new Budget('settings, keypairs and servers', { namespaceMiB: 12, totalMiB: 36 });
+  readonly #reading: Budget;
+  readonly #kept: Budget;
   readonly #connections: Recent<Entry>;
   readonly #backOffs: Recent<LoginBackOff>;
   /** For each cloud of each Secret, the digest of its newest content. */
@@ -57,10 +66,12 @@ export class Clouds {
   /** Requests to retry that the next connection takes up. */
   readonly #retries = new Map<string, string>();
 
-  constructor(settings: Settings, onRequest?: ConnectionOptions['onRequest'], now = (): number => performance.now()) {
+  constructor(settings: Settings, { onRequest, memory, now = (): number => Date.now() }: Options = {}) {
     this.settings = settings;
     this.#onRequest = onRequest;
     this.#now = now;
+    this.#reading = new Budget('replies', memory);
+    this.#kept = new Budget('settings, keypairs and servers', memory);
     const idleMs = settings.pollSeconds * 1000 + IDLE_MS;
     this.#connections = new Recent(idleMs, now, ({ share }) => share?.close());
     this.#backOffs = new Recent(idleMs, now);
@@ -68,10 +79,11 @@ export class Clouds {
   }
 
   /** Without a tenant's credentials, by the default ones as they are on disk at this moment. */
-  async connect(tenant: TenantCredentials | undefined): Promise<Connection> {
+  async connect(tenant: TenantCredentials | undefined, stored: readonly RefusedLogins[] = []): Promise<Connection> {
     const cause = this.#retries.get(keyOf(tenant));
     this.#retries.delete(keyOf(tenant));
     const { digest, entry } = tenant ? await this.#ofTenant(tenant) : await this.#ofDefault();
+    for (const record of stored) entry.backOff.resume(record, tenant?.stamp ?? entry.stamp);
     if (this.#hasChanged(tenant, digest)) entry.backOff.retry(digest);
     if (cause !== undefined) entry.backOff.retry(cause);
     this.#backOffs.set(entry.login, entry.backOff);
@@ -95,20 +107,21 @@ export class Clouds {
   async #ofDefault(): Promise<{ digest: string; entry: Entry }> {
     const cloud = await loadCloud();
     const digest = hash(cloud);
-    return { digest, entry: this.#connections.use(digest, () => this.#open(cloud, undefined)) };
+    const stamp = await stampOfDefault(cloud);
+    return { digest, entry: this.#connections.use(digest, () => this.#open(cloud, stamp)) };
   }
 
   async #ofTenant(tenant: TenantCredentials): Promise<{ digest: string; entry: Entry }> {
-    const { digest, namespace } = tenant;
+    const { digest, namespace, stamp } = tenant;
     const key = keyOf(tenant);
     const known = this.#connections.get(key);
     if (known) return { digest, entry: known };
     const cloud = await tenantCloud(tenant);
-    return { digest, entry: this.#connections.use(key, () => this.#open(cloud, namespace)) };
+    return { digest, entry: this.#connections.use(key, () => this.#open(cloud, stamp, namespace)) };
   }
 
   /** The default cloud, which has no namespace, is the administrator's: it may be any host, and has no budget. */
-  #open(cloud: Cloud, namespace: string | undefined): Entry {
+  #open(cloud: Cloud, stamp: Stamp, namespace?: string): Entry {
     const [reading, share] = namespace === undefined ? [] : [this.#reading.open(namespace), this.#kept.open(namespace)];
     share?.add(CONNECTION_BYTES + JSON.stringify(cloud).length);
     const login = hash([cloud.authUrl, cloud.credentials]);
@@ -116,7 +129,7 @@ export class Clouds {
     const compute = new Compute(cloud, {
       ...(namespace !== undefined && tenantHosts(this.settings.allowedHosts)),
       onRequest: this.#onRequest,
-      aroundLogin: (logIn) => backOff.attempt(logIn),
+      aroundLogin: (logIn) => backOff.attempt(logIn, stamp),
       reserve: (bytes) => reading?.add(bytes),
     });
     const sizes = new Map<string, number>();
@@ -129,7 +142,7 @@ export class Clouds {
       sizes.set(name, bytes);
       return list;
     };
-    return { compute, keep, login, backOff, share };
+    return { compute, keep, login, backOff, stamp, share };
   }
 }
 

@@ -2,10 +2,11 @@ import { secretData } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { runPlan } from '@flotilla/runtime/testing';
 import { OpenStackError } from 'openstack-client-ts';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { importName } from './calls.ts';
 import { Clouds } from './clouds.ts';
 import { keyPairController } from './controller.ts';
+import { LoginRefusedError } from './logins.ts';
 import { generateKey } from './private-key.ts';
 import { secretGuard } from './secret-guard.ts';
 
@@ -15,7 +16,12 @@ const UID = '1a2b3c4d-0000';
 const NAME = 'web-1a2b3c4d';
 const ANNOTATION = 'kupenstack.io/external-keypair-name';
 const RETIRED = 'kupenstack.io/retired';
-const defaults = { pollSeconds: 60, defaultCredentialsNamespaces: ['team'], trustStatus: true, allowedHosts: [] };
+const defaults = {
+  pollSeconds: 60,
+  defaultCredentialsNamespaces: ['team', 'other'],
+  trustStatus: true,
+  allowedHosts: [],
+};
 const deletionTimestamp = '2030-01-01T00:00:00Z';
 
 const keyPair = (spec, status, metadata) => ({
@@ -29,7 +35,8 @@ const named = (name) => ({ annotations: { [ANNOTATION]: name } });
 const recorded = { keyPairName: NAME, publicKey: A };
 const made = { ...recorded, id: 'ana', region: 'one', fingerprint: 'fp', usage: { inUse: false } };
 const ready = (spec, status, metadata) => keyPair(spec, { ...made, ...status }, { ...named(NAME), ...metadata });
-const rival = (status) => keyPair({}, status, { name: 'rival', namespace: 'other', uid: 'rival' });
+const rival = (status, metadata) =>
+  keyPair({}, status, { name: 'rival', namespace: 'other', uid: 'rival', ...metadata });
 const ownerReferences = [
   { apiVersion: 'kupenstack.io/v1alpha1', kind: 'KeyPair', name: 'web', uid: UID, controller: true },
 ];
@@ -120,6 +127,46 @@ describe('credentials', () => {
     ['an outage keeps status, and quotes no unknown error', ready(), { error: new Error('hunter2') },
       { reason: 'CloudUnavailable', message: expect.not.stringContaining('hunter2'), status: made, events: [] }],
   ]);
+});
+
+// prettier-ignore
+describe('a refused login', () => {
+  const record = (count) => ({ count, lastTime: deletionTimestamp, message: 'no', credentials: 'ours' });
+  const error = new LoginRefusedError(record(2), false);
+  const noted = { refusedLogins: record(3) };
+  const ref = { cloudCredentialsRef: { secretName: 'cloud', cloudName: 'a' } };
+  const credentials = (uid) => secret('cloud', { uid }, { 'clouds.yaml': 'password: hunter2' });
+  table([
+    ['is noted', keyPair(), { error }, { reason: 'AuthenticationFailed', status: { refusedLogins: record(2) } }],
+    ['also during a deletion', ready({}, {}, { deletionTimestamp }), { error }, { status: { refusedLogins: record(2) } }],
+    ['its count does not fall', ready({}, noted), { error }, { status: noted }],
+    ['an outage keeps it', ready({}, noted), { error: new Error() }, { status: noted }],
+    ['and so does a slip in the spec', ready(ref, noted), {}, { reason: 'CredentialsNotFound', status: noted }],
+    ['a login ends it', ready({}, noted), { nova: { [NAME]: A } }, { status: { refusedLogins: undefined } }],
+  ]);
+
+  test("the record of a Secret cannot be recomputed without the Secret's uid", async () => {
+    const stampOf = async (uid) => (await plan(keyPair(ref), { error, objects: [credentials(uid)] })).status.refusedLogins.credentials;
+    expect(await stampOf('one')).toBe(await stampOf('one'));
+    expect(await stampOf('one')).not.toBe(await stampOf('two'));
+  });
+
+  const other = (spec, namespace, reason = 'AuthenticationFailed') =>
+    keyPair(spec, { ...noted, conditions: [{ type: 'Ready', reason }] }, { name: 'other', namespace, uid: 'other' });
+  test.each([
+    ['its own', keyPair({}, noted), [], [record(3)]],
+    ['that of another KeyPair with the default credentials', keyPair(), [other({}, 'elsewhere')], [record(3)]],
+    ['or with its Secret', keyPair(ref), [other(ref, 'team'), credentials('one')], [record(3)]],
+    ["not another Secret's", keyPair(ref), [other(ref, 'elsewhere'), other({}, 'team'), credentials('one')], []],
+    ["not a paused KeyPair's", keyPair(), [other({}, 'team', 'Paused')], []],
+    ['not one that a tenant can write', keyPair(), [other({}, 'elsewhere')], [], { trustStatus: false }],
+  ])('the record that a login goes by: %s', async (_, resource, objects, expected, settings = {}) => {
+    const clouds = new Clouds({ ...defaults, ...settings });
+    const connect = vi.spyOn(clouds, 'connect').mockRejectedValue(error);
+    const observe = (source) => (source.fetch().catch(() => undefined), { error });
+    await runPlan(keyPairController(clouds), resource, { objects, observe });
+    expect(connect.mock.lastCall[1]).toEqual(expected);
+  });
 });
 
 // prettier-ignore
@@ -251,6 +298,8 @@ describe('a name on record, while Nova lacks the keypair', () => {
     ['nor in another case', latecomer(), { objects: [rival({ ...holder, keyPairName: 'OPS' })] }, refused],
     ['nor during its first import', latecomer(), { objects: [rival(importing)] }, refused],
     ['nor while its holder waits in a restore', latecomer(), { objects: [keyPair({ name: 'ops' }, {}, { name: 'rival', uid: 'rival', ...named('ops') })] }, refused],
+    ['one that may not use the default user holds no name', latecomer(), { objects: [rival({}, { namespace: 'unlisted', ...named('ops') })] }, given],
+    ['nor one whose status fits no schema', latecomer(), { objects: [rival({ id: 7, keyPairName: 'ops', publicKey: [], conditions: 'x' }, { namespace: 'unlisted' })] }, given],
     ['two that recorded it at once both try', latecomer({ keyPairName: 'ops', publicKey: B }), { objects: [rival(importing)] }, given],
     ['its holder repairs it', latecomer({ ...holder, publicKey: B }), { objects: [rival(importing)] }, given],
     ["another user's is free", latecomer(), { objects: [rival({ ...holder, id: 'bob' })] }, given],
@@ -291,6 +340,7 @@ describe('restore', () => {
   const kupenstacks = secret('web-9qwzd', { ...labelled('99999999-0000'), ...marked }, { privateKey: btoa(rsa.privateKey) });
   const retained = secret('web-77777777', { ...labelled('77777777-0000'), creationTimestamp: '2031-01-01T00:00:00Z' }, { 'ssh-publickey': B });
   const retired = backedUp({ labels: { ...labelled('99999999-0000').labels, [RETIRED]: 'true' } });
+  const sealed = { ownerReferences: [{ apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', name: OLD, uid: 's', controller: true }] };
   const asNew = { secrets: [NAME], status: { keyPairName: undefined } };
   const type = { keyType: 'ed25519' };
   table([
@@ -318,10 +368,26 @@ describe('restore', () => {
     ['or the KeyPair comes from a backup', back(type, OLD, inSecret), { objects: [retired] }, { call: imports(A, OLD), ...regained }],
     ['nor a key of another type', keyPair(), { nova, objects: [backedUp()] }, asNew],
     ['nor does it replace a retained keypair', keyPair({ publicKey: B }), { nova, objects: [backedUp()] }, { call: imports(B), secrets: [] }],
-    ['not by the Secret of another name', back(type, OLD, inSecret), { nova, objects: [backedUp({ annotations: { 'flotilla.io/owner': 'KeyPair/team/other' } })] }, asNew],
+    ["a Secret that is marked as another's is only read", back(type, OLD, inSecret), { nova, objects: [backedUp({ annotations: { 'flotilla.io/owner': 'KeyPair/team/other' } })] },
+      { ...regained, secrets: [] }],
+    ['not by a Secret that goes with its former owner', back(type, OLD, inSecret), { nova, objects: [backedUp({ ownerReferences: [{ ...ownerReferences[0], uid: 'former' }] })] }, asNew],
     ['not as a copy of a live KeyPair', back({ publicKey: A }), { nova, objects: [rival({ keyPairName: OLD })] }, { call: imports(A) }],
+    ['a copy has the same key, under a name of its own', back(type, OLD, inSecret), { nova, objects: [backedUp(), rival({ keyPairName: OLD })] },
+      { call: imports(A), secrets: [OLD], status: { privateKey: { secret: OLD } } }],
+    ['also if the Secret had been deleted', back(type, OLD, withoutSecret), { nova, objects: [rival({ keyPairName: OLD })] }, { call: imports(A), secrets: [] }],
+    ['a copy with a chosen name waits for it', back({ ...type, name: 'ops' }, 'ops'), { nova: { ops: A }, objects: [backedUp(), rival({ keyPairName: 'ops', id: 'ana' })] },
+      { reason: 'Conflict', secrets: [] }],
+    ['by a Secret that the restoring tool owns, which is not written', back(type, OLD, inSecret), { nova, objects: [backedUp(sealed)] }, { ...regained, secrets: [] }],
+    ['a Secret that has come back empty gives no new key', back(type, OLD, inSecret), { nova, objects: [secret(OLD, {}, {})] }, { reason: 'ApprovalNeeded', secrets: [] }],
     ['not under any name', back({ publicKey: A }, 'victim'), { nova: { victim: A } }, { call: imports(A) }],
   ]);
+});
+
+test('a restored Secret keeps its type, its mutability and the keys that were added', async () => {
+  const body = { type: 'kubernetes.io/ssh-auth', data: secretData({ 'ssh-publickey': A, known_hosts: 'host' }) };
+  const restored = Secret.of({ metadata: { name: NAME, namespace: 'team', ...labelled(UID) }, ...body });
+  const outcome = await runPlan(keyPairController(new Clouds(defaults)), ready(), { objects: [restored] });
+  expect(outcome.find(Secret)).toEqual({ ...restored, metadata: expect.anything() });
 });
 
 // prettier-ignore

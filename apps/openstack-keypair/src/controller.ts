@@ -67,7 +67,7 @@ function plan(stored: KeyPair, context: Context, clouds: Clouds): Outcome<Status
   const annotations =
     step.publish || status.fingerprint !== undefined ? [annotate(keyPair, { ...status, privateKey })] : [];
   return {
-    children: [...keptSecrets(keyPair, secrets), ...(step.children ?? []), ...annotations],
+    children: [...keptSecrets(keyPair, secrets, context), ...(step.children ?? []), ...annotations],
     status: { ...refusalChanges, ...unanswered, ...step.status, privateKey },
     call: step.call,
     problems: [...(refusal ? [refusal] : []), ...(step.problems ?? [])],
@@ -82,19 +82,23 @@ function plan(stored: KeyPair, context: Context, clouds: Clouds): Outcome<Status
 function nextStep(keyPair: KeyPair, context: Context, clouds: Clouds): { secrets: readonly Secret[]; step: Step } {
   const own = [...ownSecrets(keyPair, context), ...returnedSecrets(keyPair, context)];
   const view = look(keyPair, context, clouds);
-  if (isProblem(view)) {
+  if ('problem' in view) {
+    const { problem, status } = view;
     const creating = !keyPair.status?.id || context.failed !== undefined;
-    return { secrets: own, step: { problems: [view], events: creating ? [events.createFailed(view)] : [] } };
+    return {
+      secrets: own,
+      step: { problems: [problem], status, events: creating ? [events.createFailed(problem)] : [] },
+    };
   }
-  const credentials = credentialsIn(keyPair);
+  const loggedIn = { credentials: credentialsIn(keyPair), refusedLogins: undefined };
   const claim = claimOf(keyPair, view, context);
   if (isProblem(claim)) {
     // Once the name is on record, editing Kupenstack's annotation changes nothing.
     const inherited = existingClaim(keyPair, view, context);
     const status =
       inherited && !isProblem(inherited) ? { keyPairName: inherited.name, publicKey: inherited.publicKey } : {};
-    return { secrets: own, step: { problems: [claim], status: { ...status, credentials } } };
+    return { secrets: own, step: { problems: [claim], status: { ...status, ...loggedIn } } };
   }
   const step = converge({ ...view, keyPair, claim, secrets: own, refused: keyPair.status?.refused?.what }, context);
-  return { secrets: [...own, ...(claim.secrets ?? [])], step: { ...step, status: { ...step.status, credentials } } };
+  return { secrets: [...own, ...(claim.secrets ?? [])], step: { ...step, status: { ...step.status, ...loggedIn } } };
 }

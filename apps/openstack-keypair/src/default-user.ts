@@ -67,6 +67,6 @@ function wasOpenToAll(keyPair: Referrer, { defaultCredentialsNamespaces }: Setti
   return defaultCredentialsNamespaces.length === 0 && !ready?.observedSpec && ready?.reason !== 'CredentialsNotFound';
 }
 
-function readyOf({ status }: Referrer): NonNullable<Status['conditions']>[number] | undefined {
+export function readyOf({ status }: Referrer): NonNullable<Status['conditions']>[number] | undefined {
   return status?.conditions?.find(({ type }) => type === 'Ready');
 }

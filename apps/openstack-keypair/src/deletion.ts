@@ -7,7 +7,7 @@ import {
   type Problem,
   type Resource,
 } from '@flotilla/runtime';
-import { look } from './account.ts';
+import { look, type View } from './account.ts';
 import { wasAdopted } from './annotations.ts';
 import { KeyPair, type Status } from './api.ts';
 import { deleteCall, failureOf } from './calls.ts';
@@ -42,8 +42,13 @@ function deleteKeypair(keyPair: Claimant, context: Context, clouds: Clouds): Out
   if (!id && !keyPairName) return {};
 
   const view = look(keyPair, context, clouds);
-  if (isProblem(view)) return failing(view);
+  if ('problem' in view) return { ...failing(view.problem), status: view.status };
+  return { ...deleteIfOurs(keyPair, view, context), status: { refusedLogins: undefined } };
+}
+
+function deleteIfOurs(keyPair: Claimant, view: View, context: Context): Outcome<Status> {
   const { account, nova } = view;
+  const id = keyPair.status?.id;
   const claim = existingClaim(keyPair, view, context);
   if (!claim || isProblem(claim)) return {};
   const found = nova.named(claim.name);

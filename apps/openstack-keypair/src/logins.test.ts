@@ -1,22 +1,35 @@
 import { OpenStackError } from 'openstack-client-ts';
 import { expect, test } from 'vitest';
-import { LoginBackOff } from './logins.ts';
+import { LoginBackOff, stampOfDefault } from './logins.ts';
 
 const MINUTE = 60_000;
+const stamp = { credentials: 'ours', fileTime: 'first' };
 
 function setUp(credentials = { user: { id: 'u' }, password: 'p' }) {
-  const state = { now: 0, kind: 'unauthorized', sent: [] };
-  const backOff = new LoginBackOff(credentials, () => state.now);
+  const state = { now: 0, kind: 'unauthorized', sent: [], stamp };
+  let backOff = new LoginBackOff(credentials, () => state.now);
   const logIn = async () => {
     state.sent.push(state.now / MINUTE);
     if (state.kind) throw new OpenStackError(state.kind, 'no');
     return 'token';
   };
-  const attempt = () => backOff.attempt(logIn).catch(({ message }) => message);
-  const pollFor = async (minutes) => {
-    for (const end = state.now + minutes * MINUTE; state.now < end; state.now += MINUTE) await attempt();
+  const attempt = () =>
+    backOff.attempt(logIn, state.stamp).catch(({ message, record = state.record }) => {
+      state.record = record;
+      return message;
+    });
+  const restart = () => {
+    backOff = new LoginBackOff(credentials, () => state.now);
+    if (state.record) backOff.resume(state.record, state.stamp);
+    return backOff;
   };
-  return { state, backOff, attempt, pollFor };
+  const pollFor = async (minutes, before = () => undefined) => {
+    for (const end = state.now + minutes * MINUTE; state.now < end; state.now += MINUTE) {
+      before();
+      await attempt();
+    }
+  };
+  return { state, backOff, attempt, pollFor, restart };
 }
 
 test('a refused password is sent five times in all, and the error says how to try again', async () => {
@@ -59,4 +72,55 @@ test('a request to retry is one login, however many KeyPairs bring it', async ()
     await attempt();
   }
   expect(state.sent).toHaveLength(2);
+});
+
+test('a restart before every poll changes neither the schedule nor what is reported', async () => {
+  const [steady, restarting] = [setUp(), setUp()];
+  await steady.pollFor(1000);
+  await restarting.pollFor(1000, restarting.restart);
+  expect(restarting.state).toEqual(steady.state);
+  expect(await restarting.attempt()).toBe(await steady.attempt());
+});
+
+test('a file that may have changed is tried at once, but five times in all', async () => {
+  const { state, pollFor, restart } = setUp();
+  await pollFor(10, () => {
+    state.stamp = { ...stamp, fileTime: String(state.now) };
+    restart();
+  });
+  expect(state.sent).toEqual([0, 1, 2, 3, 4]);
+});
+
+test.each([
+  ['other credentials', ({ state, restart }) => ((state.stamp = { credentials: 'new' }), restart())],
+  [
+    'a request, though the record is shown again',
+    ({ state, restart }) => {
+      const backOff = restart();
+      backOff.retry('now');
+      backOff.resume(state.record, stamp);
+    },
+  ],
+])('after a restart, the wait ends for %s', async (_, act) => {
+  const world = setUp();
+  await world.pollFor(1000);
+  act(world);
+  await world.attempt();
+  expect(world.state.sent).toHaveLength(6);
+});
+
+test('a record from before a success holds nothing back', async () => {
+  const { state, backOff, attempt } = setUp();
+  state.kind = undefined;
+  await attempt();
+  backOff.resume({ ...stamp, count: 5, lastTime: new Date(0).toISOString(), message: 'no' }, stamp);
+  expect(await attempt()).toBe('token');
+});
+
+test("the default credentials' stamp tells users apart, and nothing of their secrets", async () => {
+  const stampOf = (credentials) => stampOfDefault({ authUrl: 'https://id.test/v3', credentials });
+  const user = { id: 'u' };
+  expect(await stampOf({ user, password: 'a' })).toEqual(await stampOf({ user, password: 'b' }));
+  expect(await stampOf({ id: 'i', secret: 'a' })).toEqual(await stampOf({ id: 'i', secret: 'b' }));
+  expect(await stampOf({ id: 'i', secret: 'a' })).not.toEqual(await stampOf({ id: 'j', secret: 'a' }));
 });

@@ -1,6 +1,7 @@
 import { defineOperator } from '@flotilla/runtime';
 import * as z from 'zod';
 import { KeyPair } from './api.ts';
+import { MEMORY_SHARE } from './budget.ts';
 import { Clouds } from './clouds.ts';
 import { keyPairController } from './controller.ts';
 import { requestMetrics } from './metrics.ts';
@@ -41,5 +42,9 @@ export const operator = defineOperator({
         "The only hosts that a tenant's clouds.yaml and its catalog may name: `host`, `host:port`, `*.domain`, an address range, `@default-cloud`, `@public` or `*`. Empty: the default cloud's hosts and public addresses.",
       ),
   }),
-  controllers: (flags, { registry }) => [keyPairController(new Clouds(flags, requestMetrics(registry))), secretGuard],
+  memoryShare: MEMORY_SHARE,
+  controllers: (flags, { registry, memory }) => [
+    keyPairController(new Clouds(flags, { onRequest: requestMetrics(registry), memory })),
+    secretGuard,
+  ],
 });

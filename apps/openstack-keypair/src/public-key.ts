@@ -20,9 +20,9 @@ export function sameKey(one: string | undefined, other: string | undefined): boo
   return one !== undefined && other !== undefined && blobsOf(one) === blobsOf(other);
 }
 
-/** A few characters that tell two keys apart. */
+/** Equal for texts of the same key. */
 export function keyDigest(text: string): string {
-  return createHash('sha256').update(blobsOf(text)).digest('hex').slice(0, 8);
+  return createHash('sha256').update(blobsOf(text)).digest('hex');
 }
 
 function blobsOf(text: string): string {

@@ -1,5 +1,5 @@
 // Finds the name and key of a KeyPair that has lost its status. The runtime makes it wait for its Secret.
-import { waiting, type Context, type Problem } from '@flotilla/runtime';
+import { isProblem, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Nova } from './account.ts';
 import { strayName } from './adoption.ts';
@@ -7,7 +7,7 @@ import { annotatedKey, annotatedName, annotatedSecret } from './annotations.ts';
 import { hasRival, isNamedByOthers, specKey, type Claim, type Claimant } from './claim.ts';
 import { generatedName, hasGeneratedForm, hasKupenstackForm } from './names.ts';
 import { sameKey } from './public-key.ts';
-import { isRetired, keyIn, restoredSecrets } from './secrets.ts';
+import { isRetired, keyIn, namedSecret, restoredSecrets } from './secrets.ts';
 
 /** Undefined for a new KeyPair. */
 export function restoredClaim(keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
@@ -18,27 +18,35 @@ export function restoredClaim(keyPair: Claimant, nova: Nova, context: Context): 
     name && (chosen ? name === chosen : hasGeneratedForm(name, keyPair) || hasKupenstackForm(name, keyPair));
   if (!isOwnName) return fromManifest(keyPair, nova, context);
   // Several users may choose one name, but a generated one is unique.
-  const isCopy = chosen ? hasRival(name, keyPair, nova, context) : isNamedByOthers(name, keyPair, context);
-  return isCopy ? undefined : fromBackup(name, keyPair, nova, context);
+  if (chosen && hasRival(name, keyPair, nova, context)) return undefined;
+  const claim = fromBackup(name, keyPair, nova, context);
+  // The KeyPair that was backed up may still be there, in another namespace. It keeps the keypair, and both have the key.
+  const isCopy = !chosen && isNamedByOthers(name, keyPair, context);
+  return isCopy && claim && !isProblem(claim) ? { ...claim, name: generatedName(keyPair) } : claim;
 }
 
 function fromBackup(name: string, keyPair: Claimant, nova: Nova, context: Context): Claim | Problem | undefined {
   const found = nova.named(name);
+  const secretName = annotatedSecret(keyPair);
   // Secrets that earlier KeyPairs of this name retained hold other keys.
-  const secretName = annotatedSecret(keyPair) ?? (!found && hasGeneratedForm(name, keyPair) ? name : undefined);
-  const candidates = restoredSecrets(keyPair, context).filter(
-    ({ metadata }) => metadata.name === (secretName ?? metadata.name),
-  );
+  const mayHoldKey = ({ metadata }: Secret): boolean =>
+    !!found || !hasGeneratedForm(name, keyPair) || metadata.name === name;
+  const candidates = secretName
+    ? [namedSecret(secretName, keyPair, context) ?? []].flat()
+    : restoredSecrets(keyPair, context).filter(mayHoldKey);
   const keys = [specKey(keyPair), annotatedKey(keyPair), ...candidates.map(keyIn)].filter((key) => key !== undefined);
   const publicKey = keys.find((key) => sameKey(key, found?.publicKey)) ?? keys[0];
   if (publicKey) {
     const secrets = candidates.filter((secret) => secret.metadata.name === name || sameKey(keyIn(secret), publicKey));
     return { name, publicKey, secrets };
   }
-  if (annotatedSecret(keyPair) || keyPair.spec.adopt) return undefined;
-  // No annotation names the Secret, so the runtime has not waited for it.
-  const loses = `The Secret with the private key of keypair ${name} has not been restored. Without it, a new key is generated`;
-  if (context.approve({ id: `the key of ${name}`, loses })) return undefined;
+  // The runtime has had the loss of a Secret approved, if an annotation names it and it is missing.
+  if ((secretName && candidates.length === 0) || keyPair.spec.adopt) return undefined;
+  const lack = secretName
+    ? `Secret ${secretName} lacks ssh-publickey, the key of keypair ${name}`
+    : `The Secret with the private key of keypair ${name} has not been restored`;
+  if (context.approve({ id: `the key of ${name}`, loses: `${lack}. Without it, a new key is generated` }))
+    return undefined;
   return waiting('ApprovalNeeded', `Waiting for the Secret of keypair ${name}`);
 }
 

@@ -1,5 +1,13 @@
 // The Secrets that hold generated keys.
-import { isControlledBy, secretData, secretText, type Child, type Context, type Obj } from '@flotilla/runtime';
+import {
+  controllerOf,
+  isControlledBy,
+  secretData,
+  secretText,
+  type Child,
+  type Context,
+  type Obj,
+} from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { KeyPair, Spec, Status } from './api.ts';
 import { generatedName, hasGeneratedForm } from './names.ts';
@@ -55,6 +63,13 @@ export function restoredSecrets(keyPair: Obj, context: Context): Secret[] {
   );
 }
 
+/** The Secret that a backup names, whoever owns it now. Not one that is about to go with a former KeyPair of this name. */
+export function namedSecret(name: string, keyPair: Obj, context: Context): Secret | undefined {
+  const [secret] = distinct([context.get(Secret, name)]);
+  const controller = secret && !isControlledBy(secret, keyPair) ? controllerOf(secret) : undefined;
+  return controller?.kind === keyPair.kind && controller.name === keyPair.metadata.name ? undefined : secret;
+}
+
 /** The Secret of the recorded key, if it comes back after the status did, or after it was deleted by mistake. */
 export function returnedSecrets(keyPair: Holder, context: Context): Secret[] {
   const { publicKey, privateKey } = keyPair.status ?? {};
@@ -99,23 +114,23 @@ export function newSecret(keyPair: KeyPair, context: Context): Child {
     // Kupenstack's consumers decode this one twice.
     privateKey: Buffer.from(privateKey).toString('base64'),
   });
-  return child(keyPair, generatedName(keyPair), data);
+  return child(keyPair, { metadata: { name: generatedName(keyPair) }, type: 'Opaque', immutable: true, data });
 }
 
-/** The Secrets with their data as it is, and the owner that the deletion policy calls for. */
-export function keptSecrets(keyPair: Holder, secrets: readonly Secret[]): Child[] {
-  return distinct(secrets).map(({ metadata, data }) => child(keyPair, metadata.name, data));
+/** Those of the Secrets that are ours, as they are, with the owner that the deletion policy calls for. */
+export function keptSecrets(keyPair: Holder, secrets: readonly Secret[], context: Context): Child[] {
+  return distinct(secrets)
+    .filter((secret) => context.owns(secret))
+    .map((secret) => child(keyPair, secret));
 }
 
 /** The same for a KeyPair that is being deleted. They are `retired` if its keypair goes too. */
 export function finalSecrets(keyPair: Holder, retired: boolean, context: Context): Child[] {
   const secrets = ownSecrets(keyPair, context);
-  if (!deletesSecrets(keyPair))
-    return secrets.map(({ metadata, data }) => child(keyPair, metadata.name, data, retired));
-  return keptSecrets(
-    keyPair,
-    secrets.filter(({ metadata }) => metadata.annotations?.[UNOWNED_ANNOTATION]),
-  );
+  if (!deletesSecrets(keyPair)) return secrets.map((secret) => child(keyPair, secret, retired));
+  return secrets
+    .filter(({ metadata }) => metadata.annotations?.[UNOWNED_ANNOTATION])
+    .map((secret) => child(keyPair, secret));
 }
 
 /** Takes away the owner references that the policy does not call for, and changes nothing else but our label. */
@@ -131,13 +146,19 @@ export function releasedSecrets(keyPair: Holder, context: Context): Child[] {
     });
 }
 
-function child(keyPair: Holder, name: string, data: Secret['data'], retired = false): Child {
+function child(
+  keyPair: Holder,
+  secret: Pick<Secret, 'metadata' | 'type' | 'immutable' | 'data'>,
+  retired = false,
+): Child {
+  const { type, immutable, data } = secret;
+  const { name } = secret.metadata;
   const { namespace, uid = '' } = keyPair.metadata;
   const isOwned = deletesSecrets(keyPair);
   const labels = { [UID_LABEL]: uid, ...(retired && { [RETIRED_LABEL]: 'true' }) };
   const metadata = { name, namespace, labels, ...(!isOwned && { annotations: { [UNOWNED_ANNOTATION]: 'true' } }) };
   return {
-    apply: Secret.of({ metadata, type: 'Opaque', immutable: true, data }),
+    apply: Secret.of({ metadata, type, immutable, data }),
     generated: true,
     // A foreground deletion does not wait for our finalizer, so a Secret that is to stay never has an owner.
     owners: isOwned ? undefined : [],

@@ -182,6 +182,38 @@ spec:
                   required:
                     - what
                     - generation
+                refusedLogins:
+                  description: Set while Keystone refuses the login, so that a restart of the operator does not try it again.
+                  type: object
+                  properties:
+                    count:
+                      type: integer
+                      minimum: 1
+                      description: How many logins Keystone has refused in a row.
+                    lastTime:
+                      type: string
+                      maxLength: 32
+                      format: date-time
+                      pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+                      description: When it refused the last one.
+                    message:
+                      type: string
+                      maxLength: 128
+                      description: What was reported then.
+                    credentials:
+                      type: string
+                      maxLength: 64
+                      description: Tells the credentials from others. For a Secret, a digest of its data and its uid, which only its readers
+                        know. For the default credentials, a digest that leaves out the password.
+                    fileTime:
+                      description: When the default credentials' file was written.
+                      type: string
+                      maxLength: 32
+                  required:
+                    - count
+                    - lastTime
+                    - message
+                    - credentials
                 privateKey:
                   description: Where the private half of a generated key is, for as long as that Secret exists.
                   type: object
