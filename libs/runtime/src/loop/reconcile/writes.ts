@@ -109,7 +109,9 @@ export function explainFailure(write: Write, error: unknown, resource: Obj | und
 
 /** A validation error or a webhook may quote what it was sent. */
 function withoutSecrets(message: string, write: Write): string {
-  const data = 'wanted' in write ? secretDataOf(write.wanted.object) : undefined;
+  const sent =
+    'wanted' in write ? write.wanted.object : { kind: write.live.kind, ...('merge' in write && write.merge) };
+  const data = secretDataOf(sent);
   const secrets = Object.values(data ?? {})
     .filter((value) => typeof value === 'string')
     .flatMap((value) => [value, Buffer.from(value, 'base64').toString()])
