@@ -1,4 +1,13 @@
-import { ConfigMap, Deployment, Namespace, NetworkPolicy, Pod, Secret, Service } from '@flotilla/kube-client/kinds';
+import {
+  ConfigMap,
+  Deployment,
+  Ingress,
+  Namespace,
+  NetworkPolicy,
+  Pod,
+  Secret,
+  Service,
+} from '@flotilla/kube-client/kinds';
 import { Owner } from '@flotilla/owner-refs';
 import { expect, test } from 'vitest';
 import { waiting } from '../../authoring/problems.ts';
@@ -7,7 +16,7 @@ import { diffChildren } from './diff-children.ts';
 import { idOf } from './refs.ts';
 import { WantedChildren } from './wanted-children.ts';
 
-const KINDS = [ConfigMap, Deployment, Namespace, NetworkPolicy, Pod, Secret, Service];
+const KINDS = [ConfigMap, Deployment, Ingress, Namespace, NetworkPolicy, Pod, Secret, Service];
 const resource = { apiVersion: 'example.com/v1', kind: 'Toy', metadata: { name: 'toy', namespace: 'ns', uid: 'toy' } };
 const owner = new Owner(resource, {});
 const newWanted = () => new WantedChildren('us', { labels: {}, annotations: {}, pullSecrets: [] });
@@ -137,7 +146,14 @@ test.each([
 test('while a take-over waits, its workload is only labelled, and the rest stays as its pods know it', () => {
   const original = (one, metadata) => ours(one, { annotations: {}, managedFields: [], ...metadata });
   const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
-  const children = [config, secret, child(NetworkPolicy, 'policy'), after({ apply: workload.apply }, config), removal];
+  const children = [
+    config,
+    secret,
+    child(NetworkPolicy, 'policy'),
+    child(Ingress, 'door'),
+    after({ apply: workload.apply }, config),
+    removal,
+  ];
   const writesWith = (labels, ...more) => {
     const running = { ...original(workload, { labels }), status };
     return brief(diff(children, [running, original(config), ours(service), ours(child(Service, 'leftover')), ...more]));

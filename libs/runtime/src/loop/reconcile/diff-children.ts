@@ -18,6 +18,8 @@ import type { Write } from './writes.ts';
 /** While any child is kept or blocked, running pods may still mount these, though the plan no longer names them. */
 const MOUNTABLE: readonly string[] = ['Secret', 'ConfigMap', 'ServiceAccount'];
 
+const CHANGES_ACCESS = /^(NetworkPolicy|Ingress|\w*Route)$/;
+
 /** The stored objects. In the operator these are reads of the cache, and may throw `CacheMiss`. */
 export interface StoredChildren {
   kindOf(object: Obj): KindInfo;
@@ -194,11 +196,11 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     return (live && decideOccupant(child, ref, live)) ?? decideContent(child, ref, live);
   }
 
-  /** The original's pods run on the original's objects. What is missing may be made, unless it would cut them off. */
+  /** The original's pods run on the original's objects. What is missing may be made, unless it changes who reaches them. */
   function disturbsOriginal(child: Applied | Kept | Removed, ref: Ref): boolean {
     if (!('apply' in child)) return 'remove' in child;
     const live = stored.get(ref, false);
-    if (!live) return ref.kind.kind === 'NetworkPolicy';
+    if (!live) return CHANGES_ACCESS.test(ref.kind.kind);
     return owner.relationTo(live) === 'ours' && live.metadata.annotations?.[APPLIED_HASH] === undefined;
   }
 
