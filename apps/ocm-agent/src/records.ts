@@ -16,7 +16,8 @@ export function recordController(namespace: string): Controller {
     uses: [read(ManagedFleetNotification, { only: { namespace } })],
     plan({ status }, context) {
       if (!status) return {};
-      const groups = status.notificationRecordByName.map((group) => withoutStaleItems(group, namespace, context));
+      const serviceLogs = serviceLogNames(namespace, context);
+      const groups = status.notificationRecordByName.map((group) => withoutStaleItems(group, serviceLogs, context));
       return { status: { notificationRecordByName: groups } };
     },
     // The agent replaces the whole status, and would erase any condition of ours.
@@ -24,7 +25,7 @@ export function recordController(namespace: string): Controller {
   });
 }
 
-function withoutStaleItems(group: RecordGroup, namespace: string, context: Context): RecordGroup {
+function withoutStaleItems(group: RecordGroup, serviceLogs: ReadonlySet<string>, context: Context): RecordGroup {
   const lifetime = (group.resendWait + RETENTION_HOURS) * HOUR_MS;
   const isStale = ({ lastTransitionTime: sentAt }: RecordItem): boolean => {
     if (sentAt === undefined) return true;
@@ -32,7 +33,7 @@ function withoutStaleItems(group: RecordGroup, namespace: string, context: Conte
     return !Number.isNaN(firstStaleMoment.getTime()) && context.passed(firstStaleMoment);
   };
   // Such an item is the agent's only record that a cluster is in limited support, and its time is never renewed.
-  const mustStay = isServiceLog(group, namespace, context) ? () => false : isUnresolved;
+  const mustStay = serviceLogs.has(group.notificationName) ? () => false : isUnresolved;
   const items = group.notificationRecordItems.filter((item) => mustStay(item) || !isStale(item));
   return { ...group, notificationRecordItems: items };
 }
@@ -42,14 +43,14 @@ function isUnresolved(item: RecordItem): boolean {
 }
 
 /**
- * False while the template is missing, as during a restore. The agent files a group under the name in the template's
- * spec, not the object's name, so several templates can share one group.
+ * A name is not among them while its template is missing, as during a restore. The agent files a group under the name in
+ * the template's spec, not the object's name, so several templates can share one group.
  */
-function isServiceLog({ notificationName }: RecordGroup, namespace: string, context: Context): boolean {
+function serviceLogNames(namespace: string, context: Context): Set<string> {
   const templates = context
     .list(ManagedFleetNotification, { namespace })
     .map((stored) => ManagedFleetNotification.parse(stored))
-    .flatMap((parsed) => ('resource' in parsed ? (parsed.resource.spec?.fleetNotification ?? []) : []))
-    .filter(({ name }) => name === notificationName);
-  return templates.length > 0 && !templates.some(({ limitedSupport }) => limitedSupport);
+    .flatMap((parsed) => ('resource' in parsed ? (parsed.resource.spec?.fleetNotification ?? []) : []));
+  const limiting = templates.filter(({ limitedSupport }) => limitedSupport);
+  return new Set(templates.map(({ name }) => name)).difference(new Set(limiting.map(({ name }) => name)));
 }
