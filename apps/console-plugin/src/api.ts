@@ -91,7 +91,7 @@ export const FlowCollector = defineApi({
   validations: [
     {
       rule: `${namespaceIn('self')} == ${namespaceIn('oldSelf')}`,
-      message: 'spec.namespace cannot be changed: delete the FlowCollector and create it again',
+      message: 'spec.namespace cannot be changed',
     },
   ],
   columns: [

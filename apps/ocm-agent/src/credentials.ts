@@ -33,7 +33,7 @@ export function credentialsOf(agent: OcmAgent, context: Context): Credentials {
     return { source: 'Provided', ...unusable('CredentialsMissing', message) };
   }
   if (tokenSource !== 'PullSecret') return { ...provided(name, [TOKEN_KEY], context), providedIn: name };
-  const message = `spec.tokenSource is PullSecret, but Secret ${name} was not made by this operator: delete it, or name another Secret`;
+  const message = `spec.tokenSource is PullSecret, but Secret ${name} was not made by this operator: name another Secret, or remove spec.tokenSource to use this one`;
   return { source: 'Provided', providedIn: name, ...unusable('Conflict', message) };
 }
 

@@ -1406,4 +1406,4 @@ spec:
             - rule: "(has(self.spec) && has(self.spec.__namespace__) && self.spec.__namespace__ != '' ? self.spec.__namespace__ :
                 'netobserv') == (has(oldSelf.spec) && has(oldSelf.spec.__namespace__) && oldSelf.spec.__namespace__ !=
                 '' ? oldSelf.spec.__namespace__ : 'netobserv')"
-              message: "spec.namespace cannot be changed: delete the FlowCollector and create it again"
+              message: spec.namespace cannot be changed
