@@ -97,3 +97,29 @@ test.concurrent('a restored resource waits for its Secret, and makes a new one o
   expect(await ns.find(Secret, 'a')).toBeDefined();
   expect(await operator.metrics()).not.toMatch(/^flotilla_approval_needed\{/m);
 });
+
+test.concurrent('an immutable Secret is taken back in another namespace, with all that was added', async (context) => {
+  const { ns } = await running('moved-from', context);
+  const added = { labels: { backup: 'nightly' }, annotations: { 'example.org/copy-to': 'edge' } };
+  await ns.patch(Secret, 'a', { metadata: added, data: { alice: 'c2VjcmV0' }, immutable: true });
+  const backup = [await ns.get(Website, 'a'), await ns.get(Secret, 'a')];
+
+  const there = cluster.in('moved-to');
+  await there.apply(ConfigMap.of({ metadata: { name: 'makes-the-namespace' } }));
+  for (const { metadata, ...body } of backup) {
+    const { name, labels, annotations } = metadata;
+    const path = await cluster.api.path(body, 'moved-to');
+    await cluster.api.request('POST', `${path}?fieldManager=restorer`, {
+      ...body,
+      metadata: { name, labels, annotations },
+    });
+  }
+  const operator = await start('moved-to');
+  context.onTestFinished(() => operator.kill());
+  await eventually(() => there.get(Deployment, 'a'));
+  expect(await there.get(Secret, 'a')).toMatchObject({
+    metadata: { ...added, ownerReferences: [{ uid: (await there.get(Website, 'a')).metadata.uid }] },
+    data: backup[1].data,
+    immutable: true,
+  });
+});

@@ -13,6 +13,7 @@ import { controllerOf, OWNER, type Owner } from '@flotilla/owner-refs';
 import { blockingFields } from './blocking-fields.ts';
 import { appliedFields, fieldsAt, isAppliedBy, ownedPart, union } from './field-sets.ts';
 import { replacing } from './local-apply.ts';
+import { additionsIn } from './restored-fields.ts';
 import type { Wanted } from './wanted.ts';
 
 export interface Target {
@@ -40,7 +41,7 @@ export async function updateChild(target: Target, wanted: Wanted, seen: Obj): Pr
     !appliedFields(seen, manager) || (seen.metadata.managedFields ?? []).some((entry) => isInherited(entry, owner));
   // The cache holds neither other managers' fields nor every body.
   const whole = adopting || wanted.initial.length > 0 ? await fetchUnchanged(target, seen) : seen;
-  const live = adopting ? await takeOverFields(target, whole) : whole;
+  const live = adopting ? await takeOverFields(target, wanted, whole) : whole;
 
   // Leaving out an initial field that is still ours would delete it, so its live value goes back.
   const ours = appliedFields(live, manager);
@@ -79,17 +80,21 @@ async function isValid({ client, kind }: Target, live: Obj, next: object): Promi
 
 /** Makes these fields ours alone, so that the next apply, which leaves them out, removes them. */
 function claimFields(target: Target, live: Obj, paths: readonly (readonly string[])[]): Promise<Obj> {
-  const without = (fields: FieldSet, [step = '', ...rest]: readonly string[]): FieldSet => {
-    const { [step]: inner, ...others } = fields;
-    if (!inner) return fields;
-    const left = rest.length === 0 ? {} : without(inner, rest);
-    return Object.keys(left).length === 0 ? others : { ...others, [step]: left };
-  };
-  const claimed = paths.map((steps) => steps.reduceRight<FieldSet>((inner, step) => ({ [step]: inner }), {}));
   const others = (live.metadata.managedFields ?? [])
     .filter((entry) => !isAppliedBy(entry, target.manager))
     .map((entry) => ({ ...entry, fieldsV1: paths.reduce(without, entry.fieldsV1 ?? {}) }));
-  return setManagedFields(target, live, claimed, others);
+  return setManagedFields(target, live, paths.map(setOf), others);
+}
+
+function without(fields: FieldSet, [step = '', ...rest]: readonly string[]): FieldSet {
+  const { [step]: inner, ...others } = fields;
+  if (!inner) return fields;
+  const left = rest.length === 0 ? {} : without(inner, rest);
+  return Object.keys(left).length === 0 ? others : { ...others, [step]: left };
+}
+
+function setOf(steps: readonly string[]): FieldSet {
+  return steps.reduceRight<FieldSet>((inner, step) => ({ [step]: inner }), {});
 }
 
 async function fetchUnchanged({ client, kind }: Target, seen: Obj): Promise<Obj> {
@@ -98,21 +103,29 @@ async function fetchUnchanged({ client, kind }: Target, seen: Obj): Promise<Obj>
   throw new ApiError(409, 'Conflict', `${kind.kind} ${seen.metadata.name} has changed`);
 }
 
-/** Makes the former writer's fields ours. An apply removes only what is ours, so they would otherwise stay for ever. */
-async function takeOverFields(target: Target, live: Obj): Promise<Obj> {
+/**
+ * Makes the former writer's fields ours. An apply removes only what is ours, so they would otherwise stay for ever. A
+ * restore tool keeps those that people added.
+ */
+async function takeOverFields(target: Target, wanted: Wanted, live: Obj): Promise<Obj> {
   const { manager, owner } = target;
   const entries = live.metadata.managedFields ?? [];
   const ours = appliedFields(live, manager);
   const isFormer = (entry: ManagedFields): boolean => isInherited(entry, owner) || (!ours && isCreator(entry, live));
-  const former = entries.filter(isFormer);
+  const former = entries.filter(isFormer).map((entry) => {
+    const { fieldsV1 = {} } = entry;
+    const added = wroteOurAnnotation(entry) ? additionsIn(fieldsV1, live, wanted, owner) : [];
+    const left = added.length > 0 ? [{ ...entry, fieldsV1: added.map(setOf).reduce(union) }] : [];
+    return { gained: added.reduce(without, fieldsV1), left };
+  });
   if (former.length === 0) return live;
 
   const others = entries.filter((entry) => !isFormer(entry) && !isAppliedBy(entry, manager));
   return setManagedFields(
     target,
     live,
-    former.map(({ fieldsV1 = {} }) => fieldsV1),
-    others,
+    former.map(({ gained }) => gained),
+    [...others, ...former.flatMap(({ left }) => left)],
   );
 }
 
@@ -139,8 +152,12 @@ function isInherited({ manager = '', subresource }: ManagedFields, owner: Owner)
 }
 
 /** The original wrote the controller reference; a backup tool wrote our annotation. */
-function isCreator({ fieldsV1, subresource }: ManagedFields, live: Obj): boolean {
+function isCreator(entry: ManagedFields, live: Obj): boolean {
   const reference = `k:${JSON.stringify({ uid: controllerOf(live)?.uid })}`;
-  const wroteReference = fieldsAt(fieldsV1, ['metadata', 'ownerReferences'])?.[reference];
-  return !subresource && (wroteReference ?? fieldsAt(fieldsV1, ['metadata', 'annotations', OWNER])) !== undefined;
+  const wroteReference = fieldsAt(entry.fieldsV1, ['metadata', 'ownerReferences'])?.[reference] !== undefined;
+  return !entry.subresource && (wroteReference || wroteOurAnnotation(entry));
+}
+
+function wroteOurAnnotation({ fieldsV1 }: ManagedFields): boolean {
+  return fieldsAt(fieldsV1, ['metadata', 'annotations', OWNER]) !== undefined;
 }

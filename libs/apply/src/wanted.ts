@@ -1,7 +1,7 @@
 // What a child should be, and whether the stored one is that already.
 import { compact, hash, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj, OwnerReference } from '@flotilla/kube-client';
-import { OWNER, referenceTo, type Owner } from '@flotilla/owner-refs';
+import { OUTSIDE, OWNER, referenceTo, type Owner } from '@flotilla/owner-refs';
 import { appliedFields, covers } from './field-sets.ts';
 
 export const APPLIED_HASH = 'flotilla.io/applied-hash';
@@ -14,6 +14,8 @@ export interface Wanted {
   /** Leaves out a Secret's values, as anyone who sees the annotation could test guesses against it. */
   readonly hash: string;
   readonly initial: readonly (readonly string[])[];
+  /** Matches the keys of a Secret that we may have written earlier. */
+  readonly ownKeys?: RegExp;
   /** Owners that were left out because Kubernetes could not resolve them from this child. */
   readonly unresolvable: readonly Obj[];
 }
@@ -21,7 +23,7 @@ export interface Wanted {
 export function wanted(
   child: Obj,
   owner: Owner,
-  options: { readonly initial?: readonly string[]; readonly owners?: readonly Obj[] } = {},
+  options: { readonly initial?: readonly string[]; readonly owners?: readonly Obj[]; readonly ownKeys?: RegExp } = {},
 ): Wanted {
   const { apiVersion, kind } = child;
   const { name, namespace, labels, annotations, finalizers } = child.metadata;
@@ -31,10 +33,11 @@ export function wanted(
   const references = asked
     .filter((one) => !unresolvable.includes(one))
     .map(options.owners ? referenceTo : controllerReference);
+  const isOutside = (owner.resource?.metadata.namespace ?? namespace) !== namespace;
   const metadata = {
     name,
     ...compact({ namespace, labels, finalizers, ownerReferences: references }),
-    annotations: { ...annotations, [OWNER]: owner.mark },
+    annotations: { ...annotations, [OWNER]: owner.mark, ...(isOutside && { [OUTSIDE]: 'true' }) },
   };
   const body = compact({ ...child, metadata: undefined, status: undefined });
   const lasting = initial.reduce((rest, path) => withValueAt(rest, path, undefined), body);
@@ -48,7 +51,14 @@ export function wanted(
     kind,
     metadata: { ...metadata, annotations: { ...metadata.annotations, [APPLIED_HASH]: digest } },
   };
-  return { object: { ...head, ...body }, lasting: { ...head, ...lasting }, hash: digest, initial, unresolvable };
+  return {
+    object: { ...head, ...body },
+    lasting: { ...head, ...lasting },
+    hash: digest,
+    initial,
+    ownKeys: options.ownKeys,
+    unresolvable,
+  };
 }
 
 function controllerReference(resource: Obj): OwnerReference {

@@ -3,6 +3,9 @@ import { groupOf, type Obj, type OwnerReference } from '@flotilla/kube-client';
 /** Names a child's owner without a uid, so that it survives a restore from backup. */
 export const OWNER = 'flotilla.io/owner';
 
+/** On a child outside its owner's namespace. Without it, that child would look as if a restore had moved it. */
+export const OUTSIDE = 'flotilla.io/outside-owner-namespace';
+
 export interface Claims {
   /** What is taken over from the operator that we replace. */
   readonly inherit?: {
@@ -34,6 +37,17 @@ export function isManagedBy(object: Obj, manager: string): boolean {
   return object.metadata.managedFields?.some((entry) => entry.manager === manager) ?? false;
 }
 
+/**
+ * The owner annotation, as it reads in the namespace where the object is. A restore into another namespace moves a
+ * resource along with its children, so no resource ever gains an object outside its own namespace by this.
+ */
+export function markOn({ metadata: { namespace, annotations } }: Obj): string | undefined {
+  const mark = annotations?.[OWNER];
+  const [kind, , name] = mark?.split('/') ?? [];
+  const followsNamespace = name !== undefined && namespace !== undefined && annotations?.[OUTSIDE] === undefined;
+  return followsNamespace ? `${kind}/${namespace}/${name}` : mark;
+}
+
 export function referenceTo({ apiVersion, kind, metadata }: Obj): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
 }
@@ -62,6 +76,7 @@ export class Owner {
 
   /** An owner reference alone is not enough: other operators hang objects from the same resource. */
   mayPrune(object: Obj): boolean {
+    if (this.#isShared(object)) return false;
     const attached = this.resource ? isControlledBy(object, this.resource) : this.#marks(object);
     return attached && this.relationTo(object) === 'ours' && (this.#marks(object) || this.#inherits(object));
   }
@@ -71,7 +86,12 @@ export class Owner {
   }
 
   #marks(object: Obj): boolean {
-    return object.metadata.annotations?.[OWNER] === this.mark;
+    return object.metadata.annotations?.[OWNER] === this.mark || markOn(object) === this.mark;
+  }
+
+  /** Another resource of this kind has made itself an owner too, since it depends on the object. */
+  #isShared({ metadata: { ownerReferences = [] } }: Obj): boolean {
+    return ownerReferences.some(({ kind, uid }) => kind === this.resource?.kind && uid !== this.resource.metadata.uid);
   }
 
   #inherits(object: Obj): boolean {

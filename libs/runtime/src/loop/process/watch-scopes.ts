@@ -1,7 +1,7 @@
 // Turns declarations into what the cache watches and keeps.
 import { keyOf, kindId, type Retention, type Scope } from '@flotilla/informers';
 import type { Api, Use } from '@flotilla/manifests';
-import { controllerOf, OWNER } from '@flotilla/owner-refs';
+import { controllerOf, markOn, OWNER } from '@flotilla/owner-refs';
 import type { Controller } from '../../authoring/controller.ts';
 
 /** The part of the cluster that one process serves. */
@@ -55,7 +55,7 @@ export function retention(
     ownerOf(object) {
       const controller = controllerOf(object);
       if (controller) return apiOf(controller) && controller.uid;
-      return object.metadata.annotations?.[OWNER];
+      return markOn(object);
     },
     isOurs(object) {
       if (controllers.some(({ declaration }) => declaration.keeps?.(object))) return true;
