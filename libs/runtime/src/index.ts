@@ -14,6 +14,7 @@ export type {
   Call,
   Child,
   Context,
+  Expiry,
   Loss,
   Notice,
   Observation,

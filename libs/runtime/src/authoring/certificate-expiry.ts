@@ -3,7 +3,7 @@ import type { Sample } from './plan.ts';
 
 const NAME = 'flotilla_certificate_expiry_timestamp_seconds';
 
-/** The gauge that the charts' alert and dashboard read. Declare `gauges`, and return a `sample` for each Secret. */
+/** The gauge that the charts' alerts and dashboard read. A controller that has `certificates` gets it by itself. */
 export const certificateExpiry = {
   gauges: {
     [NAME]: {

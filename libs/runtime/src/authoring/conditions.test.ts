@@ -75,3 +75,7 @@ describe('rollout', () => {
     ).toMatch(expected);
   });
 });
+
+it('no control character gets into a message', () => {
+  expect(conditionsFor([stalled('X', 'a\x1b\nb')], 1, new Date(0))[0].message).toBe('a\\u001b b');
+});

@@ -1,10 +1,11 @@
-import { isList, isRecord } from '@flotilla/json';
+import { isList, isRecord, printable } from '@flotilla/json';
 import type { Condition } from '@flotilla/kube-client';
+import { APPROVE } from './annotations.ts';
 import type { Problem } from './plan.ts';
 
 const OURS: readonly string[] = ['Ready', 'Reconciling', 'Stalled'];
 /** Conditions that the runtime sets only while they hold. */
-const TRANSIENT: readonly string[] = ['Restoring', 'UpdatePending', 'RolloutHalted'];
+const TRANSIENT: readonly string[] = ['Restoring', 'ApprovalGiven', 'UpdatePending', 'RolloutHalted'];
 const WORST_FIRST = ['stalled', 'waiting', 'reconciling'] as const;
 const MAX_MESSAGE = 4096;
 
@@ -26,10 +27,13 @@ export function conditionsFor(problems: readonly Problem[], generation: number, 
   if (!first) return [{ type: 'Ready', status: 'True', reason: 'Reconciled', message: 'Up to date', ...stamp }];
 
   const shown = ranked.filter(({ state }) => state !== 'reconciling' || first.state === 'reconciling');
-  // An approval's token must not be cut off.
-  const approvals = shown.filter(({ reason }) => reason === 'ApprovalNeeded');
-  const text = [...new Set([...approvals, ...shown].map(({ message }) => message))].join('; ');
-  const message = text.length > MAX_MESSAGE ? `${text.slice(0, MAX_MESSAGE - 1).toWellFormed()}…` : text;
+  // Neither an approval's token nor what it approves may be cut off.
+  const approvals = shown.filter(
+    ({ reason, message }) => reason === 'ApprovalNeeded' || (reason === 'FieldsVanished' && message.includes(APPROVE)),
+  );
+  const room = Math.max(MAX_MESSAGE, printable(approvals[0]?.message ?? '').length + 1);
+  const text = printable([...new Set([...approvals, ...shown].map(({ message }) => message))].join('; '));
+  const message = text.length > room ? `${text.slice(0, room - 1).toWellFormed()}…` : text;
   const cause = { reason: first.reason, message, ...stamp };
   const ready: Condition = { type: 'Ready', status: 'False', ...cause };
   if (first.state === 'waiting') return [ready];
@@ -75,7 +79,13 @@ export function withConditions<Status extends object>(
 export type Remark = Pick<Condition, 'type' | 'reason' | 'message'>;
 
 export function conditionOf(remark: Remark, generation: number, now: Date): Condition {
-  return { ...remark, status: 'True', lastTransitionTime: timestamp(now), observedGeneration: generation };
+  return {
+    ...remark,
+    message: printable(remark.message),
+    status: 'True',
+    lastTransitionTime: timestamp(now),
+    observedGeneration: generation,
+  };
 }
 
 /** The reason and message of a stored condition. */

@@ -2,8 +2,9 @@ import { groupOf, type Condition, type Obj } from '@flotilla/kube-client';
 import type { Api, Resource, Rule, Stored, Use } from '@flotilla/manifests';
 import type { Claims } from '@flotilla/owner-refs';
 import { PAUSED } from './annotations.ts';
+import { certificateExpiry } from './certificate-expiry.ts';
 import { withConditions } from './conditions.ts';
-import type { Context, Outcome } from './plan.ts';
+import type { Context, Expiry, Outcome } from './plan.ts';
 import { invalid, waiting } from './problems.ts';
 
 /** What a controller may touch. Its watches and its RBAC both come from this. */
@@ -25,6 +26,11 @@ export interface Definition<Spec, Status> extends Declaration {
   /** Needed for children that are `generated`. It adds the right to annotate the resource. */
   readonly generatesSecrets?: boolean;
   plan(resource: Resource<Spec, Status>, context: Context): Outcome<Status>;
+  /**
+   * The certificates that its pods use. Each is reported as a metric, and an expired one keeps the resource from being
+   * Ready. It is asked also while `plan` does not run, as for a pause or a refused spec, so go by what is stored.
+   */
+  certificates?(resource: Stored, context: Context): readonly Expiry[];
   /**
    * Set before the first child or call. On deletion its plan replaces `plan`, valid spec or not, and it is removed when
    * that leaves no write, call or problem.
@@ -74,6 +80,7 @@ export interface Controller {
   readonly eachNamespaceOf?: Api;
   /** `resource` is undefined for a shared controller. `namespace` is given only under `eachNamespaceOf`. */
   plan(resource: Stored | undefined, context: Context, namespace?: string): Planned;
+  readonly certificates?: Definition<unknown, unknown>['certificates'];
   /** What is stored when the plan could not run. */
   unplanned(resource: Stored | undefined): Planned;
 }
@@ -116,12 +123,17 @@ export function defineController<Spec, Status extends object>(definition: Defini
   const annotate: Rule = { apiGroups: [groupOf(api.apiVersion)], resources: [api.plural], verbs: ['patch'] };
   return {
     name: api.kind.toLowerCase(),
-    declaration: generatesSecrets ? { ...definition, rules: [...rules, annotate] } : definition,
+    declaration: {
+      ...definition,
+      ...(generatesSecrets && { rules: [...rules, annotate] }),
+      ...(definition.certificates && { gauges: { ...certificateExpiry.gauges, ...definition.gauges } }),
+    },
     generatesSecrets,
     api,
     namespace: definition.namespace,
     finalizer: definition.finalizer?.name,
     plan: (stored, context) => (stored ? seal(stored, outcomeOf(stored, context)) : {}),
+    certificates: (stored, context) => definition.certificates?.(stored, context) ?? [],
     unplanned: (stored) => (stored ? seal(stored, {}) : {}),
   };
 }

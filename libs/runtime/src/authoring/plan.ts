@@ -44,8 +44,9 @@ export interface Context {
    */
   list<T extends Obj>(kind: Kind<T>, where?: { readonly namespace?: string; readonly labels?: Labels }): readonly T[];
   /**
-   * Like `list` in all namespaces, for the objects of which `field` gives this value. The others cost no memory. `field`
-   * must be pure, and the same function each time: define it at module level.
+   * The summaries, in all namespaces and in no order, of which `field` gives this value. The kind must have `summarize`.
+   * It fetches nothing, leaves nothing out and counts against no limit. `field` must be pure, and the same function each
+   * time: define it at module level.
    */
   listBy<T extends Obj>(kind: Kind<T>, field: (object: Obj) => string | undefined, value: string): readonly T[];
   /** Like `list`, with the metadata alone. */
@@ -80,7 +81,8 @@ export interface Context {
   digest(objects: readonly (Obj | undefined)[]): string;
   /**
    * Whether a person has approved this change. If not, the plan must leave the change out, and the runtime reports
-   * `ApprovalNeeded`. An approval is used up once the plan stops asking. A shared controller never gets one.
+   * `ApprovalNeeded`. An approval is used up once the plan has asked for it, and stops asking. A shared controller never
+   * gets one.
    */
   approve(change: Loss): boolean;
   /** For stamps only. To decide by time, use `passed`. */
@@ -132,6 +134,11 @@ export interface Applied<T extends Obj = Obj> extends Ordered {
    * it, and it is never pruned. The controller must declare `generatesSecrets`.
    */
   readonly generated?: boolean;
+  /**
+   * Matches the keys that the plan may put into this Secret, if they vary. In a Secret that was restored from a backup,
+   * those that are no longer wanted go. Any other key counts as added by a person, and stays.
+   */
+  readonly ownKeys?: RegExp;
 }
 
 interface Named extends Ordered {
@@ -196,6 +203,13 @@ export interface Sample {
   readonly name: string;
   readonly labels?: Labels;
   readonly value: number;
+}
+
+/** When a certificate that is in use ends. */
+export interface Expiry {
+  /** The name of the Secret that holds it. */
+  readonly secret: string;
+  readonly expires: Date;
 }
 
 /** What a plan asks for. It says what should be, so it is the same whether or not that is so already. */

@@ -148,8 +148,10 @@ function healthAfter(
     const flags = [...problems, ...remarks].map(({ reason }) => reason).filter((reason) => FLAGS.includes(reason));
     return { problem, terminating, flags: flags.length > 0 ? flags : undefined, gauges, failures: 0 };
   }
-  // A reconcile that failed has learnt nothing new, so what was known stands.
+  // A reconcile that failed has learnt little, so what was known stands.
+  const fresh = new Set(gauges?.map(({ name }) => name));
+  const samples = [...(gauges ?? []), ...(last.gauges ?? []).filter(({ name }) => !fresh.has(name))];
   const hadNone = (last.problem ?? UNEXAMINED.problem) === UNEXAMINED.problem && !(error instanceof StaleView);
   const standing = hadNone ? ({ state: 'waiting', reason: 'ReconcileFailed' } as const) : last.problem;
-  return { ...last, problem: problem ?? standing, terminating, failures: last.failures + 1 };
+  return { ...last, problem: problem ?? standing, terminating, gauges: samples, failures: last.failures + 1 };
 }

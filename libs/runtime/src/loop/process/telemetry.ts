@@ -13,7 +13,9 @@ import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import { worstFirst } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
+import type { Sample } from '../../authoring/plan.ts';
 import { StaleView } from '../reconcile/stale-view.ts';
+import { WORKLOAD_DOWN } from '../reconcile/workload-down.ts';
 import type { ControllerLoop, Health, LoopListener, Report } from './controller-loop.ts';
 import type { ManagerListener } from './manager.ts';
 
@@ -30,6 +32,7 @@ export class Telemetry implements ManagerListener {
   readonly #log: Logger;
   readonly #events: EventRecorder;
   readonly #measure: ReturnType<typeof controllerMetrics>;
+  readonly #loops: ControllerLoop[] = [];
   #countWatchError: ((kind: string) => void) | undefined;
 
   constructor({ registry, log, events, warnOnce }: Outputs) {
@@ -38,6 +41,7 @@ export class Telemetry implements ManagerListener {
     this.#log = log;
     this.#events = events;
     this.#measure = controllerMetrics(registry);
+    sampledGauge(registry, WORKLOAD_DOWN, () => this.#loops.flatMap((loop) => samplesOf(loop, WORKLOAD_DOWN.name)));
   }
 
   /** Registers the metrics of the cache, which exists only once the manager does. */
@@ -70,11 +74,9 @@ export class Telemetry implements ManagerListener {
       running: () => queue.runningMs().map((milliseconds) => milliseconds / 1000),
       resources: () => loop.health.map(([key, health]) => resourceHealth(key, health)),
     });
-    for (const [name, gauge] of Object.entries(gauges)) {
-      sampledGauge(this.#registry, { name, ...gauge }, () =>
-        loop.health.flatMap(([, health]) => health.gauges?.filter((sample) => sample.name === name) ?? []),
-      );
-    }
+    this.#loops.push(loop);
+    for (const [name, gauge] of Object.entries(gauges))
+      sampledGauge(this.#registry, { name, ...gauge }, () => samplesOf(loop, name));
     return {
       added: () => {
         metrics.added();
@@ -102,6 +104,10 @@ export class Telemetry implements ManagerListener {
       this.#log.warn({ ...fields, reason: worst.reason }, worst.message);
     else this.#log.debug(fields, 'Reconciled');
   }
+}
+
+function samplesOf({ health }: ControllerLoop, name: string): Sample[] {
+  return health.flatMap(([, { gauges = [] }]) => gauges.filter((sample) => sample.name === name));
 }
 
 function count(metrics: ControllerRecorder, { result, changeSet, seconds, delayed }: Report): void {

@@ -1,12 +1,22 @@
-import { hash } from '@flotilla/json';
+import { hash, printable } from '@flotilla/json';
 import type { Stored } from '@flotilla/manifests';
 import { APPROVE } from '../../authoring/annotations.ts';
-import { storedRemark, type Remark } from '../../authoring/conditions.ts';
+import { entriesOf, storedRemark, timestamp, type Remark } from '../../authoring/conditions.ts';
 import type { Loss, Problem } from '../../authoring/plan.ts';
 import { waiting } from '../../authoring/problems.ts';
 
-/** Leaves room for the token in an Event, which takes 1,024 bytes. */
-const MAX_LOSSES = 700;
+/** How long an approval waits for its change: enough for one commit to be applied, in any order. */
+const EARLY_MS = 10 * 60_000;
+/** Of the losses in one message. The first is shown even if it is longer. */
+const MAX_LOSSES = 3000;
+/** Of one loss. With the token, that is all that a condition's message holds. */
+const MAX_LOSS = 30_000;
+
+/** The digests of one token that plans have asked for. The status has no time to say so if one reconcile does it all. */
+export interface UsedDigests {
+  token: string;
+  readonly digests: Set<string>;
+}
 
 /**
  * The losses that one run of a plan asks for, and whether each is approved.
@@ -15,42 +25,125 @@ const MAX_LOSSES = 700;
  * good for a loss that comes later. The prefix comes from the resource's uid and from the last token that was used up,
  * which the condition `Approved` records. So an annotation that is left in place, or comes back from git or a backup,
  * does not approve the same loss a second time.
+ *
+ * A token is used up once its losses have all been asked for and none still is. One that came ahead of its change is
+ * also used up after `EARLY_MS`. Until then the condition `ApprovalGiven` says which of the two it is.
  */
 export class Approvals {
   readonly #resource: Stored | undefined;
+  readonly #now: number;
   readonly #given: readonly string[];
+  readonly #used: UsedDigests;
   readonly #asked = new Map<string, Loss>();
 
-  constructor(resource: Stored | undefined) {
+  constructor(resource: Stored | undefined, now: number, used: UsedDigests = { token: '', digests: new Set() }) {
     this.#resource = resource;
+    this.#now = now;
     this.#given = resource?.metadata.annotations?.[APPROVE]?.trim().toLowerCase().split('-') ?? [];
+    this.#used = used;
+    if (used.token !== this.#token) used.digests.clear();
+    used.token = this.#token;
   }
 
   ask(loss: Loss): boolean {
     const digest = hash([this.#prefix, loss.id]).slice(0, 8);
-    this.#asked.set(digest, loss);
-    return this.#given.includes(digest);
+    this.#asked.set(digest, { ...loss, loses: printable(loss.loses) });
+    if (!this.#given.includes(digest)) return false;
+    this.#used.digests.add(digest);
+    return true;
   }
 
+  /** Its token approves the losses that it shows in full, and keeps those that are approved already. */
   get problem(): Problem | undefined {
     const held = [...this.#asked].filter(([digest]) => !this.#given.includes(digest));
     if (held.length === 0) return undefined;
-    const losses = held.map(([, { loses }]) => loses.replace(/\.$/, '')).join('. ');
-    const shown = losses.length > MAX_LOSSES ? `${losses.slice(0, MAX_LOSSES).toWellFormed()}…` : `${losses}.`;
-    const token = [this.#prefix, ...[...this.#asked.keys()].sort()].join('-');
-    return waiting('ApprovalNeeded', `${shown} To go ahead, set the annotation ${APPROVE}=${token}`);
+    const shown = thoseShown(held);
+    if (shown.length === 0)
+      return waiting('ApprovalNeeded', 'A change would lose more than a message can show. Make it in smaller steps');
+    const approved = this.#given.filter((digest) => this.#asked.has(digest));
+    const token = [this.#prefix, ...[...new Set([...approved, ...shown.map(([digest]) => digest)])].sort()].join('-');
+    const more = held.length > shown.length ? ` Other changes (${held.length - shown.length}) are asked for next.` : '';
+    const losses = shown.map(([, { loses }]) => loses.replace(/\.$/, '')).join('. ');
+    return waiting('ApprovalNeeded', `${losses}.${more} To go ahead, set the annotation ${APPROVE}=${token}`);
   }
 
-  /** The condition to store if the annotation holds a token of ours, and the plan asks for none of its losses. */
-  get usedUp(): Remark | undefined {
-    if (this.#given.length === 0 || this.#given[0] !== this.#prefix) return undefined;
-    if (this.#given.some((digest) => this.#asked.has(digest))) return undefined;
-    return { type: 'Approved', reason: 'ApprovalUsed', message: `The approval ${this.#given.join('-')} is used up` };
+  /**
+   * The condition to store about the token in the annotation, if it is one of ours, and when that will next change.
+   * A plan that stopped early has not asked for all that it needs, and so is not `complete`.
+   */
+  standing(complete: boolean): { readonly remark?: Remark; readonly until?: number } {
+    if (!this.#isOurs) return {};
+    if (this.#hasLapsed) return { remark: this.#usedUp };
+    const isAsked = this.#given.some((digest) => this.#asked.has(digest));
+    if (!isAsked && !complete) return { remark: this.#stored, until: this.#deadline };
+    if (!this.#isEarly) return { remark: isAsked ? this.#remark('InUse', 'is in use') : this.#usedUp };
+    const until = this.#deadline ?? Math.ceil((this.#now + EARLY_MS) / 1000) * 1000;
+    return {
+      remark: this.#remark('AwaitingChange', `waits for its change until ${timestamp(new Date(until))}`),
+      until,
+    };
   }
 
+  get #token(): string {
+    return this.#given.join('-');
+  }
+
+  get #isOurs(): boolean {
+    return this.#given.length > 0 && this.#given[0] === this.#prefixAfter(this.#lastUsed);
+  }
+
+  /** Whether one of its losses has never been held or carried out. */
+  get #isEarly(): boolean {
+    if (this.#stored?.reason === 'InUse') return false;
+    const requests = entriesOf(this.#resource?.status).map(({ message }) => String(message).split(`${APPROVE}=`)[1]);
+    const wasAsked = (digest: string): boolean =>
+      this.#used.digests.has(digest) || requests.some((token) => token?.includes(digest));
+    return !this.#given.slice(1).every(wasAsked);
+  }
+
+  get #stored(): Remark | undefined {
+    const stored = storedRemark(this.#resource?.status, 'ApprovalGiven');
+    return stored?.message.startsWith(`The approval ${this.#token} `) ? stored : undefined;
+  }
+
+  get #deadline(): number | undefined {
+    const stored = this.#stored;
+    // A time that cannot be read has passed.
+    return stored?.reason === 'AwaitingChange' ? Date.parse(stored.message.replace(/.* /, '')) || 0 : undefined;
+  }
+
+  get #hasLapsed(): boolean {
+    return (this.#deadline ?? Infinity) <= this.#now && this.#isOurs;
+  }
+
+  #remark(reason: string, says: string): Remark {
+    return { type: 'ApprovalGiven', reason, message: `The approval ${this.#token} ${says}` };
+  }
+
+  /** Its words go into every later token, so they must not change. */
+  get #usedUp(): Remark {
+    return { type: 'Approved', reason: 'ApprovalUsed', message: `The approval ${this.#token} is used up` };
+  }
+
+  get #lastUsed(): string | undefined {
+    return storedRemark(this.#resource?.status, 'Approved')?.message;
+  }
+
+  /** A token that has lapsed is no good even before the status says so. */
   get #prefix(): string {
-    const { metadata, status } = this.#resource ?? {};
-    // A letter goes first, so that YAML never takes a token for a number or a date.
-    return `t${hash([metadata?.uid, storedRemark(status, 'Approved')?.message]).slice(0, 5)}`;
+    return this.#prefixAfter(this.#hasLapsed ? this.#usedUp.message : this.#lastUsed);
   }
+
+  #prefixAfter(lastUsed: string | undefined): string {
+    // A letter goes first, so that YAML never takes a token for a number or a date.
+    return `t${hash([this.#resource?.metadata.uid, lastUsed]).slice(0, 5)}`;
+  }
+}
+
+/** As many whole losses as fit into one message. */
+function thoseShown<T extends readonly [string, Loss]>(held: readonly T[]): T[] {
+  let length = 0;
+  return held
+    .filter(([, { loses }]) => loses.length <= MAX_LOSS)
+    .filter(([, { loses }], index) => (length += loses.length) <= MAX_LOSSES || index === 0);
 }

@@ -1,4 +1,4 @@
-// Runs the plan, and compares its outcome with the cache. Nothing here writes, to the cluster or to the key's state.
+// Runs the plan, and compares its outcome with the cache. Nothing here writes to the cluster.
 import { CacheMiss, ReadLimitExceeded } from '@flotilla/informers';
 import { APPLIED_HASH, isAppliedBy } from '@flotilla/apply';
 import { asError, type Obj } from '@flotilla/kube-client';
@@ -8,15 +8,19 @@ import type { Controller } from '../../authoring/controller.ts';
 import type { Child, Problem } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
 import { rolloutRemarks } from '../../staging/rollout-remarks.ts';
+import { isWorkload } from '../../workloads/decoration.ts';
 import type { KeyState } from '../resource/key-state.ts';
 import type { Hold } from '../resource/write-back-off.ts';
 import type { Dependencies } from './dependencies.ts';
 import { diffChildren, type Diff, type DiffInput } from './diff-children.ts';
 import { isIrreplaceable, notePatch } from './generated-secrets.ts';
+import { sparingImmutable, type StoredSecrets } from './immutable-secrets.ts';
 import type { OnceValues } from './once-values.ts';
-import { PlanRun, type PlanResult } from './plan-run.ts';
-import { titleOf } from './refs.ts';
+import { ownedObjects, type OwnedQuery } from './owned-objects.ts';
+import { ifReadable, PlanRun, type PlanResult } from './plan-run.ts';
+import { refTo, titleOf } from './refs.ts';
 import type { WantedChildren } from './wanted-children.ts';
+import { workloadDown } from './workload-down.ts';
 import { attemptOf, isOfResource, subjectOf, type Write } from './writes.ts';
 
 /** What stays the same for every run of the plan in one reconcile. */
@@ -50,7 +54,7 @@ export interface Decision {
 export function decide(subject: Subject, resource: Stored | undefined): Decision | CacheMiss {
   const run = startRun(subject, resource);
   try {
-    const decision = decisionOn(run.plan(), run, subject, resource);
+    const decision = withWorkloadDown(decisionOn(run.plan(), run, subject, resource), subject);
     // A shared controller cannot leave one resource out, as that would look like its deletion.
     if (decision.diff.writes.length === 0 || !run.hasReadPruned()) return decision;
     const problem = waiting('FieldsVanished', 'A resource that this controller reads has lost fields to an older CRD');
@@ -71,8 +75,40 @@ export function withoutPlan(
   problem: Problem,
   fault?: Decision['fault'],
 ): Decision {
-  const planned = { ...subject.controller.unplanned(resource), problems: [problem], remarks: [] };
-  return { ...decisionOn(planned, startRun(subject, resource), subject, resource), fault };
+  const run = startRun(subject, resource);
+  const decision = { ...decisionOn(run.unplanned(problem), run, subject, resource), fault };
+  return ifReadable(() => withWorkloadDown(decision, subject)) ?? decision;
+}
+
+/** It goes by what is stored, so it also holds for a resource that is paused or refused. */
+function withWorkloadDown(decision: Decision, subject: Subject): Decision {
+  const { resource, planned, problems, diff } = decision;
+  // Only the last decision of a reconcile is reported.
+  if (!resource || resource.metadata.deletionTimestamp || diff.writes.length > 0 || problems.length === 0)
+    return decision;
+  const uses = subject.controller.declaration.uses.filter(({ kind, access }) => access === 'own' && isWorkload(kind));
+  const workloads = ownedObjects(ownedQuery(subject, resource.metadata.uid ?? ''), uses, () => false);
+  const samples = workloadDown(resource, workloads, problems);
+  return samples.length === 0
+    ? decision
+    : { ...decision, planned: { ...planned, gauges: [...(planned.gauges ?? []), ...samples] } };
+}
+
+function ownedQuery({ dependencies, state, once }: Subject, owner: string): OwnedQuery {
+  const unreadable = once.get('flotilla.io/unreadable-kinds', () => new Set<string>());
+  return { cache: dependencies.cache, reader: state.reader, owner, unreadable };
+}
+
+function storedSecrets({ dependencies, state, namespace }: Subject, { owner }: PlanRun): StoredSecrets {
+  const { cache, fieldManager } = dependencies;
+  return {
+    fieldManager,
+    get({ apply }, withBody) {
+      const ref = refTo(cache.kindOf(apply), apply.metadata.name, apply.metadata.namespace ?? namespace);
+      const live = cache.get(state.reader, ref, withBody);
+      return live && owner.relationTo(live) === 'ours' ? live : undefined;
+    },
+  };
 }
 
 function startRun(
@@ -88,11 +124,14 @@ function startRun(
     memos,
     failed: state.calls.failure,
     remembered: state.observedSpec,
+    usedDigests: state.usedDigests,
   });
 }
 
 function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resource: Stored | undefined): Decision {
-  const { children, problems = [], call } = planned;
+  const { problems = [], call } = planned;
+  const spared = planned.children && sparingImmutable(planned.children, storedSecrets(subject, run));
+  const children = spared?.children;
   const diff = diffChildren(children, diffInput(subject, run, resource, children ?? []));
   const rollout = rolloutRemarks(diff.workloads, problems, run.now);
   const isExplained = (name: string): boolean =>
@@ -100,6 +139,7 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
   const all = [
     ...problems.filter(({ reason }) => reason === 'ApprovalNeeded'),
     ...diff.problems,
+    ...(spared?.problems ?? []),
     ...problems.filter(({ reason }) => reason !== 'ApprovalNeeded'),
     ...diff.missing.filter(({ name }) => !isExplained(name)).map(({ problem }) => problem),
   ];
@@ -142,9 +182,7 @@ function diffInput(
       get: (ref, withBody) => cache.get(reader, ref, withBody),
       prunable(skip) {
         const owned = controller.declaration.uses.filter(({ access }) => access === 'own');
-        const scopes = owned.map(({ kind, only }) => ({ kind, ...only }));
-        return cache
-          .ownedBy(reader, resource?.metadata.uid ?? owner.mark, scopes, skip)
+        return ownedObjects(ownedQuery(subject, resource?.metadata.uid ?? owner.mark), owned, skip)
           .filter((live) => !controller.eachNamespaceOf || live.metadata.namespace === namespace)
           .filter((live) => owner.mayPrune(live) && !isSpared(live));
       },

@@ -10,6 +10,9 @@ import { GENERATED_SECRETS } from '../../authoring/annotations.ts';
 import { entriesOf, storedRemark } from '../../authoring/conditions.ts';
 import type { Child, Context, Loss, Patched } from '../../authoring/plan.ts';
 
+/** So that the message fits into a condition, whatever the names. */
+const MAX_NAMED = 64;
+
 /** A Secret in another namespace than the resource's is `namespace/name`. */
 const schema = z.object({ name: z.string(), uid: z.string(), secrets: z.array(z.string().max(317)).max(1000) });
 type Note = z.output<typeof schema>;
@@ -42,7 +45,8 @@ export function unrestored(resource: Stored, owner: Owner, context: Context): Lo
   const isRestored = note.uid !== metadata.uid || entriesOf(status).length === 0 || storedRemark(status, 'Restoring');
   const missing = isRestored ? note.secrets.filter((entry) => !find(entry, owner, context)) : [];
   if (missing.length === 0) return undefined;
-  const names = `${missing.length > 1 ? 'Secrets' : 'Secret'} ${missing.join(', ')}`;
+  const rest = missing.length > MAX_NAMED ? `, and all else in ${GENERATED_SECRETS} that is missing` : '';
+  const names = `${missing.length > 1 ? 'Secrets' : 'Secret'} ${missing.slice(0, MAX_NAMED).join(', ')}${rest}`;
   return {
     // Not the missing ones: once approved they are generated one after another, and the approval must last for all.
     id: `restore without ${note.secrets.join()}`,

@@ -30,13 +30,13 @@ const controller = defineController({
   }),
 });
 
-async function plan({ losses = [], token, status, uid = 'uid', note, objects = [] }) {
+async function plan({ losses = [], token, status, uid = 'uid', note, objects = [], minute = 0 }) {
   const annotations = { 'flotilla.io/approve': token, 'flotilla.io/generated-secrets': note && JSON.stringify(note) };
   const metadata = { name: 'toy', namespace: 'ns', uid, generation: 1, annotations };
   const outcome = await runPlan(
     controller,
     { apiVersion: Toy.apiVersion, kind: 'Toy', metadata, spec: { losses }, status },
-    { objects },
+    { objects, now: new Date(Date.UTC(2030, 0, 1, 0, minute)) },
   );
   const { message } = outcome.status.conditions[0];
   const made = outcome.objects.map((object) => object.metadata.name);
@@ -52,6 +52,7 @@ test('peekOwn finds what the resource controls, has marked or would adopt', asyn
     adoptable: {},
     controlled: controlledBy('toy'),
     marked: markedBy('toy'),
+    moved: { annotations: { 'flotilla.io/owner': 'Toy/former/toy' } },
     unclaimed: {},
     'of-another-kind': controlledBy('other', 'Game'),
     'controlled-by-another': controlledBy('other'),
@@ -70,7 +71,7 @@ test('peekOwn finds what the resource controls, has marked or would adopt', asyn
   });
   const metadata = { name: 'toy', namespace: 'ns', uid: 'toy' };
   await runPlan(peeking, { apiVersion: Toy.apiVersion, kind: 'Toy', metadata, spec: {} }, { objects });
-  expect(found).toEqual(['adoptable', 'controlled', 'marked']);
+  expect(found).toEqual(['adoptable', 'controlled', 'marked', 'moved']);
 });
 
 describe('approval', () => {
@@ -93,11 +94,80 @@ describe('approval', () => {
   });
 
   test('a token that is used up does not approve the same loss again', async () => {
-    const { token } = await plan({ losses: ['a'] });
-    const { status } = await plan({ token });
+    const { token, status: held } = await plan({ losses: ['a'] });
+    const { status } = await plan({ token, status: held });
     const again = await plan({ losses: ['a'], token, status });
     expect(again.made).toEqual(['key']);
     expect((await plan({ losses: ['a'], token: again.token, status: again.status })).made).toEqual(['a', 'key']);
+  });
+
+  describe('that comes before its change', () => {
+    const early = async (losses = ['a']) => {
+      const { token } = await plan({ losses });
+      return { token, status: (await plan({ token })).status };
+    };
+
+    test.each([
+      [9, ['a', 'key']],
+      [10, ['key']],
+    ])('is good for ten minutes: %i', async (minute, made) => {
+      const given = await early();
+      expect((await plan({ ...given, losses: ['a'], minute })).made).toEqual(made);
+      const { status } = await plan({ ...given, minute: 5 });
+      expect((await plan({ ...given, status, losses: ['a'], minute })).made).toEqual(made);
+    });
+
+    test('gives way to a token that stays good, once it has lapsed', async () => {
+      const given = await early();
+      const held = await plan({ ...given, losses: ['a'], minute: 60 });
+      expect(held.token).not.toBe(given.token);
+      expect((await plan({ ...given, status: held.status, losses: ['a'], minute: 61 })).token).toBe(held.token);
+      expect((await plan({ ...held, losses: ['a'], minute: 62 })).made).toEqual(['a', 'key']);
+    });
+
+    test('outlasts another change that is held meanwhile, and does not approve that', async () => {
+      const given = await early();
+      const { made, status } = await plan({ ...given, losses: ['b'] });
+      expect([made, (await plan({ ...given, status, losses: ['a'] })).made]).toEqual([['key'], ['a', 'key']]);
+    });
+
+    test('is used up by its change, within the ten minutes too', async () => {
+      const { token, ...given } = await early();
+      const inUse = await plan({ token, ...given, losses: ['a'] });
+      const { status } = await plan({ token, status: inUse.status });
+      expect((await plan({ token, status, losses: ['a'] })).made).toEqual(['key']);
+    });
+
+    test('waits for the second of two changes', async () => {
+      const { token, ...given } = await early(['a', 'b']);
+      const first = await plan({ token, ...given, losses: ['a'] });
+      const { status } = await plan({ token, status: first.status });
+      expect((await plan({ token, status, losses: ['b'] })).made).toEqual(['b', 'key']);
+    });
+
+    test('does not get more time from a spec that is refused', async () => {
+      const { token, ...given } = await early();
+      const { status } = await plan({ token, ...given, losses: 7, minute: 5 });
+      expect((await plan({ token, status, losses: ['a'], minute: 11 })).made).toEqual(['key']);
+    });
+  });
+
+  test.each([
+    ['many losses', Array.from({ length: 40 }, (_, index) => `${index}-`.padEnd(200, 'x'))],
+    ['one that is longer than other messages may be', ['a'.repeat(5000), 'b']],
+  ])('a token approves just what its message shows in full: %s', async (_, losses) => {
+    let [last, shown] = [await plan({ losses }), ''];
+    for (let round = 1; last.token; round++) {
+      expect(round).toBeLessThan(5);
+      shown += last.message;
+      last = await plan({ losses, token: last.token, status: last.status });
+      expect(last.made).toEqual([...losses.filter((id) => shown.includes(`Loses ${id}.`)), 'key']);
+    }
+    expect(last.made).toEqual([...losses, 'key']);
+  });
+
+  test('a loss that no message can hold gets no token', async () => {
+    expect(await plan({ losses: ['a'.repeat(40_000)] })).toMatchObject({ token: undefined, made: ['key'] });
   });
 
   test('a wrong token does not change the right one', async () => {
@@ -141,6 +211,29 @@ describe('a resource with a note of generated Secrets', () => {
     expect(message).toContain('Secret key');
     expect((await plan({ note, status: said })).made).toEqual([]);
     expect((await plan({ note, status: said, token })).made).toEqual(['key']);
+  });
+});
+
+describe('a certificate in use', () => {
+  const expires = new Date('2030-01-01T00:00:00Z');
+  const certified = defineController({
+    for: Toy,
+    uses: [],
+    plan: () => ({ children: [] }),
+    certificates: () => [{ secret: 'tls', expires }],
+  });
+
+  test.each([
+    ['that is good', {}, {}, -1, 'Reconciled'],
+    ['that has expired', {}, {}, 0, 'CertificateExpired'],
+    ['by a paused resource', { 'flotilla.io/paused': 'true' }, {}, 0, 'Paused'],
+    ['by a refused one', {}, { size: 'big' }, 0, 'InvalidSpec'],
+  ])('%s is reported', async (_, annotations, spec, offset, reason) => {
+    const metadata = { name: 'toy', namespace: 'ns', annotations };
+    const resource = { apiVersion: Toy.apiVersion, kind: 'Toy', metadata, spec };
+    const { status, gauges } = await runPlan(certified, resource, { now: new Date(+expires + offset) });
+    expect(status.conditions[0].reason).toBe(reason);
+    expect(gauges).toMatchObject([{ labels: { resource_namespace: 'ns', secret: 'tls' }, value: +expires / 1000 }]);
   });
 });
 

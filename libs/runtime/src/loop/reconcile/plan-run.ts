@@ -4,13 +4,14 @@ import type { Api, Stored } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
 import { storedRemark, worstFirst, type Remark } from '../../authoring/conditions.ts';
 import { isPaused, type Controller, type Planned } from '../../authoring/controller.ts';
-import type { Context, Source } from '../../authoring/plan.ts';
+import type { Context, Expiry, Problem, Source } from '../../authoring/plan.ts';
 import { stalled } from '../../authoring/problems.ts';
 import type { DigestSource } from '../../staging/update-record.ts';
 import type { FieldGuard, Verdict } from '../../vanished-fields/field-guard.ts';
 import { canStoreRecord, type ObservedSpec } from '../../vanished-fields/observed-spec.ts';
-import { Approvals } from './approvals.ts';
+import { Approvals, type UsedDigests } from './approvals.ts';
 import type { Dependencies } from './dependencies.ts';
+import { expiredCertificates, expirySamples } from './expiries.ts';
 import { unrestored } from './generated-secrets.ts';
 import type { OnceValues } from './once-values.ts';
 import { refTo, titleOf } from './refs.ts';
@@ -29,6 +30,7 @@ export interface PlanInput {
   readonly memos: OnceValues;
   readonly failed: Context['failed'];
   readonly remembered?: ObservedSpec;
+  readonly usedDigests?: UsedDigests;
 }
 
 /** A plan's outcome, with the problems of held children and of approvals among its own. */
@@ -62,17 +64,19 @@ export class PlanRun {
 
   constructor(dependencies: Dependencies, input: PlanInput) {
     this.#input = input;
-    this.#approvals = new Approvals(input.resource);
     this.#fieldGuard = dependencies.fieldGuard;
     this.owner = new Owner(input.resource ?? input.controller.name, input.controller.declaration);
     this.now = dependencies.clock.now();
+    this.#approvals = new Approvals(input.resource, this.now, input.usedDigests);
     this.context = this.#contextOver(dependencies);
   }
 
   /** Throws `CacheMiss` or `ReadLimitExceeded` if a read did, even one that the plan caught. */
   plan(): PlanResult {
     try {
-      const result = this.#planIfWhole();
+      // Read first, so that they are known even if a read of the plan's fails.
+      const expiries = this.#expiries();
+      const result = this.#withExpiries(this.#planIfWhole(), expiries);
       if (this.#interruption) throw this.#interruption;
       return result;
     } catch (error) {
@@ -80,11 +84,46 @@ export class PlanRun {
     }
   }
 
+  /** What is reported when the plan cannot run. */
+  unplanned(problem: Problem): PlanResult {
+    const { controller, resource } = this.#input;
+    const result = { ...controller.unplanned(resource), problems: [problem], remarks: this.#remarksHeldOver() };
+    return this.#withExpiries(result, ifReadable(() => this.#expiries()) ?? []);
+  }
+
+  #expiries(): readonly Expiry[] {
+    const { controller, resource } = this.#input;
+    const isLive = resource && !resource.metadata.deletionTimestamp;
+    return (isLive && controller.certificates?.(resource, this.context)) || [];
+  }
+
+  #withExpiries(result: PlanResult, expiries: readonly Expiry[]): PlanResult {
+    const { resource } = this.#input;
+    if (!resource || expiries.length === 0) return result;
+    const expired = isPaused(resource) ? [] : expiredCertificates(expiries, this.context);
+    return {
+      ...result,
+      problems: expired.length > 0 ? [...(result.problems ?? []), ...expired] : result.problems,
+      gauges: [...(result.gauges ?? []), ...expirySamples(resource, expiries)],
+    };
+  }
+
+  /** `Restoring` is all that tells a restored resource from a running one, once its uid has been noted. */
+  #remarksHeldOver(): Remark[] {
+    return [storedRemark(this.#input.resource?.status, 'Restoring') ?? [], this.#approvalRemarks(false)].flat();
+  }
+
+  #approvalRemarks(isPlanComplete: boolean): Remark[] {
+    const { remark, until } = this.#approvals.standing(isPlanComplete);
+    if (until !== undefined) this.context.passed(new Date(until));
+    return remark ? [remark] : [];
+  }
+
   /** Whether the plan has read a resource that lacks fields, and so may have taken that for an edit. May throw `CacheMiss`. */
   hasReadPruned(): boolean {
     return this.#resourcesRead.entries().some(([resource, api]) => {
       const verdict = this.#examine(api, resource);
-      if (verdict?.state === 'pruned') return !new Approvals(resource).ask(verdict.loss);
+      if (verdict?.state === 'pruned') return !new Approvals(resource, this.now).ask(verdict.loss);
       return verdict?.state === 'unknown';
     });
   }
@@ -111,8 +150,7 @@ export class PlanRun {
     return {
       ...planned,
       report: verdict.isStatusWorthWriting && !isReportedPaused(resource) ? planned.report : undefined,
-      // It is all that tells a restored resource from a running one, once its uid has been noted.
-      remarks: [storedRemark(resource.status, 'Restoring') ?? []].flat(),
+      remarks: this.#remarksHeldOver(),
       observedSpec: verdict.state === 'pruned' ? verdict.stalled : undefined,
     };
   }
@@ -128,7 +166,7 @@ export class PlanRun {
     const applied = (planned.children ?? []).filter((child) => 'apply' in child);
     if (!controller.generatesSecrets && applied.some(({ generated }) => generated))
       throw new Error('A child is `generated`, but the controller does not declare `generatesSecrets`');
-    const { problem, usedUp } = this.#approvals;
+    const { problem } = this.#approvals;
     const held = applied.flatMap(({ heldBy = [] }) => heldBy);
     const added = [...new Set([...(problem ? [problem] : []), ...held])];
     const problems =
@@ -142,8 +180,7 @@ export class PlanRun {
         ...(isRestoring
           ? [{ type: 'Restoring', reason: 'SecretsMissing', message: 'Waiting for generated Secrets to be restored' }]
           : []),
-        // A plan that stopped early has not asked for what it still needs.
-        ...(usedUp && planned.children ? [usedUp] : []),
+        ...this.#approvalRemarks(planned.children !== undefined),
       ],
     };
   }
@@ -236,6 +273,15 @@ export class PlanRun {
       if (error instanceof CacheMiss || error instanceof ReadLimitExceeded) this.#interruption ??= error;
       throw error;
     }
+  }
+}
+
+/** For a read that only adds to the report of a reconcile which has failed already, perhaps at this very read. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
   }
 }
 

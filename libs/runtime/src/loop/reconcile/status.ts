@@ -1,5 +1,5 @@
 // What the status should be, and what is news in it.
-import { canonicalJson, hash, isRecord, valueAt } from '@flotilla/json';
+import { canonicalJson, hash, isRecord, printable, valueAt } from '@flotilla/json';
 import type { Api, Stored } from '@flotilla/manifests';
 import { RECONCILE } from '../../authoring/annotations.ts';
 import {
@@ -66,7 +66,7 @@ export function newRequest({ metadata, status }: Stored): string | undefined {
   const request = metadata.annotations?.[RECONCILE];
   if (request === undefined) return undefined;
   const { type, message } = acknowledgement(request);
-  return storedRemark(status, type)?.message === message ? undefined : request;
+  return storedRemark(status, type)?.message === printable(message) ? undefined : request;
 }
 
 /** A status write as the throttle knows it. Times are left out, or no two would be the same. */
@@ -94,7 +94,7 @@ export function newWarnings(
   remarks: readonly Remark[],
 ): Pick<Remark, 'reason' | 'message'>[] {
   const stored = entriesOf(before.status);
-  const isSaid = (text: string): boolean => stored.some(({ message }) => String(message).includes(text));
+  const isSaid = (text: string): boolean => stored.some(({ message }) => String(message).includes(printable(text)));
   const [worst] = worstFirst(problems).filter(({ state, reason }) => state !== 'reconciling' && reason !== 'Paused');
   const isKnown =
     worst && stored.some(({ reason }) => reason === worst.reason) && (!isUnreported(before) || isSaid(worst.message));

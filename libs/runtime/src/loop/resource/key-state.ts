@@ -3,6 +3,7 @@ import type { Stored } from '@flotilla/manifests';
 import { RECONCILE } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
+import type { UsedDigests } from '../reconcile/approvals.ts';
 import { CallBackOff } from './call-back-off.ts';
 import { RepairThrottle } from './repair-throttle.ts';
 import { WriteBackOff } from './write-back-off.ts';
@@ -23,6 +24,7 @@ export class KeyState {
   upToDate = false;
   /** A copy of the record in the status, for a CRD that prunes it. */
   observedSpec: ObservedSpec | undefined;
+  readonly usedDigests: UsedDigests = { token: '', digests: new Set() };
   #uid: string | undefined;
   #trigger = '';
 
