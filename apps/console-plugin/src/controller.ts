@@ -3,6 +3,7 @@ import { ClusterVersion, ConfigMap, Deployment, Namespace, NetworkPolicy, Secret
 import { claims } from './adoption.ts';
 import { FlowCollector } from './api.ts';
 import { RULE_LABELS } from './config/user-rules.ts';
+import { expiries } from './expiries.ts';
 import type { Flags } from './flags.ts';
 import { Console, ConsolePlugin, ConsolePod, LokiStack, PrometheusRule } from './kinds.ts';
 import { IN_PLACE, NETOBSERV_POLICY, PLUGIN, TOKEN_REVIEW_ROLE } from './names.ts';
@@ -52,6 +53,7 @@ export function consoleController(flags: Flags): Controller {
     inherit: { managers: ['manager'], claims: (object, collector) => claims(object, collector, flags) },
     disowns: (object) => isReleased(object) || isLeftToNetObserv(object, flags),
     plan: (collector, context) => plan(collector, flags, context),
+    certificates: (collector, context) => expiries(collector, flags, context),
     report: flags.besideNetobserv ? reportBeside : reportInPlace,
   });
 }

@@ -66,6 +66,8 @@ export function managed(kind: Kind, object: Obj, after: readonly Child[], contex
   return {
     apply: { ...object, metadata: { ...object.metadata, labels: { ...labels, ...MANAGED } } },
     foreign: isReleasedChild(context.peek(kind, name, home), context) ? 'use' : 'stall',
+    // A copy holds only the keys that the spec names, also one from a backup.
+    ownKeys: kind === Secret ? /./ : undefined,
     after,
   };
 }

@@ -94,7 +94,7 @@ describe('a new pair', () => {
     ]);
     expect(outcome.find(Secret, NAME)?.data).toBeUndefined();
     expect(released(outcome)).toEqual([]);
-    expect(outcome.gauges).toEqual([]);
+    expect(outcome.gauges).toBeUndefined();
   });
 });
 
@@ -116,7 +116,7 @@ describe('a stored pair', async () => {
     ['it is from another CA', await leafOf(otherCa, 99)],
     ['its CA has expired', await leafOf(expiredCa, 99)],
     ['it has 29 days left', await leafOf(ca, 29)],
-  ])('is replaced when %s, and stays until that can be done', async (_, pair) => {
+  ])('is replaced when %s, and stays until that can be done', async (cause, pair) => {
     const objects = [...base, bundle(ca.certificate + expiredCa.certificate), holding(pair)];
     const { certificate, key } = pairOf(await plan([...objects, caSecret(ca)]));
     const chain = parseBundle(certificate);
@@ -125,7 +125,10 @@ describe('a stored pair', async () => {
 
     const without = await plan(objects);
     expect(pairOf(without)).toEqual(pair);
-    expect(complaints(without)).toEqual(['CANotFound: Secret contrail-ca-certificate does not exist']);
+    expect(complaints(without)).toEqual([
+      'CANotFound: Secret contrail-ca-certificate does not exist',
+      ...(cause === 'its CA has expired' ? [expect.stringMatching(/^CertificateExpired: /)] : []),
+    ]);
   });
 
   it('has its end reported, also while the lead Config is gone', async () => {

@@ -1,10 +1,10 @@
 // A key and a certificate for each pod address.
 import { chainsTo, ensureLeaf, parseBundle, parseCertificate, type KeyPair } from '@flotilla/pki';
-import { certificateExpiry, isProblem, secretData, secretText } from '@flotilla/runtime';
-import type { Applied, Context, Obj, Problem, Sample } from '@flotilla/runtime';
+import { isProblem, secretData, secretText } from '@flotilla/runtime';
+import type { Applied, Context, Expiry, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { readSigner, untrustedSigner, type Trust } from './authority.ts';
-import { onlyKeys, secretChild } from './files.ts';
+import { onlyKeys, POD_KEYS, secretChild } from './files.ts';
 import type { Identity } from './handshake.ts';
 import { certificateKey, certificatesName, privateKeyKey } from './names.ts';
 
@@ -33,7 +33,7 @@ export function certificates(
   const stored = context.getOwn(Secret, name);
   // Every Contrail kind gives its certificates this name, so another resource may have taken it.
   const nameTaken = !stored && context.peek(Secret, name) !== undefined;
-  const data: Record<string, string> = awaitsPods ? { ...stored?.data } : {};
+  const data: Record<string, string> = awaitsPods ? { ...onlyKeys(stored?.data, ownKeysOf(stored)) } : {};
   const problems = trust.problem ? [trust.problem] : [];
   const certified = new Set<string>();
 
@@ -49,7 +49,8 @@ export function certificates(
     }
     const files = { [certificateKey(ip)]: pair.certificate, [privateKeyKey(ip)]: pair.key, [status]: 'Approved' };
     Object.assign(data, secretData(files));
-    certified.add(ip);
+    // Nothing new gets into an immutable Secret.
+    if (!stored?.immutable || secretText(stored, certificateKey(ip)) === pair.certificate) certified.add(ip);
   }
   return { child: { ...secretChild(resource, name, data), foreign: 'wait', generated: true }, problems, certified };
 }
@@ -75,13 +76,12 @@ function currentPair(
 }
 
 /** When the first of the stored certificates ends. */
-export function expiry(resource: Obj, context: Context): Sample[] {
+export function expiry(resource: Obj, context: Context): Expiry[] {
   const secret = certificatesName(resource);
   const stored = context.getOwn(Secret, secret);
-  const ends = Object.keys(stored?.data ?? {}).flatMap(
-    (key) => parseCertificate(secretText(stored, key))?.notAfter ?? [],
-  );
-  return ends.length === 0
-    ? []
-    : [certificateExpiry.sample(resource.metadata, secret, new Date(Math.min(...ends.map(Number))))];
+  const ends = ownKeysOf(stored).flatMap((key) => parseCertificate(secretText(stored, key))?.notAfter.getTime() ?? []);
+  return ends.length === 0 ? [] : [{ secret, expires: new Date(Math.min(...ends)) }];
 }
+
+const ownKeysOf = (secret: Secret | undefined): string[] =>
+  Object.keys(secret?.data ?? {}).filter((key) => POD_KEYS.test(key));

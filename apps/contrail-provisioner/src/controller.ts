@@ -1,12 +1,4 @@
-import {
-  certificateExpiry,
-  defineController,
-  isProblem,
-  own,
-  PodHealth,
-  read,
-  withConditions,
-} from '@flotilla/runtime';
+import { defineController, isProblem, own, PodHealth, read, withConditions } from '@flotilla/runtime';
 import type { Context, Controller, Outcome, Problem } from '@flotilla/runtime';
 import { ConfigMap, Secret, StatefulSet } from '@flotilla/runtime/kinds';
 import { isOriginalChild } from './adoption.ts';
@@ -38,7 +30,7 @@ export function provisionManagers(initImage: string): Controller {
       read(Manager, { optional: true }),
     ],
     generatesSecrets: true,
-    gauges: certificateExpiry.gauges,
+    certificates: expiry,
     inherit: { managers: [], claims: isOriginalChild },
     plan: (resource, context) => plan(resource, initImage, context),
     // The Manager's operator reads `active`, so it is there even if no plan has run.
@@ -55,8 +47,7 @@ function plan(resource: ProvisionManager, initImage: string, context: Context): 
   const stored = context.getOwn(StatefulSet, statefulSetName(resource));
 
   const status = observed(stored, settings, provisioners);
-  const gauges = expiry(resource, context);
-  const leaveChildren = (problems: readonly Problem[]): Outcome<Status> => ({ problems, status, gauges });
+  const leaveChildren = (problems: readonly Problem[]): Outcome<Status> => ({ problems, status });
 
   if (isProblem(containers) || isProblem(settings) || isProblem(api)) {
     return leaveChildren([containers, settings, api].filter(isProblem));
@@ -73,7 +64,6 @@ function plan(resource: ProvisionManager, initImage: string, context: Context): 
     children,
     problems: [...outage, ...problems],
     status: { ...status, heldLists: heldLists.length > 0 ? [...heldLists] : undefined },
-    gauges,
   };
 }
 

@@ -6,6 +6,9 @@ import { childMetadata, feedName, type Feed } from './names.ts';
 
 type Data = Readonly<Record<string, string>>;
 
+/** The keys that a Secret has for each pod address: its certificate, key, status and Keystone login. */
+export const POD_KEYS = /^(server|server-key|status|keystone-auth)-[\da-f.:]+(\.(crt|pem|yaml))?$/;
+
 /** One item a line, so that a diff shows what changed. */
 export function yamlSequence(items: readonly object[]): string {
   return items.length === 0 ? '[]\n' : `[\n${items.map(flowYaml).join(',\n')}\n]\n`;
@@ -28,7 +31,7 @@ export function configMapChild(resource: Obj, feed: Feed, data: Data, annotation
 
 /** `data` is in base64. */
 export function secretChild(resource: Obj, name: string, data: Data): Applied {
-  return { apply: Secret.of({ metadata: childMetadata(resource, name), ...unlessEmpty(data) }) };
+  return { apply: Secret.of({ metadata: childMetadata(resource, name), ...unlessEmpty(data) }), ownKeys: POD_KEYS };
 }
 
 export function onlyKeys(data: Data | undefined, keys: readonly string[]): Data {

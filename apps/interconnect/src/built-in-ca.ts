@@ -4,7 +4,7 @@ import { isProblem, schemas, secretData, secretText, timestamp, waiting } from '
 import type { Applied, Context, Labels, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
-import { ISSUED_FOR, retained, secretInUse, summaryOf } from './secrets.ts';
+import { ISSUED_FOR, retained, secretInUse, SIGNED_BY, summaryOf } from './secrets.ts';
 import {
   mayLackNames,
   namesAnnotation,
@@ -14,7 +14,7 @@ import {
   type WantedLeaf,
 } from './wanted-certificates.ts';
 
-interface Contents extends pki.KeyPair {
+export interface Contents extends pki.KeyPair {
   readonly ca: string;
 }
 
@@ -64,6 +64,8 @@ function caSecret(mesh: Mesh, { name, commonName }: WantedCa, context: Context):
     [contents, { ...contents, certificate: contents.ca }].find(
       ({ certificate, key }) => 'signer' in pki.parseSigner(certificate, key),
     );
+  // What it signs must go by the certificate that is stored, so it is not renewed even in memory.
+  if (stored?.immutable) return { child: retained(stored), contents: sound };
   if (stored && !sound) {
     const loses = `Secret ${name} holds no usable CA. A new CA would replace what is there, and peers that trust the old one would refuse this mesh`;
     if (!context.approve({ id: `replace ${name} ${context.digest([stored])}`, loses }))
@@ -78,7 +80,7 @@ function caSecret(mesh: Mesh, { name, commonName }: WantedCa, context: Context):
   return { child: tlsSecret(mesh, name, next), contents: next };
 }
 
-function authorityOf(name: string, contents: Contents | undefined, context: Context): Authority | Problem {
+export function authorityOf(name: string, contents: Contents | undefined, context: Context): Authority | Problem {
   if (!contents) return waiting('SignerMissing', `Secret ${name}, which is to sign certificates, does not exist`);
   const parsed = pki.parseSigner(contents.certificate, contents.key);
   if ('fault' in parsed) return waiting('SignerInvalid', `Secret ${name} cannot sign certificates: ${parsed.fault}`);
@@ -111,16 +113,20 @@ function leafSecret(mesh: Mesh, leaf: WantedLeaf, ca: Contents | undefined, cont
     mayLack: mayLackNames(mesh, stored) ? leaf.newer : [],
     mayHaveOthers: leaf.isPartial,
   };
+  // An immutable one serves until it ends.
+  const isSealed = stored?.immutable === true;
+  const lifetime = { lifetimeMs: millisecondsOf(mesh.lifetimes.duration), renewBeforeMs: isSealed ? 0 : undefined };
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- left out, a fault is inferred
   const pair = pki.ensureLeaf<never>(
-    { name, commonName, ...names, usages: USAGES, lifetimeMs: millisecondsOf(mesh.lifetimes.duration) },
-    current?.ca === chain ? current : undefined,
+    { name, commonName, ...names, usages: USAGES, ...lifetime },
+    isSealed || current?.ca === chain ? current : undefined,
     { trusted: [signer.certificate], signer: () => signer },
     context,
   );
   const certificate = leaf.newer.length > 0 ? pki.parseCertificate(pair.certificate) : undefined;
   const annotations = namesAnnotation(mesh, certificate !== undefined && !pki.hasNames(certificate, leaf));
-  return { child: tlsSecret(mesh, name, { ...pair, ca: chain }, annotations) };
+  const next = pair === current ? current : { ...pair, ca: chain };
+  return { child: tlsSecret(mesh, name, next, { ...annotations, [SIGNED_BY]: leaf.signer }) };
 }
 
 function whyNotOverwritten(stored: Secret | undefined, context: Context): Problem | undefined {
@@ -131,19 +137,23 @@ function whyNotOverwritten(stored: Secret | undefined, context: Context): Proble
   return summaryOf(name, context)?.isCa ? secretInUse(name, 'a CA', 'credentials') : undefined;
 }
 
-const millisecondsOf = (duration: string): number => schemas.parseDuration(duration) ?? 0;
+export const millisecondsOf = (duration: string): number => schemas.parseDuration(duration) ?? 0;
 
-function contentsOf(secret: Secret | undefined): Contents | undefined {
+export function contentsOf(secret: Secret | undefined): Contents | undefined {
   const text = (key: string): string => secretText(secret, key) ?? '';
   return secret && { certificate: text('tls.crt'), key: text('tls.key'), ca: text('ca.crt') };
 }
 
-function tlsSecret(mesh: Mesh, name: string, { certificate, key, ca }: Contents, annotations?: Labels): Applied {
+export function dataOf({ certificate, key, ca }: Contents): Record<string, string> {
+  return secretData({ 'tls.crt': certificate, 'tls.key': key, 'ca.crt': ca });
+}
+
+function tlsSecret(mesh: Mesh, name: string, contents: Contents, annotations?: Labels): Applied {
   return {
     apply: Secret.of({
       metadata: { name, labels: { [ISSUED_FOR]: mesh.name }, annotations },
       type: 'kubernetes.io/tls',
-      data: secretData({ 'tls.crt': certificate, 'tls.key': key, 'ca.crt': ca }),
+      data: dataOf(contents),
     }),
     foreign: 'use',
     generated: true,

@@ -13,7 +13,8 @@ import {
   type WantedLeaf,
 } from './wanted-certificates.ts';
 
-const ISSUED_FOR = 'cert-manager.io/certificate-name';
+/** On the Secrets that cert-manager issues. */
+export const CERTIFICATE_NAME = 'cert-manager.io/certificate-name';
 /** Names that were put off are added this early, so that one reissue serves both purposes. */
 const AHEAD_OF_RENEWAL_MS = 60_000;
 
@@ -35,7 +36,7 @@ export function certManagerObjects(
   // cert-manager would overwrite a Secret that the user supplied.
   const isIssuable = ({ name }: { name: string }): boolean => {
     const secret = context.peek(Secret, name);
-    return !secret || secret.metadata.annotations?.[ISSUED_FOR] !== undefined;
+    return !secret || secret.metadata.annotations?.[CERTIFICATE_NAME] !== undefined;
   };
   const overCas = leaves.filter((leaf) => isIssuable(leaf) && summaryOf(leaf.name, context)?.isCa);
   const requests = [

@@ -1,11 +1,11 @@
-import { certificateExpiry, type Applied, type Context, type Problem, type Sample } from '@flotilla/runtime';
+import type { Applied, Context, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { builtInCa } from './built-in-ca.ts';
 import { certManagerObjects } from './cert-manager.ts';
 import type { Entrance } from './exposure.ts';
 import { Certificate } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
-import { issuedSecrets, retained, summaryOf } from './secrets.ts';
+import { issuedSecrets, retained } from './secrets.ts';
 import { generates, serverSigner, wantedCas, wantedLeaves } from './wanted-certificates.ts';
 
 interface Certificates {
@@ -29,7 +29,7 @@ export function certificates(
     .filter((secret) => !context.owns(secret))
     .map(retained);
   // A mesh that has the built-in CA keeps it, since its peers trust that CA.
-  if (context.serves(Certificate) && issuedSecrets(mesh, context).length === 0) {
+  if (issuedSecrets(mesh, context).length === 0 && context.serves(Certificate)) {
     return { ...certManagerObjects(mesh, wanted, context), secrets: supplied };
   }
   const { secrets, problems } = builtInCa(mesh, wanted, context);
@@ -40,11 +40,4 @@ export function certificates(
 export function tlsSecrets(mesh: Mesh): string[] {
   const ofProfiles = mesh.profiles.flatMap(({ credentials, caCert }) => [credentials ?? [], caCert ?? []].flat());
   return [...new Set([...ofProfiles, ...(generates(mesh) ? [serverSigner(mesh)] : [])])];
-}
-
-export function expiries(mesh: Mesh, context: Context): Sample[] {
-  return tlsSecrets(mesh).flatMap((secret) => {
-    const expires = summaryOf(secret, context)?.expires;
-    return expires ? [certificateExpiry.sample(mesh, secret, expires)] : [];
-  });
 }

@@ -1,8 +1,9 @@
-import { certificateExpiry, defineController, own, read, type Controller } from '@flotilla/runtime';
+import { defineController, own, read, type Controller } from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { qdrOperator } from './adoption.ts';
 import { Interconnect } from './api.ts';
 import { READ_PODS } from './discovery.ts';
+import { expiries } from './expiries.ts';
 import { DEFAULT_IMAGES } from './images.ts';
 import { AlphaTLSRoute, Certificate, HTTPRoute, Issuer, PodMonitor, Route, RouterPod, TLSRoute } from './kinds.ts';
 import { plan } from './plan.ts';
@@ -32,7 +33,7 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
       own(Route, { optional: true }),
       own(HTTPRoute, { optional: true }),
       own(TLSRoute, { optional: true }),
-      { kind: AlphaTLSRoute, access: 'create', optional: true },
+      own(AlphaTLSRoute, { optional: true }),
       own(PodMonitor, { optional: true }),
       own(Issuer, { optional: true }),
       own(Certificate, { optional: true }),
@@ -45,7 +46,7 @@ export function interconnectController(dispatchImage: string, skupperImage = '')
       { apiGroups: [''], resources: ['pods'], verbs: ['delete'] },
       { apiGroups: ['route.openshift.io'], resources: ['routes/custom-host'], verbs: ['create', 'update'] },
     ],
-    gauges: certificateExpiry.gauges,
+    certificates: (resource, context) => expiries(resource, images, context),
     generatesSecrets: true,
     inherit: qdrOperator,
     plan: (resource, context) => plan(resource, images, context),

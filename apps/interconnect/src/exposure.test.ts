@@ -34,7 +34,7 @@ describe('the kind', () => {
     );
   });
 
-  it('may be the alpha TLSRoute, whose leftovers are removed', async () => {
+  it('may be the alpha TLSRoute', async () => {
     const world = { serves: [HTTPRoute, AlphaTLSRoute] };
     const route = (await plan({ ...base, ...gateway }, world)).find(AlphaTLSRoute);
     expect(route.spec).toMatchObject({
@@ -42,8 +42,6 @@ describe('the kind', () => {
       hostnames: ['mesh-2'],
       rules: [{ backendRefs: [{ name: 'mesh', port: 2 }] }],
     });
-    const { children } = await plan(base, { ...world, objects: [ours(route)] });
-    expect(children).toContainEqual({ remove: AlphaTLSRoute, name: 'mesh-2' });
   });
 });
 

@@ -39,8 +39,14 @@ export function exposure(mesh: Mesh, last: Status | undefined, context: Context)
     const host = chosenHost(mesh, listener) ?? (index === 0 ? mesh.name : shortened(objectName(mesh, listener)));
     return kind === 'Gateway' ? gatewayRoute(mesh, listener, host, context) : ingress(mesh, listener, host);
   });
-  const children = entrances.map(({ child }) => child);
-  return { kind, entrances, children: [...children, ...alphaLeftovers(mesh, children, context)] };
+  if (last?.exposedBy !== kind) awaitFormerApi(mesh, last?.exposedBy, context);
+  return { kind, entrances, children: entrances.map(({ child }) => child) };
+}
+
+/** Pruning passes over an API that is down. Reading it does not, so no mesh is Ready while it is still published. */
+function awaitFormerApi({ namespace }: Mesh, former: string | undefined, context: Context): void {
+  const kinds = former === 'Route' ? [Route] : former === 'Gateway' ? [HTTPRoute, TLSRoute, AlphaTLSRoute] : [];
+  for (const kind of kinds) context.peekOwn(kind, { namespace });
 }
 
 export function exposureRefusals(mesh: Mesh): Finding[] {
@@ -167,14 +173,6 @@ function gatewayRoute(mesh: Mesh, listener: Listener, host: string, context: Con
     context,
   );
   return { listener, child: { apply }, host, problems };
-}
-
-/** The alpha version is not pruned by the runtime: where both are served, it shows the same objects as the wanted one. */
-function alphaLeftovers({ namespace, labels }: Mesh, wanted: readonly Child[], context: Context): Child[] {
-  const isWanted = (name: string): boolean =>
-    wanted.some((child) => 'apply' in child && AlphaTLSRoute.is(child.apply) && child.apply.metadata.name === name);
-  const stored = usesAlphaTls(context) ? context.list(AlphaTLSRoute, { namespace, labels }) : [];
-  return stored.flatMap(({ metadata: { name } }) => (isWanted(name) ? [] : { remove: AlphaTLSRoute, name }));
 }
 
 /** A route counts as refused when some router or Gateway says so, and none has taken it. */

@@ -1,6 +1,6 @@
 import { workloadProblems, type Context, type Outcome } from '@flotilla/runtime';
 import type { Interconnect, Status } from './api.ts';
-import { certificates, expiries, tlsSecrets } from './certificates.ts';
+import { certificates, tlsSecrets } from './certificates.ts';
 import { headlessService, identity } from './discovery.ts';
 import { exposure } from './exposure.ts';
 import { networkPolicy } from './hardening.ts';
@@ -16,8 +16,9 @@ import { refusals } from './refusals.ts';
 import { routerConfig } from './router-config.ts';
 import { routerLogin } from './router-login.ts';
 import { logins, unusableLogin } from './sasl.ts';
-import { formerSecrets, sharedSecrets } from './secrets.ts';
+import { formerSecrets } from './secrets.ts';
 import { assignedTo, service, type Assigned } from './service.ts';
+import { sharedSecrets } from './shared-secrets.ts';
 import { observedStatus } from './status.ts';
 import { missingSecrets, mountedSecrets, volumesOf } from './volumes.ts';
 import { warnings } from './warnings.ts';
@@ -47,10 +48,9 @@ export function plan(resource: Interconnect, images: DefaultImages, context: Con
     inheritedImage: inherited,
     keptOpen: open,
   };
-  const gauges = expiries(mesh, context);
   const refused = ofSpec('refusals', () => refusals(mesh, config));
   // Without `children`, whatever runs stays as it is.
-  if (refused.length > 0) return { problems: refused, status, gauges };
+  if (refused.length > 0) return { problems: refused, status };
 
   const outcome = planChildren(resource, mesh, config, assigned, context);
   const login = unusableLogin(mesh, context);
@@ -63,7 +63,6 @@ export function plan(resource: Interconnect, images: DefaultImages, context: Con
       ...warned.map((notice) => ({ ...notice, sent: last?.warnings?.includes(notice.message) })),
       ...(outcome.events ?? []),
     ],
-    gauges,
   };
 }
 
@@ -96,7 +95,7 @@ function planChildren(
     ? { children: heldWorkloads(mesh, template, hold, context), events: [] }
     : workload(mesh, template, after, context);
   const named = [...mountedSecrets(volumes), ...tlsSecrets(mesh)];
-  const kept = [...formerSecrets(mesh, mounted, context), ...sharedSecrets(resource, named, context)];
+  const kept = [...formerSecrets(mesh, mounted, context), ...sharedSecrets(resource, mesh, named, context)];
 
   const progress = workloadProblems(storedWorkload(mesh, context), context);
   const links = queryHealth(mesh, last, progress.length > 0, context);

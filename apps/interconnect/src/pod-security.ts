@@ -33,12 +33,12 @@ export function containerSecurityContext({ hardened, spec }: Mesh): Container['s
 
 /** OpenShift gives each namespace its own uids, and refuses a pod that asks for another. */
 function assignsUids(mesh: Mesh, context: Context): boolean {
-  if (context.serves(SecurityContextConstraints) || context.serves(ClusterVersion)) return true;
+  if (context.serves(ClusterVersion) || context.serves(SecurityContextConstraints)) return true;
   // The Route API can be installed on any cluster, and its arrival must not take the uid from routers that have it.
   const hasUid = storedWorkloads(mesh, context).some(
     ({ spec }) => spec?.template.spec?.securityContext?.runAsUser === UID,
   );
-  return context.serves(Route) && !hasUid;
+  return !hasUid && context.serves(Route);
 }
 
 const only = (...values: (string | boolean)[]): z.ZodType =>

@@ -168,3 +168,19 @@ describe("another mesh's Secret", () => {
     expect(children.flatMap(({ merge }) => (merge ? [merge.metadata.ownerReferences] : []))).toEqual(expected);
   });
 });
+
+describe('an immutable Secret', () => {
+  const day = (days) => new Date(Date.now() + days * 86_400_000);
+  const sealed = (name) => stored.map((one) => (one === storedAs(name) ? { ...one, immutable: true } : one));
+
+  it('serves until its certificate ends', async () => {
+    const outcome = await plan(spec, { objects: sealed(LEAF), now: day(80) });
+    expect(outcome.find(Secret, LEAF).data).toEqual(storedAs(LEAF).data);
+  });
+
+  it('goes on signing with the CA that it holds, when that is due', async () => {
+    const outcome = await plan(spec, { objects: sealed(CA), now: day(1500) });
+    expect(childOf(outcome, CA)).toMatchObject(UNTOUCHED);
+    expect(outcome.find(Secret, LEAF).data['ca.crt']).toBe(storedAs(CA).data['tls.crt']);
+  });
+});

@@ -1,15 +1,15 @@
 // What a plan knows of a Secret, and what keeps a generated one from being lost.
-import { parseCertificate } from '@flotilla/pki';
-import { controllerOf, secretText, stalled, waiting } from '@flotilla/runtime';
-import type { Applied, Child, Context, Labels, Obj, Problem } from '@flotilla/runtime';
+import { lastQuarterOf, parseBundle, usableUntil } from '@flotilla/pki';
+import { secretText, stalled, waiting } from '@flotilla/runtime';
+import type { Applied, Context, Labels, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
-import { Interconnect } from './api.ts';
-import { Certificate } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
-import { NAMES } from './wanted-certificates.ts';
+import { NAMES, selfSigned } from './wanted-certificates.ts';
 
 /** Labels the Secrets that the built-in CA issues, with the name of their mesh. */
 export const ISSUED_FOR = 'flotilla.io/built-in-ca';
+/** On credentials that the built-in CA issues: the Secret of the CA that signed them. */
+export const SIGNED_BY = 'flotilla.io/signed-by';
 const MAX_KEYS = 64;
 
 /** Kept in place of the data, which may be large. */
@@ -18,18 +18,24 @@ interface Summary {
   readonly keys: readonly string[] | undefined;
   /** The first key that the image cannot turn into a login. */
   readonly unusableLogin: string | undefined;
-  /** Of the certificate in `tls.crt`. */
+  /** Of `tls.crt`, and of `ca.crt`. */
   readonly expires: Date | undefined;
+  readonly caExpires: Date | undefined;
+  /** From then on, `tls.crt` should long have been renewed. */
+  readonly overdue: Date | undefined;
   readonly isCa: boolean;
 }
 
 function summarize(secret: Secret): Summary {
   const keys = Object.keys(secret.data ?? {});
-  const certificate = parseCertificate(secretText(secret, 'tls.crt'));
+  const bundle = parseBundle(secretText(secret, 'tls.crt'));
+  const [certificate] = bundle;
   return {
     keys: keys.length <= MAX_KEYS ? keys : undefined,
     unusableLogin: keys.find((key) => /^[-.]/.test(key)),
-    expires: certificate?.notAfter,
+    expires: usableUntil(bundle),
+    caExpires: usableUntil(parseBundle(secretText(secret, 'ca.crt'))),
+    overdue: certificate && lastQuarterOf(certificate),
     isCa: certificate?.isCa ?? false,
   };
 }
@@ -37,14 +43,19 @@ function summarize(secret: Secret): Summary {
 export const summaryOf = (name: string, context: Context): Summary | undefined =>
   context.derive(Secret, name, summarize);
 
+/** The Secret of the CA behind credentials from the built-in CA. Before 0.3.0 that was not noted, and was mostly the root. */
+export function signerNamedBy(secret: Obj | undefined): string | undefined {
+  const { labels, annotations } = secret?.metadata ?? {};
+  const name = labels?.[ISSUED_FOR];
+  if (name === undefined) return undefined;
+  return annotations?.[SIGNED_BY] ?? (annotations?.[NAMES] === undefined ? undefined : selfSigned({ name }));
+}
+
 export const secretMissing = (name: string, key?: string): Problem =>
   waiting('SecretMissing', `Secret ${name} ${key === undefined ? 'does not exist' : `has no key ${key}`}`);
 
 export const secretInUse = (name: string, holds: string, wanted: string): Problem =>
-  stalled(
-    'SecretInUse',
-    `Secret ${name} holds ${holds}, so it is not overwritten with ${wanted}. Name another Secret, or delete this one`,
-  );
+  stalled('SecretInUse', `Secret ${name} holds ${holds}, so it is not overwritten with ${wanted}. Name another Secret`);
 
 /**
  * Names a Secret that exists, without changing its data. The runtime then never prunes it, and a restored mesh waits for
@@ -54,7 +65,7 @@ export function retained({ metadata: { name, labels, annotations } }: Obj): Appl
   const metadata = {
     name,
     labels: only(labels, [ISSUED_FOR, 'application', 'interconnect_cr']),
-    annotations: only(annotations, [NAMES]),
+    annotations: only(annotations, [NAMES, SIGNED_BY]),
   };
   return { apply: Secret.of({ metadata }), initial: ['data', 'type'], foreign: 'use', generated: true };
 }
@@ -74,31 +85,4 @@ export function formerSecrets(mesh: Mesh, planned: readonly Applied[], context: 
   return [...issuedSecrets(mesh, context), ...logins]
     .filter(({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp)
     .map(retained);
-}
-
-/**
- * The garbage collector deletes a Secret only with its last owner. So the mesh becomes an owner of each Secret that it
- * names and that would otherwise be deleted with another mesh, or with a mesh's Certificate.
- */
-export function sharedSecrets(
-  { metadata: { name, uid = '' } }: Obj,
-  names: readonly string[],
-  context: Context,
-): Child[] {
-  const { apiVersion, kind } = Interconnect;
-  return [...new Set(names)].flatMap((secretName) => {
-    const secret = context.peek(Secret, secretName);
-    const owners = secret?.metadata.ownerReferences ?? [];
-    if (!secret || secret.metadata.deletionTimestamp || owners.some((owner) => owner.uid === uid)) return [];
-    if (context.owns(secret) || !hangsFromMesh(secret, context)) return [];
-    return { patch: secret, merge: { metadata: { ownerReferences: [...owners, { apiVersion, kind, name, uid }] } } };
-  });
-}
-
-function hangsFromMesh(object: Obj | undefined, context: Context): boolean {
-  const controller = object && controllerOf(object);
-  if (controller?.kind === Certificate.kind && object?.kind === Secret.kind) {
-    return hangsFromMesh(context.peek(Certificate, controller.name), context);
-  }
-  return controller?.kind === Interconnect.kind && controller.apiVersion === Interconnect.apiVersion;
 }

@@ -36,7 +36,7 @@ const MAX_COMMON_NAME = 64;
 export const generates = ({ profiles }: Mesh): boolean =>
   profiles.some(({ generateCredentials = false, generateCaCert = false }) => generateCredentials || generateCaCert);
 
-export const selfSigned = ({ name }: Mesh): string => `${name}-selfsigned`;
+export const selfSigned = ({ name }: Pick<Mesh, 'name'>): string => `${name}-selfsigned`;
 export const serverSigner = (mesh: Mesh): string => mesh.spec.deploymentPlan.issuer ?? selfSigned(mesh);
 
 export function signerOf(mesh: Mesh, { mutualAuth, caCert }: Profile): string {
@@ -102,9 +102,16 @@ export function wantedLeaves(mesh: Mesh, entrances: readonly Entrance[], balance
  */
 export const NAMES = 'flotilla.io/certificate-names';
 
+/** Each leaf asks, and a spec may be large. */
+const digests = new WeakMap<Mesh['spec'], string>();
+
 /** The size is left out, as scaling restarts no router either. */
-const specDigest = ({ spec }: Mesh): string =>
-  hash({ ...spec, deploymentPlan: { ...spec.deploymentPlan, size: undefined } }).slice(0, 16);
+function specDigest({ spec }: Mesh): string {
+  const digest =
+    digests.get(spec) ?? hash({ ...spec, deploymentPlan: { ...spec.deploymentPlan, size: undefined } }).slice(0, 16);
+  digests.set(spec, digest);
+  return digest;
+}
 
 export function mayLackNames(mesh: Mesh, stored: Obj | undefined): boolean {
   const mark = stored?.metadata.annotations?.[NAMES];

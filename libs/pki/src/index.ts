@@ -1,5 +1,14 @@
-export { chainsTo, hasNames, isIssuedBy, keyFits, parseBundle, parseCertificate, parseSigner } from './inspect.ts';
+export {
+  chainsTo,
+  hasNames,
+  isIssuedBy,
+  keyFits,
+  parseBundle,
+  parseCertificate,
+  parseSigner,
+  usableUntil,
+} from './inspect.ts';
 export { issueCa, issueLeaf, renewCa } from './issue.ts';
 export { useQuickKeys } from './keys.ts';
-export { ensureCa, ensureLeaf } from './renew.ts';
+export { ensureCa, ensureLeaf, lastQuarterOf } from './renew.ts';
 export type { CaRequest, Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';

@@ -13,7 +13,16 @@ export function parseBundle(pem: string | undefined): Certificate[] {
 
 /** The first certificate in a PEM text. */
 export function parseCertificate(pem: string | undefined): Certificate | undefined {
-  return parseBundle(pem)[0];
+  const blocks = (pem ?? '').matchAll(PEM_BLOCK);
+  return blocks.map(([block]) => attempt(() => describe(new X509Certificate(block)))).find(Boolean);
+}
+
+/** A chain is of use until its first certificate ends, and a bundle of CAs until the last of them does. */
+export function usableUntil(bundle: readonly Certificate[]): Date | undefined {
+  const [first] = bundle;
+  return first?.isCa
+    ? bundle.reduce((end, { notAfter }) => (notAfter > end ? notAfter : end), first.notAfter)
+    : first?.notAfter;
 }
 
 /** Finds the CA that the key belongs to, or says why there is none. Whether it has expired is for the caller to ask. */

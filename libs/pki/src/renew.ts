@@ -76,6 +76,11 @@ export function ensureLeaf<Fault extends { readonly reason: string } = never>(
   );
 }
 
+/** When three quarters of the time from its issue to its end have passed. That is well after it is due for renewal. */
+export function lastQuarterOf({ notBefore, notAfter }: Validity): Date {
+  return new Date(+notAfter - Math.max(+notAfter - +notBefore - BACKDATE_MS, 0) / 4);
+}
+
 function namesFit(leaf: Certificate, wanted: WantedLeaf): boolean {
   const { dnsNames = [], ipAddresses = [], mayLack = [], mayHaveOthers = false } = wanted;
   const lacking = (kind: keyof Names): string[] =>

@@ -1,0 +1,62 @@
+// Renews what the built-in CA has issued for a mesh that no longer does so: it is gone, or its spec has moved on.
+// That mesh would act two thirds through a lifetime, so those that use the certificate act at three quarters.
+import * as pki from '@flotilla/pki';
+import { controllerOf, isPaused, type Child, type Context, type Obj } from '@flotilla/runtime';
+import { Secret } from '@flotilla/runtime/kinds';
+import { Interconnect } from './api.ts';
+import { authorityOf, contentsOf, dataOf, millisecondsOf, type Contents } from './built-in-ca.ts';
+import type { Mesh } from './mesh.ts';
+import { ISSUED_FOR, signerNamedBy, summaryOf } from './secrets.ts';
+import { USAGES, wantedCas } from './wanted-certificates.ts';
+
+/** Each is a patch of the Secret as it was read, so that of several meshes only one renews it. */
+export function overdueRenewals(mesh: Mesh, secrets: readonly Obj[], context: Context): Child[] {
+  const generated = new Set([
+    ...wantedCas(mesh).map(({ name }) => name),
+    ...mesh.profiles.flatMap(({ credentials, generateCredentials }) => (generateCredentials ? credentials : [])),
+  ]);
+  return secrets.flatMap((secret) => {
+    const { name, labels } = secret.metadata;
+    if (labels?.[ISSUED_FOR] === undefined || (generated.has(name) && context.owns(secret))) return [];
+    const overdue = summaryOf(name, context)?.overdue;
+    if (!overdue || !context.passed(overdue) || !mayRenew(secret, context)) return [];
+    const stored = context.get(Secret, name);
+    const next = stored && !stored.immutable ? renewed(mesh, stored, context) : undefined;
+    return stored && next ? { patch: stored, merge: { data: dataOf(next) } } : [];
+  });
+}
+
+/** Not a copy that another controller keeps, nor the Secret of a paused mesh. */
+function mayRenew(secret: Obj, context: Context): boolean {
+  const controller = controllerOf(secret);
+  if (!controller) return true;
+  if (controller.kind !== Interconnect.kind) return false;
+  const issuer = context.peek(Interconnect, controller.name);
+  return !issuer || !isPaused(issuer);
+}
+
+/** A CA keeps its key, and credentials their names and their signer. Undefined if that cannot be. */
+function renewed({ lifetimes }: Mesh, stored: Secret, context: Context): Contents | undefined {
+  const current = contentsOf(stored);
+  const certificate = pki.parseCertificate(current?.certificate);
+  if (!current || !certificate) return undefined;
+  const { commonName = '', dnsNames, ipAddresses, isCa, notBefore, notAfter } = certificate;
+  const wanted = { name: stored.metadata.name, commonName, renewBeforeMs: +notAfter - +notBefore };
+  if (isCa) {
+    if ('fault' in pki.parseSigner(current.certificate, current.key)) return undefined;
+    const pair = pki.ensureCa({ ...wanted, lifetimeMs: millisecondsOf(lifetimes.caDuration) }, current, context);
+    return { ...pair, ca: pair.certificate };
+  }
+
+  const signerName = signerNamedBy(stored) ?? '';
+  const authority = authorityOf(signerName, contentsOf(context.get(Secret, signerName)), context);
+  if (!('signer' in authority) || !pki.isIssuedBy(certificate, authority.signer.certificate)) return undefined;
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- left out, a fault is inferred
+  const pair = pki.ensureLeaf<never>(
+    { ...wanted, dnsNames, ipAddresses, usages: USAGES, lifetimeMs: millisecondsOf(lifetimes.duration) },
+    current,
+    { trusted: [authority.signer.certificate], signer: () => authority.signer },
+    context,
+  );
+  return pair === current ? undefined : { ...pair, ca: authority.chain };
+}
