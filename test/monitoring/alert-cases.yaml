@@ -343,3 +343,77 @@ tests:
           - exp_labels: { operator: interconnect, namespace: operators, severity: warning, controller: interconnect }
             exp_annotations:
               { summary: 'The staged restarts of the interconnect controller have made no progress for an hour.' }
+
+  - name: no pod is up for minutes, under changing reasons, while another mesh only restarts
+    interval: 1m
+    input_series:
+      - series: 'flotilla_workload_down{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="mesh", reason="RollingOut"}'
+        values: 1 stale 1 stale
+      - series: 'flotilla_workload_down{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="mesh", reason="UnhealthyPods"}'
+        values: _ 1 stale 1x7 stale
+      - series: 'flotilla_workload_down{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="restarting", reason="RollingOut"}'
+        values: 1x2 stale _ 1x2 stale
+    alert_rule_test:
+      - { alertname: FlotillaWorkloadDown, eval_time: 3m }
+      - alertname: FlotillaWorkloadDown
+        eval_time: 5m
+        exp_alerts: &down
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: critical,
+                kind: Interconnect,
+                resource_namespace: app,
+                name: mesh,
+                reason: UnhealthyPods,
+              }
+            exp_annotations: { summary: 'No pod of Interconnect app/mesh is up (UnhealthyPods).' }
+      - { alertname: FlotillaWorkloadDown, eval_time: 7m, exp_alerts: *down }
+      - { alertname: FlotillaWorkloadDown, eval_time: 11m }
+
+  - name: certificates expire after 10 minutes, but for one that is renewed
+    interval: 1m
+    input_series:
+      - series: 'flotilla_certificate_expiry_timestamp_seconds{job="x-interconnect-metrics", namespace="operators", resource_namespace="app", name="paused", secret="paused-tls"}'
+        values: 600x15 9000000x5
+      - series: 'flotilla_resource_not_ready{job="x-interconnect-metrics", namespace="operators", pod="a", kind="Interconnect", resource_namespace="app", name="paused", state="paused", reason="Paused"}'
+        values: 1x15 stale
+      - series: 'flotilla_resource_not_ready{job="x-interconnect-metrics", namespace="operators", pod="b", kind="Interconnect", resource_namespace="app", name="paused", state="paused", reason="Paused"}'
+        values: 1x15 stale
+      - series: 'flotilla_certificate_expiry_timestamp_seconds{job="x-interconnect-metrics", namespace="operators", resource_namespace="app", name="unexplained", secret="unexplained-tls"}'
+        values: 600x15 9000000x5
+      - series: 'flotilla_certificate_expiry_timestamp_seconds{job="x-interconnect-metrics", namespace="operators", resource_namespace="app", name="renewed", secret="renewed-tls"}'
+        values: 600x10 9000000x10
+    alert_rule_test:
+      - { alertname: FlotillaCertificateExpired, eval_time: 10m }
+      - alertname: FlotillaCertificateExpired
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: critical,
+                resource_namespace: app,
+                name: paused,
+                secret: paused-tls,
+                reason: Paused,
+              }
+            exp_annotations:
+              { summary: 'The certificate in the Secret app/paused-tls, which paused uses, has expired (Paused).' }
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: critical,
+                resource_namespace: app,
+                name: unexplained,
+                secret: unexplained-tls,
+                reason: CertificateExpired,
+              }
+            exp_annotations:
+              {
+                summary: 'The certificate in the Secret app/unexplained-tls, which unexplained uses, has expired (CertificateExpired).',
+              }
+      - { alertname: FlotillaCertificateExpired, eval_time: 17m }

@@ -28,6 +28,16 @@
   for: 30m
   labels: {severity: warning}
   summary: <kind> <resource_namespace>/<name> has not been Ready for 30 minutes.
+{{- /* The time is counted apart from the reason, which may change while a pod keeps crashing. */}}
+{{- $down := printf "(flotilla_workload_down{%s})" $job }}
+- alert: FlotillaWorkloadDown
+  expr: >-
+    max by (kind, resource_namespace, name, reason) {{ $down }}
+    and on (kind, resource_namespace, name)
+    count_over_time((max by (kind, resource_namespace, name) {{ $down }})[5m:1m]) >= 5
+  for: 0m
+  labels: {severity: critical}
+  summary: No pod of <kind> <resource_namespace>/<name> is up (<reason>).
 - alert: FlotillaApprovalNeeded
   expr: max by (kind, resource_namespace, name) (flotilla_approval_needed{ {{- $job -}} }) > 0
   for: 5m
@@ -71,8 +81,19 @@
   for: 5m
   labels: {severity: warning}
   summary: The {{ $operator }} operator has heard nothing of <kind> objects for over 5 minutes.
+{{- $left := printf "min by (resource_namespace, name, secret) (flotilla_certificate_expiry_timestamp_seconds{%s}) - time()" $job }}
+{{- $why := printf "max by (resource_namespace, name, reason) (flotilla_resource_not_ready{%s})" $job }}
+{{- /* The minute is for a renewal after an outage of the operator. */}}
+- alert: FlotillaCertificateExpired
+  expr: >-
+    ({{ $left }} < 0)
+    * on (resource_namespace, name) group_left (reason) topk by (resource_namespace, name) (1, {{ $why }})
+    or on (resource_namespace, name, secret) label_replace({{ $left }} < 0, "reason", "CertificateExpired", "", "")
+  for: 1m
+  labels: {severity: critical}
+  summary: The certificate in the Secret <resource_namespace>/<secret>, which <name> uses, has expired (<reason>).
 - alert: FlotillaCertificateExpiring
-  expr: min by (resource_namespace, name, secret) (flotilla_certificate_expiry_timestamp_seconds{ {{- $job -}} }) - time() < 7 * 86400
+  expr: {{ $left }} < 7 * 86400
   for: 15m
   labels: {severity: warning}
   summary: The certificate in the Secret <resource_namespace>/<secret> has less than 7 days left.
