@@ -55,6 +55,14 @@ describe('Store', () => {
     expect([state.wakes, state.read('a').status]).toEqual([1, {}]);
   });
 
+  it('takes a reply over the event of the same version, which a former CRD may have pruned', () => {
+    const state = rig({ kind: Pod, isResource: true });
+    const whole = pod('a', 11, {}, { phase: 'Running' });
+    state.store.changed({ type: 'ADDED', object: pod('a', 11, {}, {}) });
+    state.store.replied(whole, true);
+    expect(state.read('a').status).toEqual(whole.status);
+  });
+
   it('takes a first list that is not whole as unknown, not as empty', async () => {
     const { store, reader } = rig({ kind: Pod }, null);
     store.listing();

@@ -140,7 +140,9 @@ export class Store implements Sink {
     // With no entry, a version that the watch has passed belongs to an object that has gone since.
     const isNews = isNewer(version, entry ? entry.version : this.#watchedVersion);
     const addsText = entry && entry.version === version && (entry.form !== 'cached' || (hasBody && !entry.hasBody));
-    if (isNews || addsText) this.#put(key, object, hasBody);
+    // For some seconds after a CRD has changed, an open watch still prunes by the former schema. A reply does not.
+    const mayDiffer = this.scope.isResource === true && hasBody && entry?.version === version;
+    if (isNews || addsText || mayDiffer) this.#put(key, object, hasBody);
   }
 
   /** Takes in that an object is gone, unless there has been news of it since `seen` was read. */
