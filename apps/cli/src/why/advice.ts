@@ -11,6 +11,7 @@ export function adviceFor(resource: Obj, state: State, { children, inputs }: Tre
   const byReason = new Map([
     ['Paused', `End the pause: flotilla resume ${name}`],
     ['InvalidSpec', `Correct the field that the message names: kubectl edit ${name}`],
+    ['FieldsVanished', "Install the CRD of the operator's version, and apply the manifest again."],
     ['Conflict', 'Remove the object that the message names, or give this resource another name.'],
     ['Contested', 'Stop the other writer that the message names, such as the former operator.'],
     ['ChildRefused', `Remove the cause of the refusal, then: flotilla reconcile ${name}`],
@@ -26,8 +27,8 @@ export function adviceFor(resource: Obj, state: State, { children, inputs }: Tre
     holds(resource, 'Restoring') && 'Restore the Secrets that the message names. The operator then goes on by itself.',
     holds(resource, 'RolloutHalted') &&
       "Other resources wait for this one. Make it healthy, or roll back the operator's last upgrade.",
-    state.approvalNeeded && `If you want that change: flotilla approve ${name}`,
     byReason.get(state.reason),
+    state.approvalNeeded && `If you want that change: flotilla approve ${name}`,
     ...(state.health === 'ready' ? [] : inputs).map((input) => {
       const title = `${input.kind} ${input.name}${input.namespace === undefined ? '' : ` in ${input.namespace}`}`;
       if (input.state === 'missing') return `Create ${title}. The operator then goes on by itself.`;

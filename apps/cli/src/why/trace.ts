@@ -4,6 +4,9 @@ import type { Child, Context, Controller, Obj, Problem } from '@flotilla/runtime
 import { nameOf, Overlay, simulate, unpaused, type Backend, type Setup } from '@flotilla/runtime/internal';
 import { HIDDEN, visible, type Cluster, type Found } from '../cluster/cluster.ts';
 
+/** Of the objects that one `listBy` finds. Each costs a request. */
+const MAX_LOOKED_UP = 20;
+
 export interface Trace {
   /** By name. The namespace is undefined if the plan left it to the resource's. */
   readonly reads: readonly Ref[];
@@ -21,7 +24,7 @@ export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }:
     ...controller,
     plan(stored, context) {
       if (controller.api !== api || traces.length > 0) return controller.unplanned(stored);
-      const { reads, lists, recorder } = recording(context);
+      const { reads, lists, recorder } = recording(context, stored);
       const { children = [], problems = [] } = controller.plan(stored && unpaused(stored), recorder);
       const holds = children.flatMap((child) => ('apply' in child ? (child.heldBy ?? []) : []));
       traces.push({ reads, lists, children, problems: [...problems, ...holds] });
@@ -45,7 +48,10 @@ export async function traceOf(cluster: Cluster, setup: Setup, { api, resource }:
 }
 
 /** `getOwn` and `peekOwn` are left out: what they find is a child, and what they miss is no input. */
-function recording(context: Context): Pick<Trace, 'reads' | 'lists'> & { recorder: Context } {
+function recording(
+  context: Context,
+  resource: Obj | undefined,
+): Pick<Trace, 'reads' | 'lists'> & { recorder: Context } {
   const reads: Ref[] = [];
   const lists: { kind: KindInfo; items: readonly Obj[] }[] = [];
   const listed = <T extends Obj>(kind: KindInfo, items: readonly T[]): readonly T[] => {
@@ -63,7 +69,14 @@ function recording(context: Context): Pick<Trace, 'reads' | 'lists'> & { recorde
       return context.peek(kind, name, namespace);
     },
     list: (kind, where) => listed(kind, context.list(kind, where)),
-    listBy: (kind, field, value) => listed(kind, context.listBy(kind, field, value)),
+    // A summary has no conditions, so the tree must read the object itself.
+    listBy(kind, field, value) {
+      const summaries = context.listBy(kind, field, value);
+      const others = summaries.filter(({ metadata }) => metadata.uid !== resource?.metadata.uid);
+      for (const { metadata } of others.slice(0, MAX_LOOKED_UP))
+        reads.push({ kind, name: metadata.name, namespace: metadata.namespace });
+      return summaries;
+    },
     peekAll: (kind, where) => listed(kind, context.peekAll(kind, where)),
   };
   return { reads, lists, recorder };

@@ -1,0 +1,11 @@
+import { expect, test } from 'vitest';
+import { adviceFor } from './advice.ts';
+
+test('for vanished fields, getting them back comes before approving their loss', () => {
+  const resource = { kind: 'Interconnect', metadata: { name: 'mesh', namespace: 'shop' } };
+  const state = { health: 'stalled', reason: 'FieldsVanished', message: '', approvalNeeded: true };
+  expect(adviceFor(resource, state, { children: [], inputs: [] })).toEqual([
+    expect.stringContaining('Install the CRD'),
+    expect.stringContaining('flotilla approve'),
+  ]);
+});
