@@ -1,6 +1,7 @@
 // Today's build takes over what each earlier release stored. See docs/faults.md.
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
 import { templateOf } from '../faults/rollouts.ts';
 import { titleOf } from '../faults/state.ts';
 import { eventually, startCluster } from '../harness/index.ts';
@@ -31,6 +32,9 @@ const ON_APPROVAL = {
   ],
   'Interconnect routers/orders': ['Deployment routers/orders: restarted once'],
   'Interconnect routers/gateway': ['Deployment routers/gateway: restarted once'],
+};
+const ON_APPROVAL_IF_STANDALONE = {
+  'FlowCollector /cluster': ['Deployment netobserv/netobserv-plugin: restarted once'],
 };
 
 let cluster, installedValues, openStack;
@@ -66,11 +70,13 @@ async function takeOver(release, installation, age, act) {
   });
 }
 
+const currentOf = (object) => cluster.find(object, object.metadata.name, object.metadata.namespace);
+
 /** What has happened to the stored objects that a user would notice. */
 async function changesTo(stored) {
   const changes = [];
   for (const before of stored) {
-    const after = await cluster.find(before, before.metadata.name, before.metadata.namespace);
+    const after = await currentOf(before);
     const differs = (part) => !isDeepStrictEqual(part(before), part(after));
     const note = (what) => changes.push(`${titleOf(before)}: ${what}`);
     if (after?.metadata.uid !== before.metadata.uid || after.metadata.deletionTimestamp) note('deleted');
@@ -106,16 +112,18 @@ for (const release of recordedReleases()) {
             const { name, namespace } = resource.metadata;
             await cluster.in(namespace).patchStatus(resource, name, { conditions: [] });
           }
-          const waiting = resources.filter((resource) => titleOf(resource) in ON_APPROVAL);
+          const isStandalone = !installation.standIns?.includes(ConsolePlugin);
+          const onApproval = { ...ON_APPROVAL, ...(isStandalone && ON_APPROVAL_IF_STANDALONE) };
+          const waiting = resources.filter((resource) => titleOf(resource) in onApproval);
           await untilReady(cluster, resources, (one) => (waiting.includes(one) ? 'ApprovalNeeded' : undefined));
           await settled();
-          const changes = async () => (await changesTo(stored)).filter((one) => !EXPECTED[release]?.includes(one));
-          expect(await changes()).toEqual([]);
+          expect((await changesTo(stored)).filter((one) => !EXPECTED[release]?.includes(one))).toEqual([]);
 
+          const upgraded = (await Promise.all(stored.map(currentOf))).filter(Boolean);
           for (const resource of waiting) await approve(resource);
           await untilReady(cluster, resources);
           await settled();
-          expect((await changes()).sort()).toEqual(waiting.flatMap((one) => ON_APPROVAL[titleOf(one)]).sort());
+          expect((await changesTo(upgraded)).sort()).toEqual(waiting.flatMap((one) => onApproval[titleOf(one)]).sort());
           expect(await user?.keys()).toEqual(fixture.cloud?.keys);
           expect(user?.proxy.writes ?? []).toEqual([]);
         }),
