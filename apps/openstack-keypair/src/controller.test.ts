@@ -352,6 +352,7 @@ describe('restore', () => {
     ['a backup that names no Secret waits for one', back(type), { nova }, { reason: 'ApprovalNeeded', secrets: [] }],
     ['also if Nova has lost the keypair', back(type), {}, { reason: 'ApprovalNeeded', secrets: [] }],
     ['a new key once the runtime lets it go on without its Secret', back(type, OLD, inSecret), { nova }, asNew],
+    ['or the key of its spec, under a new name', back({ publicKey: B }, OLD, inSecret), { nova }, { call: imports(B) }],
     ['by the annotation, if the Secret had been deleted', back(type, OLD, withoutSecret), {}, { call: imports(A, OLD), secrets: [] }],
     ['by the Secret that it names, not a newer retained one', back({ name: 'ops' }, 'ops', { annotations: { ...inSecret.annotations, [ANNOTATION]: 'ops' } }),
       { objects: [backedUp(), retained] }, { call: imports(A, 'ops'), secrets: [OLD] }],

@@ -36,12 +36,14 @@ function fromBackup(name: string, keyPair: Claimant, nova: Nova, context: Contex
     : restoredSecrets(keyPair, context).filter(mayHoldKey);
   const keys = [specKey(keyPair), annotatedKey(keyPair), ...candidates.map(keyIn)].filter((key) => key !== undefined);
   const publicKey = keys.find((key) => sameKey(key, found?.publicKey)) ?? keys[0];
+  // The runtime has had the loss of a Secret approved, if an annotation names it and it is missing.
+  const isGivenUp = secretName !== undefined && candidates.length === 0;
+  if (isGivenUp && found && !sameKey(publicKey, found.publicKey)) return undefined;
   if (publicKey) {
     const secrets = candidates.filter((secret) => secret.metadata.name === name || sameKey(keyIn(secret), publicKey));
     return { name, publicKey, secrets };
   }
-  // The runtime has had the loss of a Secret approved, if an annotation names it and it is missing.
-  if ((secretName && candidates.length === 0) || keyPair.spec.adopt) return undefined;
+  if (isGivenUp || keyPair.spec.adopt) return undefined;
   const lack = secretName
     ? `Secret ${secretName} lacks ssh-publickey, the key of keypair ${name}`
     : `The Secret with the private key of keypair ${name} has not been restored`;
