@@ -10,8 +10,6 @@ import { workloadTitle } from './update-record.ts';
 /** A Deployment's own default, for the kinds that have no deadline. */
 const DEADLINE_MS = 10 * 60_000;
 
-export const ROLLOUT_REMARKS: readonly string[] = ['UpdatePending', 'RolloutHalted'];
-
 export interface RemarkedWorkload {
   readonly live?: Obj;
   readonly pending?: string;

@@ -30,7 +30,7 @@ export interface Staging {
   /** Whether this process has already found the resource's workloads up to date, so that no change is its own. */
   readonly upToDate: boolean;
   /** Undefined if staging is off. */
-  readonly rollout?: { readonly isUnderWay: () => boolean; readonly claim: (workload: Obj) => boolean };
+  readonly rollout?: { readonly claim: (workload: Obj) => boolean };
 }
 
 export class WorkloadChange {

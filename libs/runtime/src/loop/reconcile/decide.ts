@@ -7,7 +7,6 @@ import type { Remark } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
 import type { Child, Problem } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
-import { rolloutRemarks } from '../../staging/rollout-remarks.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
 import type { KeyState } from '../resource/key-state.ts';
 import type { Hold } from '../resource/write-back-off.ts';
@@ -133,7 +132,6 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
   const spared = planned.children && sparingImmutable(planned.children, storedSecrets(subject, run));
   const children = spared?.children;
   const diff = diffChildren(children, diffInput(subject, run, resource, children ?? []));
-  const rollout = rolloutRemarks(diff.workloads, problems, run.now);
   const isExplained = (name: string): boolean =>
     problems.some(({ state, message }) => state !== 'reconciling' || message.includes(name));
   const all = [
@@ -142,6 +140,7 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
     ...(spared?.problems ?? []),
     ...problems.filter(({ reason }) => reason !== 'ApprovalNeeded'),
     ...diff.missing.filter(({ name }) => !isExplained(name)).map(({ problem }) => problem),
+    ...refusedPods(diff, subject),
   ];
   if (call && all.length === 0) {
     const hasFailed = subject.state.calls.failure?.call === call.name;
@@ -155,9 +154,15 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
     planned,
     diff,
     problems: all,
-    remarks: [...planned.remarks, ...rollout.remarks],
-    retryAt: diff.held.reduce((earliest, { until }) => Math.min(earliest, until), rollout.wakeAt),
+    remarks: planned.remarks,
+    retryAt: diff.held.reduce((earliest, { until }) => Math.min(earliest, until), Infinity),
   };
+}
+
+function refusedPods({ writes, workloads }: Diff, { dependencies, state }: Subject): Problem[] {
+  // Only the last decision of a reconcile is reported.
+  if (writes.length > 0) return [];
+  return workloads.flatMap(({ live }) => (live && dependencies.refusedPods?.problemOf(state.reader, live)) ?? []);
 }
 
 function diffInput(
@@ -194,7 +199,7 @@ function diffInput(
       digests,
       now,
       upToDate,
-      rollout: rollouts && { isUnderWay: () => rollouts.isUnderWay, claim: (live) => rollouts.claim(reader, live) },
+      rollout: rollouts && { claim: (live) => rollouts.claim(reader, live) },
     },
     holdOn: (write) => holdOn(write, subject, resource, now),
     annotation(writes) {

@@ -5,16 +5,12 @@ import { storedRemark } from '../../authoring/conditions.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import { baselineOf, withBaseline, type Baseline } from '../../staging/baseline.ts';
 import { holdsRollout, restartedOf, soakedAt, type Restarted } from '../../staging/restarted.ts';
-import { ROLLOUT_REMARKS, rolloutRemarks, type RemarkedWorkload } from '../../staging/rollout-remarks.ts';
+import { rolloutRemarks, type RemarkedWorkload } from '../../staging/rollout-remarks.ts';
 import { workloadTitle } from '../../staging/update-record.ts';
 import { canStoreRecord } from '../../vanished-fields/observed-spec.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
-import type { KeyState } from '../resource/key-state.ts';
 import type { Decision, Subject } from './decide.ts';
 import type { DiffedWorkload } from './diff-children.ts';
-
-/** For each resource, by title, those of its workloads that held the rollout when it last looked. */
-const soaking = new WeakMap<KeyState, Map<string, Restarted>>();
 
 export interface Followed extends Decision {
   /** Whether the plan got as far as every workload, and none has a write left. */
@@ -61,7 +57,7 @@ export function followRollout(decision: Decision, subject: Subject): Followed {
     ...decision,
     planned: { ...planned, report: withState },
     diff: diff.writes.length === 0 ? { ...diff, writes: marks } : diff,
-    remarks: [...decision.remarks.filter(({ type }) => !ROLLOUT_REMARKS.includes(type)), ...remarks],
+    remarks: [...decision.remarks, ...remarks],
     retryAt: Math.min(decision.retryAt, wakeAt, ...remarked.map(soakEnd).filter((at) => at > run.now)),
     areWorkloadsStored,
     hasUnchecked: unchecked.some(({ phase }) => phase === 'started'),
@@ -84,13 +80,13 @@ function withHolders(
 ): (DiffedWorkload & { readonly holder?: Restarted })[] {
   return workloads.map((workload) => {
     if (!workload.live || !workload.isStored) return workload;
-    const [title, known] = [workloadTitle(workload.live), soaking.get(state)];
-    const holder = restartedOf(workload.live, { manager, revision, now }, known?.get(title));
+    const title = workloadTitle(workload.live);
+    const holder = restartedOf(workload.live, { manager, revision, now }, state.soaking?.get(title));
     if (!holder || !holdsRollout(holder, soakMs, now)) {
-      if (known?.delete(title) && known.size === 0) soaking.delete(state);
+      if (state.soaking?.delete(title) && state.soaking.size === 0) state.soaking = undefined;
       return workload;
     }
-    soaking.set(state, (known ?? new Map<string, Restarted>()).set(title, holder));
+    (state.soaking ??= new Map()).set(title, holder);
     return { ...workload, holder };
   });
 }

@@ -133,21 +133,11 @@ export class Reconcile {
       const isHeld = resource && controller.finalizer !== undefined && hasFinalizer(resource, controller.finalizer);
       if (controller.api && (!resource || (resource.metadata.deletionTimestamp && !isHeld))) return undefined;
       const decision = decide(this.#subject, resource);
-      return decision instanceof CacheMiss ? decision : followRollout(this.#withRefusals(decision), this.#subject);
+      return decision instanceof CacheMiss ? decision : followRollout(decision, this.#subject);
     } catch (error) {
       if (error instanceof CacheMiss) return error;
       throw error;
     }
-  }
-
-  #withRefusals(decision: Decision): Decision {
-    const { dependencies, state } = this.#subject;
-    // Only the last decision of a reconcile is reported.
-    if (decision.diff.writes.length > 0) return decision;
-    const refusals = decision.diff.workloads.flatMap(
-      ({ live }) => (live && dependencies.refusedPods?.problemOf(state.reader, live)) ?? [],
-    );
-    return { ...decision, problems: [...decision.problems, ...refusals] };
   }
 
   #readResource(): Stored | undefined {

@@ -2,6 +2,7 @@ import { Reader } from '@flotilla/informers';
 import type { Stored } from '@flotilla/manifests';
 import { RECONCILE } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
+import type { Restarted } from '../../staging/restarted.ts';
 import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
 import type { UsedDigests } from '../reconcile/approvals.ts';
 import { CallBackOff } from './call-back-off.ts';
@@ -22,6 +23,8 @@ export class KeyState {
   unreadableSince: number | undefined;
   /** Whether the resource's workloads have been found up to date, since this process started. */
   upToDate = false;
+  /** By title, the workloads that held a rollout when they were last looked at. */
+  soaking: Map<string, Restarted> | undefined;
   /** A copy of the record in the status, for a CRD that prunes it. */
   observedSpec: ObservedSpec | undefined;
   readonly usedDigests: UsedDigests = { token: '', digests: new Set() };
@@ -38,7 +41,11 @@ export class KeyState {
   /** Ends every wait if a person has acted: by a new spec, by pausing or resuming, or by asking for a reconcile. */
   follow(resource: Stored): void {
     const { uid, generation, annotations } = resource.metadata;
-    if (uid !== this.#uid) this.observedSpec = undefined;
+    if (uid !== this.#uid) {
+      this.observedSpec = undefined;
+      // Its successor may be a restore, with workloads that another revision made.
+      this.upToDate = false;
+    }
     this.#uid = uid;
     const trigger = [uid, generation, isPaused(resource), annotations?.[RECONCILE]].join();
     if (trigger === this.#trigger) return;
