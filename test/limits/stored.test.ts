@@ -1,10 +1,11 @@
-// Resources that the API server has stored and the operator must refuse. FLOTILLA_KUBERNETES=1.29 runs it on a server
+// Resources that the API server has stored and that must harm nobody else. FLOTILLA_KUBERNETES=1.29 runs it on a server
 // without validation ratcheting.
 import { Deployment } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { flotilla } from '../cli/command.ts';
-import { eventually, startCluster } from '../harness/index.ts';
+import { attempt, eventually, startCluster } from '../harness/index.ts';
 
 const Crd = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const CRD = 'interconnects.interconnectedcloud.github.io';
@@ -70,4 +71,32 @@ test('a value nested 8,000 deep stalls its own resource, and stops no watch and 
     const { stdout, stderr } = await flotilla(line, { env: cluster.env });
     expect(stdout + stderr).toContain(refusal);
   }
+});
+
+test('control characters from a spec reach no condition, Event, log line, render or diff', async () => {
+  const TEXT = 'a\x1b[2J\x07\x7f\x9b\u202e\n::notice::';
+  const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}|^::notice::/mu;
+  const env = [{ name: TEXT, value: TEXT }];
+  const [sound, wrong] = [
+    mesh('sound', { deploymentPlan: { podAnnotations: { note: TEXT } } }),
+    mesh('wrong', { deploymentPlan: { env: [...env, ...env] } }),
+  ];
+  const ns = cluster.in('text');
+  await ns.update(wrong, 'test');
+  await stallsWith(ns, 'wrong', String.raw`a\u001b[2J\u0007\u007f\u009b\u202e ::notice::`);
+  const [{ note }] = await eventually(async () => {
+    const events = await ns.list({ apiVersion: 'events.k8s.io/v1', kind: 'Event' });
+    return events.length > 0 && events;
+  });
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [sound, wrong] });
+  const preview = (command) =>
+    attempt(process.execPath, [operator.launch.main, command, '-n', 'text', '-f', '-'], { env: cluster.env, input });
+  const [rendered, diff] = [await preview('render'), await preview('diff')];
+
+  for (const output of [note, operator.log(), rendered.stdout, rendered.stderr, diff.stdout, diff.stderr]) {
+    expect(output).toContain(String.raw`\u009b\u202e`);
+    expect(output).not.toMatch(CONTROL);
+  }
+  const children = parseAllDocuments(rendered.stdout).map((document) => document.toJS());
+  expect(children.find((child) => Deployment.is(child)).spec.template.metadata.annotations.note).toBe(TEXT);
 });
