@@ -41,8 +41,9 @@ export function sizeOf(root: unknown, maxValues = Infinity): Size {
  */
 export function cutDepth(value: unknown, room: number = MAX_DEPTH): void {
   if (!isContainer(value)) return;
-  if (room > 1) for (const inner of valuesOf(value)) cutDepth(inner, room - 1);
-  else for (const [key, inner] of Object.entries(value)) if (isContainer(inner)) value[key] = [];
+  if (room > 1) {
+    for (const inner of valuesOf(value)) if (isContainer(inner)) cutDepth(inner, room - 1);
+  } else for (const key of Object.keys(value)) if (isContainer(value[key])) value[key] = [];
 }
 
 /** The start of the path to something that lies past `MAX_DEPTH`, such as `spec.affinity.x`. */
@@ -54,13 +55,14 @@ export function tooDeepAt(value: unknown): string | undefined {
 function stepsPast(value: unknown, room: number): string[] | undefined {
   if (!isContainer(value)) return undefined;
   if (room === 0) return [];
-  for (const [key, inner] of Object.entries(value)) {
-    const steps = stepsPast(inner, room - 1);
+  for (const key of Object.keys(value)) {
+    const steps = stepsPast(value[key], room - 1);
     if (steps) return [Array.isArray(value) ? `[${key}]` : `.${key.slice(0, LONGEST_STEP).toWellFormed()}`, ...steps];
   }
   return undefined;
 }
 
+/** On a map of very many keys, `Object.values` is several times slower. */
 function valuesOf(container: Container): readonly unknown[] {
-  return Array.isArray(container) ? container : Object.values(container);
+  return Array.isArray(container) ? container : Object.keys(container).map((key) => container[key]);
 }

@@ -1,3 +1,4 @@
+import { systemClock } from '@flotilla/clock';
 import { refOf, type Client, type Query, type Ref, type WriteOptions } from './client.ts';
 import type { ClusterConfig } from './cluster-config.ts';
 import { hasCode } from './errors.ts';
@@ -32,14 +33,23 @@ const WRITES = {
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
+/** Parsing and caching a longer text can take tens of milliseconds, so several must not share a turn of the event loop. */
+const LONG_TEXT = 256 * 1024;
+
 /** Opens no connection until the first call. */
 export function connect(config: ClusterConfig, options: ConnectOptions): ConnectedClient {
   const { fieldManager, watchSeconds = 60 } = options;
   const transport = new Transport(config, options);
 
+  async function send(request: Request): Promise<string> {
+    const body = await transport.send(request);
+    if (body.length > LONG_TEXT) await systemClock.turn();
+    return body;
+  }
+
   async function sendUnlessMissing(request: Request): Promise<string | undefined> {
     try {
-      return await transport.send(request);
+      return await send(request);
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
@@ -55,7 +65,7 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
       dryRun: how.dryRun && 'All',
     });
     const text = verb === 'apply' ? yamlSafeJson(body) : JSON.stringify(body);
-    return readObject(ref.kind, await transport.send({ ...WRITES[verb], path, body: text }));
+    return readObject(ref.kind, await send({ ...WRITES[verb], path, body: text }));
   }
 
   return {
@@ -68,7 +78,7 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
 
     async list(query, { signal, maxBytes, ...paging } = {}) {
       const accept = query.metadataOnly ? METADATA_LIST : undefined;
-      const body = await transport.send({ method: 'GET', path: queryPath(query, paging), accept, signal, maxBytes });
+      const body = await send({ method: 'GET', path: queryPath(query, paging), accept, signal, maxBytes });
       return { ...readPage(query.kind, body), bytes: Buffer.byteLength(body) };
     },
 
@@ -77,6 +87,7 @@ export function connect(config: ClusterConfig, options: ConnectOptions): Connect
       const path = queryPath(query, { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds });
       const accept = query.metadataOnly ? METADATA : undefined;
       for await (const line of transport.stream({ method: 'GET', path, accept, signal }, timeoutSeconds * 1000)) {
+        if (line.length > LONG_TEXT) await systemClock.turn();
         if (line !== '') yield readEvent(query.kind, line);
       }
     },

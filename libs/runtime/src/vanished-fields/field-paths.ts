@@ -43,7 +43,10 @@ export function fieldsOf(value: unknown, schema: unknown): string[] {
       for (const item of inner) if (isRecord(item)) descend(item, valueAt(node, ['items']) ?? {}, path + ITEM);
     } else if (isRecord(inner)) {
       const isMap = !propertiesOf(node);
-      for (const [name, child] of Object.entries(inner)) {
+      // The keys of a map that has no schema for its values all give one path.
+      const isOpaque = isMap && valueAt(node, ['additionalProperties']) === undefined;
+      for (const name of Object.keys(inner).slice(0, isOpaque ? 1 : undefined)) {
+        const child = inner[name];
         const property = propertyOf(node, name);
         if (isMap) descend(child, valueAt(node, ['additionalProperties']), prefix + KEY);
         else if (property !== undefined && PLAIN_NAME.test(name)) descend(child, property, prefix + name);
