@@ -80,6 +80,7 @@ const interconnect: Worst['specs'] = {
     PLANNED,
   ],
   'past the limit': [{ deploymentPlan: { affinity: pastTheLimit } }, REFUSED],
+  'past the limit, in one map': [{ deploymentPlan: { affinity: mapOf(100_000, '') } }, REFUSED],
 };
 
 const templates = ['DNSErrors', 'DNSNxDomain', 'LatencyHighTrend', 'ExternalEgressHighTrend'];
@@ -92,8 +93,8 @@ const standalone = (consolePlugin: object, rest: object = {}): object => ({
 const consolePlugin: Worst['specs'] = {
   'port names and filters': [
     standalone({
-      portNaming: { portNames: mapOf(8192, 'v', '') },
-      quickFilters: names(256).map((name) => ({ name, filter: mapOf(40) })),
+      portNaming: { portNames: mapOf(4096, 'v', '') },
+      quickFilters: names(64).map((name) => ({ name, filter: mapOf(64) })),
     }),
     PLANNED,
   ],

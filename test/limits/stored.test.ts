@@ -46,9 +46,9 @@ test('a resource above a lowered limit stalls, keeps its children, and can be pa
   await eventually(async () => expect(await ns.find(Interconnect, 'mesh')).toBeUndefined());
 });
 
-test('before Kubernetes 1.30, the chart leaves the lengths of lists to the operator', async () => {
+test('before Kubernetes 1.30, the chart leaves the sizes of lists and maps to the operator', async () => {
   const crdFor = (version) => cluster.helm('template', 'charts/interconnect', `--kube-version=${version}`);
-  expect(JSON.stringify(await crdFor('1.29.4'))).not.toContain('maxItems');
+  expect(JSON.stringify(await crdFor('1.29.4'))).not.toMatch(/maxItems|maxProperties/);
   expect(JSON.stringify(await crdFor('1.30.0'))).toContain('maxItems: 128');
 });
 

@@ -6,7 +6,7 @@
 {{- $text := $.Files.Get $path }}
 {{- /* Before 1.30, a stored resource past a limit takes no update, not even a finalizer's removal. The operator checks the limits too. */}}
 {{- if semverCompare "<1.30.0-0" $.Capabilities.KubeVersion.Version }}
-{{- $text = regexReplaceAll `(?m)^ +maxItems: \d+\n` $text "" }}
+{{- $text = regexReplaceAll `(?m)^ +max(Items|Properties): \d+\n` $text "" }}
 {{- end }}
 {{- $crd := fromYaml $text }}
 {{- if not (and $settings.spareForeignCrds (include "flotilla.isForeign" (list $crd.apiVersion $crd.kind $crd.metadata.name))) }}

@@ -4,7 +4,8 @@ import { METRICS_PORT } from '../names.ts';
 import { QUICK_FILTERS } from '../tables/quick-filters.ts';
 import { autoscaler } from './autoscaler.ts';
 
-const MAX_PORT_NAMES = 8192;
+const MAX_PORT_NAMES = 4096;
+const MAX_FILTERS = 64;
 const PORT_TAKEN = `port ${METRICS_PORT} serves the console's metrics: choose another`;
 
 const portNaming = z.object({
@@ -19,9 +20,10 @@ const portNaming = z.object({
 
 const quickFilter = z.object({
   name: z.string().max(253).describe('What the menu calls it.'),
-  filter: schemas.stringMap.describe(
-    'Values by filter id. Commas separate alternatives; quotes ask for an exact match.',
-  ),
+  filter: schemas.stringMap
+    .refine((map) => Object.keys(map).length <= MAX_FILTERS, `has more than ${MAX_FILTERS} entries`)
+    .meta({ maxProperties: MAX_FILTERS })
+    .describe('Values by filter id. Commas separate alternatives; quotes ask for an exact match.'),
   default: z.boolean().optional().describe('Whether it is on when the console opens.'),
 });
 
@@ -98,7 +100,7 @@ export const consolePlugin = z.object({
   portNaming: portNaming.prefault({}).describe('How ports are shown.'),
   quickFilters: z
     .array(quickFilter)
-    .max(256)
+    .max(MAX_FILTERS)
     .prefault(QUICK_FILTERS)
     .describe('The presets of the filter menu. `[]` means none.'),
   advanced: advanced.prefault({}).describe('Settings that are seldom needed.'),

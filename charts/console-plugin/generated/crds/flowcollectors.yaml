@@ -489,10 +489,10 @@ spec:
                           additionalProperties:
                             type: string
                             maxLength: 253
-                          maxProperties: 8192
+                          maxProperties: 4096
                     quickFilters:
                       description: The presets of the filter menu. `[]` means none.
-                      maxItems: 256
+                      maxItems: 64
                       type: array
                       items:
                         type: object
@@ -506,7 +506,7 @@ spec:
                             additionalProperties:
                               type: string
                               maxLength: 65536
-                            maxProperties: 256
+                            maxProperties: 64
                             description: Values by filter id. Commas separate alternatives; quotes ask for an exact match.
                           default:
                             description: Whether it is on when the console opens.
