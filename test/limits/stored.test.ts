@@ -76,27 +76,31 @@ test('a value nested 8,000 deep stalls its own resource, and stops no watch and 
 test('control characters from a spec reach no condition, Event, log line, render or diff', async () => {
   const TEXT = 'a\x1b[2J\x07\x7f\x9b\u202e\n::notice::';
   const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}|^::notice::/mu;
-  const env = [{ name: TEXT, value: TEXT }];
-  const [sound, wrong] = [
-    mesh('sound', { deploymentPlan: { podAnnotations: { note: TEXT } } }),
-    mesh('wrong', { deploymentPlan: { env: [...env, ...env] } }),
-  ];
+  const sound = mesh('sound', { deploymentPlan: { podAnnotations: { note: TEXT } } });
+  const deep = JSON.parse('['.repeat(120) + ']'.repeat(120));
   const ns = cluster.in('text');
-  await ns.update(wrong, 'test');
+  await ns.update(mesh('wrong', { deploymentPlan: { affinity: { [TEXT]: deep } } }), 'test');
   await stallsWith(ns, 'wrong', String.raw`a\u001b[2J\u0007\u007f\u009b\u202e ::notice::`);
   const [{ note }] = await eventually(async () => {
     const events = await ns.list({ apiVersion: 'events.k8s.io/v1', kind: 'Event' });
     return events.length > 0 && events;
   });
-  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [sound, wrong] });
-  const preview = (command) =>
-    attempt(process.execPath, [operator.launch.main, command, '-n', 'text', '-f', '-'], { env: cluster.env, input });
-  const [rendered, diff] = [await preview('render'), await preview('diff')];
+  const outputs = [note, operator.log()];
+  const preview = (command, resource) =>
+    attempt(process.execPath, [operator.launch.main, command, '-n', 'text', '-f', '-'], {
+      env: cluster.env,
+      input: JSON.stringify(resource),
+    });
+  for (const command of ['diff', 'render'])
+    outputs.push(
+      (await preview(command, mesh('unknown', { [TEXT]: 1 }))).stderr,
+      (await preview(command, sound)).stdout,
+    );
 
-  for (const output of [note, operator.log(), rendered.stdout, rendered.stderr, diff.stdout, diff.stderr]) {
+  for (const output of outputs) {
     expect(output).toContain(String.raw`\u009b\u202e`);
     expect(output).not.toMatch(CONTROL);
   }
-  const children = parseAllDocuments(rendered.stdout).map((document) => document.toJS());
+  const children = parseAllDocuments(outputs.at(-1)).map((document) => document.toJS());
   expect(children.find((child) => Deployment.is(child)).spec.template.metadata.annotations.note).toBe(TEXT);
 });
