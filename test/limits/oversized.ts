@@ -111,12 +111,12 @@ export const OVERSIZED: Readonly<Record<string, readonly [() => Promise<string>,
   ],
   'a pull secret nested deeply': [
     () => pullSecret(ocm.pullSecret(fill('[', MiB / 2) + fill(']', MiB / 2))),
-    /PullSecretUnusable: .* has no token/,
+    /PullSecretUnusable: .* does not hold JSON/,
   ],
 
   'health annotations of 5 MiB together': [
     () => healthRules(20, JSON.stringify({ rate: { summary: fill('s', 250 * KiB) } })),
-    /HealthRulesSkipped: .*past the 512 KiB/,
+    /HealthRulesSkipped: .*share of 512 KiB/,
   ],
   'health annotations of 25,000 values each': [
     () => healthRules(20, JSON.stringify({ rate: wideMap(25_000, '') })),
