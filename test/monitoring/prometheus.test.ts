@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { globSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
 import { Service } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as z from 'zod';
@@ -93,6 +94,7 @@ beforeAll(async () => {
   await cluster
     .in('sdn')
     .apply([...(await sdn.authority()), ...sdn.configAndKeystone, sdn.provisionerPod, sdn.provisionManager]);
+  await giveConsoleACertificate();
   await eventually(async () => (await query('up == 1')).length === OPERATORS.length + 1);
 });
 
@@ -101,6 +103,19 @@ afterAll(async () => {
   router.close();
   await cluster.stop();
 });
+
+/** The example's console mounts none. */
+async function giveConsoleACertificate() {
+  const validity = { notBefore: new Date(), notAfter: new Date(Date.now() + 864e5) };
+  const ca = await issueCa({ commonName: 'loki', ...validity });
+  const { signer } = parseSigner(ca.certificate, ca.key);
+  const { certificate } = await issueLeaf(signer, { commonName: 'loki', usages: ['server auth'], ...validity });
+  const stringData = { 'tls.crt': certificate };
+  await cluster.in('loki').apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'loki' }, stringData });
+  const tls = { enable: true, caCert: { type: 'secret', namespace: 'loki', name: 'loki', certFile: 'tls.crt' } };
+  const patch = JSON.stringify({ spec: { loki: { monolithic: { tls } } } });
+  await cluster.kubectl('patch', 'flowcollector/cluster', '--type=merge', `--patch=${patch}`);
+}
 
 async function query(expression: string) {
   const reply = await fetch(`http://${address}/api/v1/query`, {
