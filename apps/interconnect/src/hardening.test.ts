@@ -1,6 +1,6 @@
 import { ClusterVersion, DaemonSet, NetworkPolicy, Role, StatefulSet } from '@flotilla/runtime/kinds';
 import { describe, expect, it } from 'vitest';
-import { entitiesOf, ours, plan, podOf, SUPPLIED } from './fixtures.ts';
+import { entitiesOf, ours, plan, podOf, secret, settled, SUPPLIED } from './fixtures.ts';
 import { PodMonitor, Route, SecurityContextConstraints } from './kinds.ts';
 
 const hardened = (spec = {}, world = {}) => plan({ hardened: true, sslProfiles: SUPPLIED, ...spec }, world);
@@ -83,6 +83,16 @@ describe('pods', () => {
     [[Route], undefined],
   ])('get a uid except on OpenShift (%#)', async (serves, uid) => {
     expect(podOf(await hardened({}, { serves })).securityContext.runAsUser).toBe(uid);
+  });
+
+  it.each([
+    [1, undefined],
+    [0, 10000],
+  ])('stay without a uid, whatever is served, once they are up (%i)', async (readyReplicas, uid) => {
+    const world = { serves: [Route], objects: SUPPLIED.map(({ name }) => secret(name)) };
+    const stored = await settled({ hardened: true, sslProfiles: SUPPLIED }, world);
+    const objects = stored.map((one) => (StatefulSet.is(one) ? { ...one, status: { readyReplicas } } : one));
+    expect(podOf(await hardened({}, { objects })).securityContext.runAsUser).toBe(uid);
   });
 
   it('keep their uid when only the Route API arrives', async () => {

@@ -1,5 +1,6 @@
 // Renews what the built-in CA has issued for a mesh that no longer does so: it is gone, or its spec has moved on.
-// That mesh would act two thirds through a lifetime, so those that use the certificate act at three quarters.
+// That mesh would act two thirds through a lifetime, so those that use the certificate act at three quarters. After a
+// restore into another namespace they act at once.
 import * as pki from '@flotilla/pki';
 import { controllerOf, isPaused, type Child, type Context, type Obj } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
@@ -18,10 +19,13 @@ export function overdueRenewals(mesh: Mesh, secrets: readonly Obj[], context: Co
   return secrets.flatMap((secret) => {
     const { name, labels } = secret.metadata;
     if (labels?.[ISSUED_FOR] === undefined || (generated.has(name) && context.owns(secret))) return [];
-    const overdue = summaryOf(name, context)?.overdue;
-    if (!overdue || !context.passed(overdue) || !mayRenew(secret, context)) return [];
+    const { overdue, service } = summaryOf(name, context) ?? {};
+    // A copy from another namespace has no mesh here that has taken it back, and keeps its names.
+    const movedFrom = controllerOf(secret) && !service?.endsWith(`.${mesh.namespace}`) ? service : undefined;
+    const isDue = movedFrom !== undefined || (overdue !== undefined && context.passed(overdue));
+    if (!isDue || !mayRenew(secret, context)) return [];
     const stored = context.get(Secret, name);
-    const next = stored && !stored.immutable ? renewed(mesh, stored, context) : undefined;
+    const next = stored && !stored.immutable ? renewed(mesh, stored, movedFrom, context) : undefined;
     return stored && next ? { patch: stored, merge: { data: dataOf(next) } } : [];
   });
 }
@@ -36,11 +40,16 @@ function mayRenew(secret: Obj, context: Context): boolean {
 }
 
 /** A CA keeps its key, and credentials their names and their signer. Undefined if that cannot be. */
-function renewed({ lifetimes }: Mesh, stored: Secret, context: Context): Contents | undefined {
+function renewed(
+  { lifetimes, namespace }: Mesh,
+  stored: Secret,
+  movedFrom: string | undefined,
+  context: Context,
+): Contents | undefined {
   const current = contentsOf(stored);
   const certificate = pki.parseCertificate(current?.certificate);
   if (!current || !certificate) return undefined;
-  const { commonName = '', dnsNames, ipAddresses, isCa, notBefore, notAfter } = certificate;
+  const { commonName = '', ipAddresses, isCa, notBefore, notAfter } = certificate;
   const wanted = { name: stored.metadata.name, commonName, renewBeforeMs: +notAfter - +notBefore };
   if (isCa) {
     if ('fault' in pki.parseSigner(current.certificate, current.key)) return undefined;
@@ -51,6 +60,7 @@ function renewed({ lifetimes }: Mesh, stored: Secret, context: Context): Content
   const signerName = signerNamedBy(stored) ?? '';
   const authority = authorityOf(signerName, contentsOf(context.get(Secret, signerName)), context);
   if (!('signer' in authority) || !pki.isIssuedBy(certificate, authority.signer.certificate)) return undefined;
+  const dnsNames = certificate.dnsNames.map((name) => (movedFrom ? moved(name, movedFrom, namespace) : name));
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- left out, a fault is inferred
   const pair = pki.ensureLeaf<never>(
     { ...wanted, dnsNames, ipAddresses, usages: USAGES, lifetimeMs: millisecondsOf(lifetimes.duration) },
@@ -59,4 +69,12 @@ function renewed({ lifetimes }: Mesh, stored: Secret, context: Context): Content
     context,
   );
   return pair === current ? undefined : { ...pair, ca: authority.chain };
+}
+
+/** `service` is such as `orders.shop`. A host outside the cluster stays as it is. */
+function moved(name: string, service: string, namespace: string): string {
+  const [mesh = '', former = ''] = service.split('.');
+  if (name === service) return `${mesh}.${namespace}`;
+  const suffix = ['svc', 'svc.cluster.local'].find((one) => name.endsWith(`.${former}.${one}`));
+  return suffix ? `${name.slice(0, -`${former}.${suffix}`.length)}${namespace}.${suffix}` : name;
 }

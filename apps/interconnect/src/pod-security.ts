@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { when, type Finding } from './findings.ts';
 import { Route, SecurityContextConstraints } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
-import { storedWorkloads } from './workload.ts';
+import { isUp, storedWorkloads } from './workload.ts';
 
 /** The Dispatch image names no user. skupper-router's has this one. */
 const UID = 10000;
@@ -33,11 +33,15 @@ export function containerSecurityContext({ hardened, spec }: Mesh): Container['s
 
 /** OpenShift gives each namespace its own uids, and refuses a pod that asks for another. */
 function assignsUids(mesh: Mesh, context: Context): boolean {
-  if (context.serves(ClusterVersion) || context.serves(SecurityContextConstraints)) return true;
+  const stored = storedWorkloads(mesh, context);
+  // Routers that are up without one have settled it, so they do not wait for an API that is down.
+  const runsWithout = stored.filter(isUp).some(({ spec }) => {
+    const { runAsNonRoot, runAsUser } = spec?.template.spec?.securityContext ?? {};
+    return runAsNonRoot === true && runAsUser === undefined;
+  });
+  if (runsWithout || context.serves(ClusterVersion) || context.serves(SecurityContextConstraints)) return true;
   // The Route API can be installed on any cluster, and its arrival must not take the uid from routers that have it.
-  const hasUid = storedWorkloads(mesh, context).some(
-    ({ spec }) => spec?.template.spec?.securityContext?.runAsUser === UID,
-  );
+  const hasUid = stored.some(({ spec }) => spec?.template.spec?.securityContext?.runAsUser === UID);
   return !hasUid && context.serves(Route);
 }
 

@@ -24,6 +24,8 @@ interface Summary {
   /** From then on, `tls.crt` should long have been renewed. */
   readonly overdue: Date | undefined;
   readonly isCa: boolean;
+  /** Such as `orders.shop`, if the certificate names that Service. */
+  readonly service: string | undefined;
 }
 
 function summarize(secret: Secret): Summary {
@@ -37,6 +39,7 @@ function summarize(secret: Secret): Summary {
     caExpires: usableUntil(parseBundle(secretText(secret, 'ca.crt'))),
     overdue: certificate && lastQuarterOf(certificate),
     isCa: certificate?.isCa ?? false,
+    service: certificate?.dnsNames.find((name) => /^[^.]{1,63}\.[^.]{1,63}\.svc$/.test(name))?.replace(/\.svc$/, ''),
   };
 }
 

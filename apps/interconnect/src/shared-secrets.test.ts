@@ -74,6 +74,15 @@ describe("a mesh that serves another mesh's certificate", () => {
     expect([leaf, ca].map((one) => certificateIn(one).notAfter > day(1480))).toEqual([true, true]);
   });
 
+  it.each([
+    ['if its mesh was restored with it', ofHub, [['hub.store.svc.cluster.local', 'hub', 'hub.store', 'hub.store.svc']]],
+    ['but not if it is a copy', withOwners([]), []],
+  ])('gives it the names of a new namespace %s', async (_, owned, expected) => {
+    const moved = (object) => ({ ...object, metadata: { ...object.metadata, namespace: 'store' } });
+    const outcome = await runPlan(controller, { ...moved(resource), spec }, { objects: issued.map(owned).map(moved) });
+    expect(patched(outcome, 'data').map(({ merge }) => certificateIn(merge).dnsNames)).toEqual(expected);
+  });
+
   it('is not Ready once it has expired', async () => {
     const objects = await settled(spec, { objects: [leftToUs(named(LEAF))] });
     const reasonOn = async (days) => (await plan(spec, { objects, now: day(days) })).status.conditions[0].reason;
