@@ -237,6 +237,18 @@ describe('a certificate in use', () => {
   });
 });
 
+test.each([
+  ['false', ['Ready', 'ReconcileHandled']],
+  ['true', ['Ready']],
+])('a request for a reconcile is handled unless the resource is paused: %s', async (paused, types) => {
+  const annotations = { 'flotilla.io/reconcile': '1', 'flotilla.io/paused': paused };
+  const { status } = await runPlan(
+    controller,
+    Toy.of({ metadata: { name: 'toy', namespace: 'ns', annotations }, spec: {} }),
+  );
+  expect(status.conditions.map(({ type }) => type)).toEqual(types);
+});
+
 test('one bad field of a spec does not hide the others', () => {
   expect(partialSpec(Toy, { spec: { losses: 7 } })).toEqual({ size: 1 });
   expect(partialSpec(Toy, { spec: { losses: ['a'], size: 'big' } })).toEqual({ losses: ['a'] });

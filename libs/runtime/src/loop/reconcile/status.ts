@@ -42,7 +42,8 @@ export function reportOf(
   now: Date,
 ): object | undefined {
   const generation = resource?.metadata.generation ?? 1;
-  const request = resource?.metadata.annotations?.[RECONCILE];
+  // No plan runs during a pause, so a request stays open until the resume.
+  const request = resource && !isPaused(resource) ? resource.metadata.annotations?.[RECONCILE] : undefined;
   const all = [...remarks, ...(request === undefined ? [] : [acknowledgement(request)])];
   const record = resource && canStoreRecord(resource) ? (observedSpec ?? observedSpecOf(resource)) : undefined;
   return report?.([
