@@ -65,7 +65,10 @@ beforeAll(async () => {
     OS_USER_DOMAIN_ID: 'd',
   };
   for (const name of OPERATORS) {
-    const keypair = name === 'openstack-keypair' && { args: ['--leader-elect', '--poll-seconds=1'], env: openstack };
+    const keypair = name === 'openstack-keypair' && {
+      args: ['--leader-elect', '--poll-seconds=1', '--default-credentials-namespaces=default'],
+      env: openstack,
+    };
     operators.set(name, await cluster.startOperator(name, keypair || { args: ['--leader-elect'] }));
   }
 
