@@ -2,8 +2,13 @@ import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
 
-/** These start several control planes or builds themselves, or rewrite `dist`, so nothing runs beside them. */
-const ALONE = ['test/faults/**/*.test.ts', 'test/package/**/*.test.ts', 'test/tools/{monorepo,start}.test.ts'];
+/** These start several control planes or builds, use every core, or rewrite `dist`, so nothing runs beside them. */
+const ALONE = [
+  'test/faults/**/*.test.ts',
+  'test/simulation/simulation.test.ts',
+  'test/package/**/*.test.ts',
+  'test/tools/{monorepo,start}.test.ts',
+];
 
 const withServers = {
   // The fault suite runs its six operators side by side.

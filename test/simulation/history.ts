@@ -12,6 +12,8 @@ export interface Setup {
   readonly standby: boolean;
   readonly shards: boolean;
   readonly smallCache: boolean;
+  /** Whether a write fails while the fleet is first created. */
+  readonly failedStart: boolean;
 }
 
 export interface Move {
@@ -31,17 +33,22 @@ export interface History {
   readonly moves: readonly Move[];
 }
 
-/** Narrows a run. Steps and promises are named in docs/simulation.md; `smallCache`, `standby` and `shards` count as steps. */
+/** Narrows a run. Steps and promises are named in docs/simulation.md; `SETUP_OPTIONS` count as steps. */
 export interface Selection {
   readonly fleets?: readonly string[];
   readonly steps?: readonly string[];
   readonly promises?: readonly string[];
   /** Steps and promises to leave out. */
   readonly without?: readonly string[];
+  /** Takes exactly these steps, in this order, each on any resource and after any wait. `step=N` fixes its variant. */
+  readonly order?: readonly string[];
+  readonly setup?: Pick<Setup, 'size' | 'atOnce'>;
 }
 
-export const SETUP_OPTIONS = ['standby', 'shards', 'smallCache'] as const;
+export const SETUP_OPTIONS = ['standby', 'shards', 'smallCache', 'failedStart'] as const;
 const WAITS = [0, 0, 30, 300, 5 * SECOND, 5 * SECOND, 20 * SECOND, 90 * SECOND, 90 * SECOND, 11 * MINUTE];
+
+export const stepIn = (entry: string): string => entry.replace(/=.*/, '');
 
 export function isSelected(name: string, among: readonly string[] | undefined, { without }: Selection): boolean {
   return (among?.includes(name) ?? true) && !without?.includes(name);
@@ -50,30 +57,34 @@ export function isSelected(name: string, among: readonly string[] | undefined, {
 /** Each history takes only a few kinds of step, which brings any two together far more often than taking all would. */
 export function draw(seed: number, selection: Selection): History {
   const random = new Random(seed);
-  const allows = (name: string): boolean => isSelected(name, selection.steps, selection);
+  const named = selection.steps ?? selection.order?.map(stepIn);
+  const allows = (name: string): boolean => isSelected(name, named, selection);
   const stepsFor = (fleet: string): string[] =>
     Object.entries(STEPS)
       .filter(([name, { fleets }]) => allows(name) && (fleets?.includes(fleet) ?? true))
-      .flatMap(([name, { weight = 1 }]) => Array<string>(weight).fill(name));
+      .flatMap(([name, { weight = 1 }]) => Array<string>(selection.steps ? 1 : weight).fill(name));
   const [fleet, { sizes, canShard }] = random.pick(
     Object.entries(FLEETS)
       .filter(([name]) => (selection.fleets?.includes(name) ?? true) && stepsFor(name).length > 0)
       .flatMap((entry) => Array<typeof entry>(entry[1].weight).fill(entry)),
   );
+  const has = (option: string, chance: number): boolean =>
+    random.chance(selection.steps ? 0.6 : chance) && allows(option);
   const setup = {
     fleet,
     size: random.pick(sizes),
     atOnce: random.pick([1, 2, 5]),
-    standby: random.chance(0.15) && allows('standby'),
-    shards: random.chance(0.15) && allows('shards') && canShard,
-    smallCache: random.chance(0.12) && allows('smallCache'),
+    standby: has('standby', 0.15),
+    shards: has('shards', 0.15) && canShard,
+    smallCache: has('smallCache', 0.12),
+    failedStart: has('failedStart', 0.2),
+    ...selection.setup,
   };
-  const steps = random.shuffled(stepsFor(fleet)).slice(0, 3 + random.below(4));
-  const moves = Array.from({ length: 3 + random.below(6) }, () => ({
-    step: random.pick(steps),
-    on: random.below(60),
-    variant: random.below(5040),
-    wait: random.pick(WAITS),
-  }));
+  const steps = random.shuffled(stepsFor(fleet)).slice(0, (selection.steps ? 5 : 3) + random.below(4));
+  const order = selection.order ?? Array.from({ length: 3 + random.below(6) }, () => random.pick(steps));
+  const moves = order.map((entry) => {
+    const [step = '', variant = random.below(5040)] = entry.split('=');
+    return { step, on: random.below(60), variant: Number(variant), wait: random.pick(WAITS) };
+  });
   return { seed, setup, moves };
 }

@@ -2,9 +2,10 @@
 import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
-import type { Result } from './runner/job.ts';
+import { GUARDS, searchFor } from './guards/index.ts';
+import { forEachSeed, seedsFrom, type Result } from './runner/job.ts';
 import { describeFailure, summaryOf } from './runner/report.ts';
-import { seedsFrom, simulate } from './runner/simulate.ts';
+import { simulate } from './runner/simulate.ts';
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
@@ -17,8 +18,10 @@ const { values } = parseArgs({
     seeds: text,
     fleets: text,
     steps: text,
+    order: text,
     promises: text,
     without: text,
+    guards: text,
   },
 });
 
@@ -32,18 +35,40 @@ function whole(option: 'count' | 'seed' | 'threads' | 'shrink', least: number): 
 const selection = {
   fleets: values.fleets?.split(','),
   steps: values.steps?.split(','),
+  order: values.order?.split(','),
   promises: values.promises?.split(','),
   without: values.without?.split(','),
 };
 const seeds = values.seeds?.split(',').map(Number) ?? seedsFrom(whole('seed', 0), whole('count', 1));
-console.log(`Simulating ${seeds.length} histories from seed ${String(seeds[0])}\n`);
+const job = { seeds, selection, shrinks: whole('shrink', 0), details: values.trace ? ('trace' as const) : undefined };
+const threads = whole('threads', 1);
 
 function onResult(result: Result): void {
   if (result.details) console.log(`${result.details}\n`);
-  if (result.failure && (result.failure.isShrunk || values.seeds)) console.log(describeFailure(result, selection));
+  if (result.guard !== undefined && result.failure)
+    console.log(`Without "${result.guard}", seed ${result.seed} fails:\n${result.failure.story}\n`);
+  else if (result.failure && (result.failure.isShrunk || values.seeds)) console.log(describeFailure(result, selection));
 }
 
-const job = { seeds, selection, shrinks: whole('shrink', 0), details: values.trace ? ('trace' as const) : undefined };
-const results = await simulate(job, { threads: Math.min(whole('threads', 1), seeds.length), onResult });
-console.log(summaryOf(results));
-process.exitCode = results.some(({ failure }) => failure) ? 1 : 0;
+async function runHistories(): Promise<boolean> {
+  console.log(`Simulating ${seeds.length} histories from seed ${String(seeds[0])}\n`);
+  const results = await simulate(forEachSeed(job), { threads, onResult });
+  console.log(summaryOf(results));
+  return results.every(({ failure }) => !failure);
+}
+
+async function removeGuards(pattern: RegExp): Promise<boolean> {
+  const guards = Object.keys(GUARDS).filter((name) => pattern.test(name));
+  if (guards.length === 0) throw new Error(`--guards matches none of: ${Object.keys(GUARDS).join('; ')}`);
+  const given = values.seeds === undefined ? {} : { seeds, details: job.details };
+  const results = await simulate(
+    guards.map((guard) => ({ ...searchFor(guard, job.shrinks), ...given })),
+    { threads, onResult },
+  );
+  const missed = guards.filter((guard) => !results.some((result) => result.guard === guard && result.failure));
+  for (const guard of missed) console.log(`No history fails without "${guard}"`);
+  return missed.length === 0;
+}
+
+const hasPassed = values.guards === undefined ? await runHistories() : await removeGuards(new RegExp(values.guards));
+process.exitCode = hasPassed ? 0 : 1;

@@ -5,7 +5,8 @@ import { startCluster, type Cluster } from '../harness/index.ts';
 import { standInCrd } from '../harness/stand-in.ts';
 import { FLEETS } from './fleets/index.ts';
 import { Replay } from './replay.ts';
-import { seedsFrom, simulate } from './runner/simulate.ts';
+import { seedsFrom } from './runner/job.ts';
+import { simulate } from './runner/simulate.ts';
 
 const FIRST_SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const EACH = Number(process.env.SIMULATION_REPLAYS ?? 2);
@@ -28,7 +29,9 @@ test.each(Object.keys(FLEETS))(
   { timeout: EACH * 60_000 },
   async (fleet) => {
     const selection = { fleets: [fleet], promises: [], without: NOT_REPLAYED };
-    const results = await simulate({ seeds: seedsFrom(FIRST_SEED, EACH), selection, shrinks: 0, details: 'exchanges' });
+    const results = await simulate([
+      { seeds: seedsFrom(FIRST_SEED, EACH), selection, shrinks: 0, details: 'exchanges' },
+    ]);
     for (const { seed, details = '' } of results) {
       const exchanges = JSON.parse(details);
       expect(exchanges.length).toBeGreaterThan(10);

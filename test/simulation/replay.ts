@@ -63,6 +63,8 @@ export class Replay {
     const found: string[] = [];
     for (const [index, exchange] of exchanges.entries()) {
       const { actor, verb, object } = exchange.write;
+      // The real server has whole ones.
+      if (object.kind === 'CustomResourceDefinition') continue;
       const [difference] = await this.#compare(exchange);
       if (difference) found.push(`Write ${index}, ${verb} of ${idOf(object)} by ${actor}: ${difference}`);
       if (found.length === MAX_REPORTED) return found;

@@ -1,12 +1,13 @@
 // Runs one history: a healthy fleet, the moves, and then the end of all faults.
 import { hash } from 'node:crypto';
 import { isSelected, type History, type Selection } from './history.ts';
-import { HOUR, MINUTE, SECOND } from './objects.ts';
+import { conditionOf, HOUR, MINUTE, SECOND } from './objects.ts';
 import { choose } from './platform/random.ts';
 import { PROMISES } from './promises/index.ts';
 import type { Observer } from './promises/promise.ts';
 import { EPOCH, Simulation } from './simulation.ts';
 import { STEPS } from './steps/index.ts';
+import { failWrite } from './steps/operator.ts';
 
 export interface Violation {
   readonly promise: string;
@@ -39,6 +40,7 @@ export async function run(history: History, selection: Selection): Promise<Outco
   const stages = [
     async () => {
       user.syncAll();
+      if (history.setup.failedStart) failWrite(simulation, history.seed);
       operators.start();
       await simulation.settle();
       clock.jump(2 * HOUR);
@@ -83,7 +85,13 @@ async function heal(simulation: Simulation): Promise<void> {
   for (let round = 0; round < 4; round++) {
     await clock.pass(round === 0 ? 7 * MINUTE : 2 * MINUTE);
     const asked = user.members.flatMap((member) => user.askedOf(member) ?? []);
-    if (asked.length === 0) break;
+    const missing = user.living.filter((member) => !user.resourceOf(member));
+    const stuck = user.members.filter((member) =>
+      conditionOf(user.resourceOf(member), 'Ready').message.includes('flotilla.io/reconcile'),
+    );
+    if (asked.length + missing.length + stuck.length === 0) break;
+    for (const member of stuck) user.annotate(member, 'reconcile', String(clock.now()));
+    for (const member of missing) user.sync(member);
     for (const approval of asked) {
       simulation.tell(`Approve on ${approval.member.name}: "${approval.message.slice(0, 120)}…"`);
       user.approve(approval);

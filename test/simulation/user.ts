@@ -2,8 +2,9 @@
 import { mergePatch } from '@flotilla/json';
 import { Actor } from './cluster/actor.ts';
 import type { Edit } from './fleets/fleet.ts';
-import { asManifest, at, conditionOf, idOf, type Manifest } from './objects.ts';
+import { asManifest, at, conditionOf, idOf, isSame, type Manifest } from './objects.ts';
 import { SHARD } from './operators.ts';
+import { conformed } from './server/defaults.ts';
 import type { Simulation } from './simulation.ts';
 
 export const USER = 'kubectl';
@@ -79,7 +80,14 @@ export class User extends Actor {
   }
 
   sync(member: Member): void {
-    if (!member.isDeleted && !this.resourceOf(member)?.metadata.deletionTimestamp) this.apply(this.manifestOf(member));
+    const { server, api } = this.#simulation;
+    const manifest = this.manifestOf(member);
+    // The server refuses an apply with a field that the CRD lacks.
+    const isValid = isSame(
+      conformed(manifest.spec, at(server.kinds.get(api.kind), 'schema.properties.spec')),
+      manifest.spec,
+    );
+    if (isValid && (!member.isDeleted || this.resourceOf(member))) this.apply(manifest);
   }
 
   syncAll(): void {

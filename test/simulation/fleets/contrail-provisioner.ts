@@ -1,5 +1,6 @@
 import type { KindInfo } from '@flotilla/kube-client';
 import { ProvisionManager } from '../../../apps/contrail-provisioner/src/api.ts';
+import { CustomResourceDefinition } from '../../../apps/contrail-provisioner/src/kinds.ts';
 import { operator } from '../../../apps/contrail-provisioner/src/operator.ts';
 import { DAY, secret, type Manifest } from '../objects.ts';
 import { encodeCa } from '../platform/certificates.ts';
@@ -43,6 +44,9 @@ export const provisioners: Fleet = {
   flags: (tag) => [`--init-image=registry.example/init:${tag}`],
   inputs: (namespace) => [
     ...namespaces('contrail', OTHER_NAMESPACE),
+    ...['configs', 'vrouters'].map((plural) =>
+      manifest(CustomResourceDefinition, { name: `${plural}.contrail.juniper.net` }),
+    ),
     ...authority(namespace),
     secret('admin', namespace, { password: 'the-keystone-admin-password' }),
     manifest(kindOf('Keystone'), { name: 'identity', namespace }, { status: { endpoint: '192.0.2.200' } }),

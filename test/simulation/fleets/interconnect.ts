@@ -3,13 +3,20 @@ import { Route } from '../../../apps/interconnect/src/kinds.ts';
 import { operator } from '../../../apps/interconnect/src/operator.ts';
 import { decoded, fieldsAt, secret } from '../objects.ts';
 import { certificateIn } from '../platform/keys.ts';
-import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Fleet } from './fleet.ts';
+import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Edit, type Fleet } from './fleet.ts';
 
 /** Takes no certificate, and so keeps a large fleet quick. */
 const PLAIN = { deploymentPlan: { role: 'edge' }, listeners: [{ port: 5672, authenticatePeer: true }] };
 const SPECS = [{ hardened: true }, { ...PLAIN, users: 'team-logins' }, PLAIN, {}];
 
+const DEEP = Array.from({ length: 120 }).reduce<unknown>((inner) => [inner], 0);
+
 const tls = (sslProfile: string): object => ({ listeners: [{ port: 5671, sslProfile, authenticatePeer: true }] });
+
+export const SHARING: Edit = {
+  title: "serve mesh-0's certificate",
+  spec: { ...tls('shared'), sslProfiles: [{ name: 'shared', credentials: 'mesh-0-default-credentials' }] },
+};
 
 export const meshes: Fleet = {
   operator,
@@ -37,21 +44,22 @@ export const meshes: Fleet = {
     { title: 'a label for its Service', spec: { deploymentPlan: { serviceLabels: { team: 'a' } } }, keepsPods: true },
     { title: 'an address', spec: { addresses: [{ prefix: 'orders', distribution: 'multicast' }] } },
     { title: 'an image of its own', spec: { deploymentPlan: { image: 'registry.example/own:1' } } },
-    { title: 'a router on every node', spec: { deploymentPlan: { placement: 'Every' } } },
-    { title: 'discovery by names', spec: { deploymentPlan: { discovery: 'Names' } } },
+    { title: 'a router on every node', spec: { deploymentPlan: { placement: 'Every', discovery: null } } },
+    { title: 'discovery by names', spec: { deploymentPlan: { discovery: 'Names', placement: null } } },
     { title: 'hardened', spec: { hardened: true } },
     { title: 'a listener with TLS', spec: tls('default') },
     {
       title: 'an exposed listener',
       spec: { listeners: [{ port: 5671, sslProfile: 'default', authenticatePeer: true, expose: true }] },
     },
-    {
-      title: "serve mesh-0's certificate",
-      spec: { ...tls('shared'), sslProfiles: [{ name: 'shared', credentials: 'mesh-0-default-credentials' }] },
-      isWrong: true,
-    },
     { title: 'a slip in the name of the users Secret', spec: { users: 'team-login' }, isWrong: true },
     { title: 'a slip in the name of the CA', spec: { deploymentPlan: { issuer: 'selfsigne' } }, isWrong: true },
+    {
+      title: 'a value nested 120 deep',
+      spec: { deploymentPlan: { affinity: { nested: DEEP } } },
+      isWrong: true,
+      keepsPods: true,
+    },
     { title: 'two listeners on one port', spec: { listeners: [{ port: 5672 }, { port: 5672 }] }, isWrong: true },
     { title: 'control characters in a profile name', spec: tls(ESCAPES), isWrong: true },
   ],

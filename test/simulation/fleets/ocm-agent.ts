@@ -11,7 +11,7 @@ export const agents: Fleet = {
   operator,
   api: OcmAgent,
   weight: 1,
-  sizes: [2],
+  sizes: [2, 2, 3],
   namespace: NAMESPACE,
   canShard: true,
   optionalKinds: [ServiceMonitor, ClusterVersion],

@@ -53,6 +53,11 @@ export const keyPairs: Fleet = {
       spec: { cloudCredentialsRef: { secretName: 'clod', cloudName: 'openstack' } },
       isWrong: true,
     },
+    {
+      title: 'control characters in the name of its cloud',
+      spec: { cloudCredentialsRef: { secretName: 'cloud', cloudName: ESCAPES } },
+      isWrong: true,
+    },
     { title: 'control characters in its public key', spec: { publicKey: `ssh-rsa ${ESCAPES}` }, isWrong: true },
   ],
 };

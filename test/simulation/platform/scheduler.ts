@@ -46,6 +46,10 @@ export class Scheduler implements Clock {
     return new Promise((resolve) => this.after(milliseconds, resolve));
   }
 
+  turn(): Promise<void> {
+    return this.sleep(0);
+  }
+
   async pass(milliseconds: number): Promise<void> {
     const end = this.#now + milliseconds;
     await Promise.resolve();

@@ -1,5 +1,6 @@
-// docs/conditions.md, "Pausing" and "Approving a change".
+// docs/conditions.md, "Conflict", "Pausing" and "Approving a change".
 import { conditionOf, isPaused, SECOND, titleOf } from '../objects.ts';
+import { FOREIGN } from '../steps/children.ts';
 import type { UserPromise } from './promise.ts';
 
 /** A reconcile that had begun may finish. */
@@ -26,6 +27,13 @@ export const pauseHolds: UserPromise = ({ operatorName, api, clock }, broken) =>
     },
   };
 };
+
+export const leavesOthersAlone: UserPromise = ({ operatorName }, broken) => ({
+  onChange({ actor, before }) {
+    if (actor === operatorName && before?.metadata.labels?.[FOREIGN])
+      broken(`The operator wrote ${titleOf(before)}, which is someone else's`);
+  },
+});
 
 export const earlyApprovalCounts: UserPromise = ({ user }, broken) => ({
   whenCalm() {

@@ -1,14 +1,21 @@
-import { earlyApprovalCounts, pauseHolds } from './controls.ts';
+import { earlyApprovalCounts, leavesOthersAlone, pauseHolds } from './controls.ts';
 import { keepsKeypairs, keepsKeys, spacesLogins } from './keypairs.ts';
 import { keepsMachines } from './machines.ts';
 import { staysClosed } from './openings.ts';
 import type { UserPromise } from './promise.ts';
 import { keepsRecords } from './records.ts';
 import { comesToRest, endsAsCleanRun } from './rest.ts';
-import { restartsHaveCause } from './restarts.ts';
+import { outlastsSlips, restartsHaveCause } from './restarts.ts';
 import { keepsAdditions, keepsSecrets } from './secrets.ts';
 import { passesOverPaused, stagesHold } from './stages.ts';
-import { explainsRefusedPods, ignoresUnusedApis, readyIsTrue, reportsExpiry } from './status.ts';
+import {
+  explainsRefusedPods,
+  ignoresUnusedApis,
+  readyIsTrue,
+  renewsCertificates,
+  reportsExpiry,
+  reportsOutages,
+} from './status.ts';
 import { hidesSecrets, neverPanics, plainText } from './text.ts';
 
 export const PROMISES: Readonly<Record<string, UserPromise>> = {
@@ -23,12 +30,16 @@ export const PROMISES: Readonly<Record<string, UserPromise>> = {
   soak: stagesHold({ soakSeconds: 60 }),
   'passes-over-paused': passesOverPaused,
   'restarts-have-cause': restartsHaveCause,
+  'outlasts-slips': outlastsSlips,
+  'leaves-others-alone': leavesOthersAlone,
   'pause-holds': pauseHolds,
   'early-approval-counts': earlyApprovalCounts,
   'ready-is-true': readyIsTrue,
   'explains-refused-pods': explainsRefusedPods,
   'ignores-unused-apis': ignoresUnusedApis,
   'reports-expiry': reportsExpiry,
+  'reports-outages': reportsOutages,
+  'renews-certificates': renewsCertificates,
   'spaces-logins': spacesLogins,
   'hides-secrets': hidesSecrets,
   'plain-text': plainText,

@@ -19,7 +19,7 @@ export const keepsKeypairs: UserPromise = ({ cloud, api, user }, broken) => {
     onChange({ actor, object, before, after }) {
       if (actor !== USER || object.kind !== api.kind || !before) return;
       const isDeleted =
-        object.metadata.deletionTimestamp !== undefined && at(before, 'spec.deletionPolicy') !== 'Retain';
+        object.metadata.deletionTimestamp !== undefined && at(object, 'spec.deletionPolicy') !== 'Retain';
       const isUnsure = object.metadata.deletionTimestamp !== undefined && !after;
       if (isDeleted || isUnsure || at(before, 'spec.publicKey') !== at(object, 'spec.publicKey'))
         mayGo.add(object.metadata.name);

@@ -20,6 +20,8 @@ export const comesToRest: UserPromise = ({ user, server, clock, operators, opera
         broken(`${member.name} stays ${reason || 'without a status'}: "${message}"`);
       else if (open) broken(`${member.name} stays ${open}: "${conditionOf(resource, open).message}"`);
     }
+    // An approval that nothing asks for lapses after ten minutes.
+    if (user.approvals.length > 0) await clock.pass(11 * MINUTE);
     const from = server.changes.length;
     // A start is the dearest thing that a history does.
     if (random.chance(0.25)) operators.start();
@@ -55,6 +57,10 @@ function childrenIn({ server, operators, user }: Simulation): Fields {
 
 const MAX_REMEMBERED = 500;
 const cleanRuns = new Map<string, Fields>();
+
+export function forgetCleanRuns(): void {
+  cleanRuns.clear();
+}
 
 async function cleanRun({ setup, user }: Simulation): Promise<Fields> {
   const manifests = [

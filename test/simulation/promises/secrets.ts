@@ -1,7 +1,7 @@
 // docs/backup.md, and each guide's "What it can delete". Secrets go by name alone, so a promise outlasts a restore
 // into another namespace.
 import { GARBAGE_COLLECTOR } from '../cluster/garbage-collector.ts';
-import { at, fieldsAt, mountsOf, templateOf, type Fields, type Manifest } from '../objects.ts';
+import { at, conditionOf, fieldsAt, mountsOf, templateOf, type Fields, type Manifest } from '../objects.ts';
 import { USER } from '../user.ts';
 import type { UserPromise } from './promise.ts';
 
@@ -10,27 +10,40 @@ const placeOf = ({ metadata }: Manifest): string =>
 
 /** No CA, password or private key is replaced or deleted, and no Secret of the user's changed, without intent. */
 export const keepsSecrets: UserPromise = (simulation, broken) => {
-  const { operatorName, fleet, api, user } = simulation;
+  const { operatorName, fleet, api, user, server } = simulation;
   const kept = new Map<string, Fields>();
   const provided = new Set<string>();
   const owners = new Map<string | undefined, Manifest>();
   let approvalsSeen = 0;
 
-  function whyItMustStay(secret: Manifest): string | undefined {
-    const { name, ownerReferences = [] } = secret.metadata;
+  function whyItMustStay(secret: Manifest, actor: string): string | undefined {
+    const [name, { ownerReferences = [] }] = [placeOf(secret), secret.metadata];
     const policies = ownerReferences.map(({ uid }) => at(owners.get(uid), 'spec.deletionPolicy'));
-    if (api.kind === 'KeyPair' && !policies.includes('Delete')) return 'its KeyPair did not say deletionPolicy: Delete';
+    if (Object.keys(kept.get(name) ?? {}).length > 0) {
+      if (actor === operatorName || provided.has(name)) return 'nobody asked for that';
+      if (api.kind === 'KeyPair' && !policies.includes('Delete'))
+        return 'its KeyPair did not say deletionPolicy: Delete';
+    }
+    const mounts = (workload: Manifest): boolean => mountsOf(templateOf(workload)).some((mount) => mount.name === name);
     const other = user.living
       .filter((member) => !ownerReferences.some((owner) => owner.name === member.name))
-      .find((member) =>
-        simulation.workloadsOf(member).some((one) => mountsOf(templateOf(one)).some((mount) => mount.name === name)),
-      );
-    return other && `${other.name} still mounts it`;
+      .filter((member) => !simulation.isDisturbed && conditionOf(user.resourceOf(member), 'Ready').status === 'True')
+      .find((member) => simulation.workloadsOf(member).some(mounts));
+    return api.kind === 'Interconnect' && other ? `${other.name} still mounts it` : undefined;
   }
 
   return {
     onChange({ actor, object, before, after }) {
       if (object.kind === api.kind) owners.set(object.metadata.uid, object);
+      // Whoever deletes a resource gives up those of its Secrets that a restore had lost.
+      if (object.kind === api.kind && actor === USER && object.metadata.deletionTimestamp)
+        for (const name of kept.keys())
+          if (
+            name.startsWith(object.metadata.name) &&
+            !provided.has(name) &&
+            !server.get('Secret', user.namespace, name)
+          )
+            kept.delete(name);
       if (object.kind !== 'Secret') return;
       for (const { message } of user.approvals.slice(approvalsSeen))
         for (const name of kept.keys()) if (message.includes(name)) kept.delete(name);
@@ -45,8 +58,8 @@ export const keepsSecrets: UserPromise = (simulation, broken) => {
         // Whoever deletes a generated Secret asks for a new one.
         else if (!after && !provided.has(name)) kept.delete(name);
       } else if (!after && (actor === operatorName || actor === GARBAGE_COLLECTOR)) {
-        const why = actor === operatorName || provided.has(name) ? 'nobody asked for that' : whyItMustStay(object);
-        if (why && Object.keys(known).length > 0) broken(`Secret ${name} was deleted by ${actor}, though ${why}`);
+        const why = whyItMustStay(object, actor);
+        if (why) broken(`Secret ${name} was deleted by ${actor}, though ${why}`);
         kept.delete(name);
       } else if (actor === operatorName) {
         const lost = Object.keys(known).filter((key) => data[key] !== known[key]);

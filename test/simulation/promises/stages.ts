@@ -1,7 +1,7 @@
 // docs/upgrading.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
 import { at, conditionOf, isPaused, isWorkload, SECOND, templateOf, titleOf, type Manifest } from '../objects.ts';
 import { tagIn } from '../operators.ts';
-import type { Member } from '../user.ts';
+import { USER, type Member } from '../user.ts';
 import type { UserPromise } from './promise.ts';
 
 /** How far the operator's view may be behind when nothing is wrong. */
@@ -14,6 +14,8 @@ interface Followed {
   readonly tags: string[];
   /** Set if the operator restarted it for its present release, while it was healthy. */
   restartedIn?: { readonly shard: string | undefined };
+  /** Set while the user has taken it off a release that it got in a stage. */
+  putBack?: { readonly tag: string | undefined; readonly at: number; readonly shard: string | undefined };
   healthySince: number | undefined;
   unhealthyAt: number;
   isProven: boolean;
@@ -62,6 +64,13 @@ export const stagesHold =
           );
       const failing = soakSeconds > 0 && !simulation.isDisturbed ? peers.find(isFailing) : undefined;
       if (failing) broken(`${one.member.name} was given ${tag} while ${failing.member.name} fails on it`);
+      const isPutBack = ({ putBack, member }: Followed): boolean =>
+        putBack?.tag === tag &&
+        putBack.at < clock.now() - GRACE_MS &&
+        [putBack.shard, member.shard].every((shard) => shard === one.member.shard);
+      const rejected = soakSeconds > 0 && !simulation.isDisturbed ? followed.values().find(isPutBack) : undefined;
+      if (rejected)
+        broken(`${one.member.name} was given ${tag}, though ${rejected.member.name} was taken off it by hand`);
     }
 
     return {
@@ -85,6 +94,8 @@ export const stagesHold =
           user.restarting.has(member) && !new RegExp(`"image":"[^"]*${tag}`).test(JSON.stringify(object));
         const isExempt = !wasHealthy || one.tags.includes(tag) || one.tags.at(-1) === '' || isOfUser;
         const isStaged = actor === operatorName && tag !== '' && !isExempt;
+        const isRejected = actor === USER && one.restartedIn;
+        one.putBack = isRejected ? { ...isRejected, tag: one.tags.at(-1), at: clock.now() } : undefined;
         one.tags.push(tag);
         Object.assign(one, {
           isProven: false,

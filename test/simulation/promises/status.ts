@@ -8,6 +8,7 @@ import {
   templateOf,
   textAt,
   titleOf,
+  type Fields,
   type Manifest,
 } from '../objects.ts';
 import { certificateIn } from '../platform/keys.ts';
@@ -40,12 +41,18 @@ function whyNotReady(simulation: Simulation, member: Member, resource: Manifest)
   }
   const own = simulation.workloadsOf(member);
   if (own.length === 0) return 'it has no workload';
-  const unhealthy = own.find((workload) => workloads.healthySince(workload) === undefined);
+  // A console with unhealthy pods is Ready while it is available.
+  const isServing = (workload: Manifest): boolean =>
+    at(resource, 'status.components.plugin.state') === 'Degraded' &&
+    workloads.podsOf(workload).some(({ state }) => state === 'ready');
+  const unhealthy = own.find((workload) => workloads.healthySince(workload) === undefined && !isServing(workload));
   if (unhealthy) return `the pods of ${titleOf(unhealthy)} are not all ready`;
   const certificates = certificatesOf(simulation, member);
   const expired = certificates.find(({ end }) => end < clock.now());
   if (expired) return `the certificate in ${titleOf(expired.secret)} has expired`;
   const misnamed = certificates.find(({ secret }) => {
+    // One that it borrows from another mesh keeps its names.
+    if (!secret.metadata.name.startsWith(member.name)) return false;
     const text = textAt(fieldsAt(secret, 'data')['tls.crt'], '');
     const names = (text && certificateIn(decoded(text)).subjectAltName) ?? '';
     return names.includes('.svc') && !names.includes(`.${simulation.user.namespace}.svc`);
@@ -85,7 +92,10 @@ export const ignoresUnusedApis: UserPromise = (simulation, broken) => {
       if (object.kind === 'Interconnect' && JSON.stringify(object.spec).includes('"expose"'))
         exposed.add(object.metadata.name);
     },
-    whenCalm: forEachResource(simulation, ({ name }, resource) => {
+    whenCalm: forEachResource(simulation, (member, resource) => {
+      const { name } = member;
+      // A new mesh that is hardened must know whether it is on OpenShift.
+      if (at(resource, 'spec.hardened') === true && simulation.workloadsOf(member).length === 0) return;
       const { reason, message } = conditionOf(resource, 'Ready');
       if (resource.kind === 'Interconnect' && reason === 'ReadFailed' && !exposed.has(name))
         broken(`${name} has never exposed a listener, and is not Ready: "${message}"`);
@@ -93,20 +103,47 @@ export const ignoresUnusedApis: UserPromise = (simulation, broken) => {
   };
 };
 
+/** A mesh's certificate is renewed while any mesh uses it, unless the one that made it is paused or waits for a restore. */
+export const renewsCertificates: UserPromise = (simulation, broken) => ({
+  whenCalm: forEachResource(simulation, (member, resource) => {
+    const { user } = simulation;
+    const { reason, message } = conditionOf(resource, 'Ready');
+    const isHeld = (one: Member): boolean =>
+      ['Paused', 'ApprovalNeeded'].includes(conditionOf(user.resourceOf(one), 'Ready').reason);
+    if (reason === 'CertificateExpired' && !user.members.some(isHeld)) broken(`${member.name} says "${message}"`);
+  }),
+});
+
+async function seriesOf({ operators }: Simulation, metric: string): Promise<Fields[]> {
+  const gauges = operators.leaders.flatMap(({ registry }) => registry.getSingleMetric(metric) ?? []);
+  const sampled = await Promise.all(gauges.map((gauge) => gauge.get()));
+  return sampled.flatMap(({ values }) => values.map(({ labels }) => labels));
+}
+
 /** The alert on expiry needs a series for each certificate that the operator made, also while it renews none. */
 export const reportsExpiry: UserPromise = (simulation, broken) => ({
   async whenCalm() {
-    const { operators, user } = simulation;
-    const gauges = operators.leaders.flatMap(
-      ({ registry }) => registry.getSingleMetric('flotilla_certificate_expiry_timestamp_seconds') ?? [],
-    );
-    const samples = (await Promise.all(gauges.map((gauge) => gauge.get()))).flatMap(({ values }) => values);
+    const series = await seriesOf(simulation, 'flotilla_certificate_expiry_timestamp_seconds');
     forEachResource(simulation, (member, resource) => {
       const { reason } = conditionOf(resource, 'Ready');
       if (!['Reconciled', 'Paused', 'InvalidSpec'].includes(reason)) return;
       for (const { secret } of certificatesOf(simulation, member))
-        if (user.memberOf(secret) === member && !samples.some(({ labels }) => labels.secret === secret.metadata.name))
+        if (simulation.user.memberOf(secret) === member && !series.some((one) => one.secret === secret.metadata.name))
           broken(`No metric tells when ${titleOf(secret)} expires, while ${member.name} is ${reason}`);
+    })();
+  },
+});
+
+/** The alert on a workload with no pod up needs a series for that resource, and for no other. */
+export const reportsOutages: UserPromise = (simulation, broken) => ({
+  async whenCalm() {
+    const series = await seriesOf(simulation, 'flotilla_workload_down');
+    forEachResource(simulation, (member, resource) => {
+      const own = simulation.workloadsOf(member);
+      const isUp = own.some((workload) => simulation.workloads.podsOf(workload).some(({ state }) => state === 'ready'));
+      const { reason } = conditionOf(resource, 'Ready');
+      if (own.length > 0 && reason !== 'ReadFailed' && isUp === series.some(({ name }) => name === member.name))
+        broken(`${member.name} is ${reason} and has ${isUp ? 'a' : 'no'} pod up, but the metric says otherwise`);
     })();
   },
 });

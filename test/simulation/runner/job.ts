@@ -5,19 +5,33 @@ const names = z.array(z.string()).optional();
 
 export const Job = z.object({
   seeds: z.array(z.int()),
-  selection: z.object({ fleets: names, steps: names, promises: names, without: names }),
+  selection: z.object({
+    fleets: names,
+    steps: names,
+    order: names,
+    promises: names,
+    without: names,
+    setup: z.object({ size: z.int(), atOnce: z.int() }).optional(),
+  }),
   /** Shrinking takes some fifty runs, so only this many failures of each promise in each fleet get it. */
   shrinks: z.int(),
-  /** Whether to stop at the first failure. */
-  bail: z.boolean().optional(),
+  /** A guard to take out. The job ends at the first history that fails without it and passes with it. */
+  guard: z.string().optional(),
   /** What to report of each history beside its verdict. */
   details: z.enum(['fingerprint', 'exchanges', 'trace']).optional(),
 });
 export type Job = z.output<typeof Job>;
 
+/** One job for each seed, so that threads can share them. */
+export const forEachSeed = ({ seeds, ...job }: Job): Job[] => seeds.map((seed) => ({ ...job, seeds: [seed] }));
+
+export const seedsFrom = (first: number, count: number): number[] =>
+  Array.from({ length: count }, (_, index) => first + index);
+
 export const Result = z.object({
   seed: z.int(),
   fleet: z.string(),
+  guard: z.string().optional(),
   cpuMs: z.number(),
   failure: z.object({ promise: z.string(), message: z.string(), story: z.string(), isShrunk: z.boolean() }).optional(),
   details: z.string().optional(),

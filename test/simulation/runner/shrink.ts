@@ -5,7 +5,10 @@ import { choose } from '../platform/random.ts';
 /** Simpler histories, those that remove most first. */
 function* simpler(history: History): Generator<History> {
   const { setup, moves } = history;
-  for (let index = moves.length - 1; index >= 0; index--) yield { ...history, moves: moves.toSpliced(index, 1) };
+  // Many steps undo themselves when taken twice, and so can go only in pairs.
+  for (const count of [2, 1])
+    for (let index = moves.length - count; index >= 0; index--)
+      yield { ...history, moves: moves.toSpliced(index, count) };
   for (const option of SETUP_OPTIONS) if (setup[option]) yield { ...history, setup: { ...setup, [option]: false } };
   if (setup.size > 1) {
     const size = setup.size - 1;

@@ -10,6 +10,7 @@ export function storyOf({ setup }: History, { story, api }: Simulation): string 
     `stages of 1 and then ${setup.atOnce}`,
     setup.standby && 'a standby',
     setup.shards && 'two shards',
+    setup.failedStart && 'not yet created',
     setup.smallCache && 'a cache too small for its objects',
   ];
   const told = story.slice(0, story.findIndex(({ text }) => text.startsWith('BROKEN')) + 1 || undefined);

@@ -1,8 +1,11 @@
 // What people, and bad luck, do to the objects that an operator made.
-import { base64, fieldsAt, listAt, SECOND, templateOf, titleOf } from '../objects.ts';
+import { base64, fieldsAt, idOf, listAt, SECOND, templateOf, titleOf } from '../objects.ts';
 import { tagIn } from '../operators.ts';
 import { choose } from '../platform/random.ts';
 import { inWords, WITH_PODS, type Steps } from './step.ts';
+
+/** Labels an object that is not the operator's, though it has a child's name. */
+export const FOREIGN = 'example.com/foreign';
 
 export const CHILD_STEPS: Steps = {
   deleteChild: {
@@ -13,6 +16,27 @@ export const CHILD_STEPS: Steps = {
       simulation.tell(`Delete ${titleOf(child)}`);
       simulation.user.mayRestart(...simulation.user.members);
       simulation.user.delete(child);
+    },
+  },
+
+  takeName: {
+    fleets: WITH_PODS,
+    take(simulation, member, variant) {
+      const { user, server } = simulation;
+      const child = choose(simulation.childrenOf(member, 'ServiceAccount', 'NetworkPolicy'), variant);
+      if (!child) return;
+      const { name, namespace } = child.metadata;
+      const foreign = { ...child, metadata: { name, namespace, labels: { [FOREIGN]: 'true' } } };
+      const undo = (): void => {
+        user.mayRestart(...user.members);
+        if (server.current(foreign)?.metadata.labels?.[FOREIGN]) user.delete(foreign);
+      };
+      const lasting = { id: `foreign ${idOf(child)}`, ending: `The other team deletes its ${titleOf(child)}`, undo };
+      simulation.toggle(lasting, `Another team replaces ${titleOf(child)} with one of its own`, () => {
+        user.mayRestart(...user.members);
+        user.delete(child);
+        user.create(foreign);
+      });
     },
   },
 

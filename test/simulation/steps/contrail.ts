@@ -1,6 +1,6 @@
 // What happens to the peers that name Contrail's machines.
 import { nodesOf, RACKS } from '../fleets/contrail-provisioner.ts';
-import { fieldsAt, SECOND, type Manifest } from '../objects.ts';
+import { fieldsAt, MINUTE, SECOND, type Manifest } from '../objects.ts';
 import { choose } from '../platform/random.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Steps } from './step.ts';
@@ -69,10 +69,13 @@ export const CONTRAIL_STEPS: Steps = {
       const title = `Vrouter ${vrouter(simulation, variant)?.metadata.name ?? ''}`;
       simulation.tell(`Approve on ${member.name}, ahead of the change: "${approval.message.slice(0, 120)}…"`);
       user.approve(approval);
-      await clock.pass(3 * SECOND);
+      const isInTime = variant % 3 > 0;
+      await clock.pass(isInTime ? 3 * SECOND : 15 * MINUTE);
+      // It has lapsed, so it no longer allows the loss.
+      if (!isInTime) user.approvals.pop();
       const lasting = { id: title, ending: `Put ${title} back`, undo: () => relabel(simulation, variant, 'east') };
       simulation.toggle(lasting, `Label ${title} for another cluster`, () => relabel(simulation, variant, 'west'));
-      user.earlyApproval = approval;
+      user.earlyApproval = isInTime ? approval : undefined;
       await simulation.settle();
       await simulation.checkpoint();
       user.earlyApproval = undefined;

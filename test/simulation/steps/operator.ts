@@ -1,5 +1,5 @@
 // What happens to the operator itself.
-import { MINUTE } from '../objects.ts';
+import { MINUTE, SECOND } from '../objects.ts';
 import { choose } from '../platform/random.ts';
 import type { Mishap } from '../server/network.ts';
 import type { Simulation } from '../simulation.ts';
@@ -26,10 +26,31 @@ function release(simulation: Simulation, variant: number, isRebuild: boolean): v
   else operators.start(next);
 }
 
+export function failWrite(simulation: Simulation, variant: number): void {
+  const { network, clock } = simulation;
+  const mishaps = ['killed before', 'killed after', 'reply lost', 'refused'] as const;
+  const mishap = choose(mishaps, variant) ?? 'refused';
+  const writes = choose([0, 0, 1, 1, 2, 3, 4, 6, 9, 14, 20], Math.floor(variant / mishaps.length)) ?? 0;
+  simulation.tell(`The operator ${MISHAPS[mishap]} its write number ${writes + 1} from now`);
+  network.mishaps.splice(0, Infinity, ...Array<undefined>(writes), mishap);
+  simulation.disturb(2 * MINUTE);
+  clock.background(2 * MINUTE, () => (network.mishaps.length = 0));
+}
+
 const isStopped = ({ lasting }: Simulation): boolean => lasting.some(({ id }) => id === 'operator');
 
 export const OPERATOR_STEPS: Steps = {
   upgrade: { weight: 6, take: (simulation, _, variant) => release(simulation, variant, false) },
+
+  /** The next step comes when the first stage has just proved a good release. */
+  upgradeMidway: {
+    fleets: ['interconnect', 'ocm-agent'],
+    weight: 2,
+    async take(simulation) {
+      release(simulation, 0, false);
+      await simulation.clock.pass(70 * SECOND);
+    },
+  },
 
   rebuild: { fleets: WITH_PODS, take: (simulation, _, variant) => release(simulation, variant, true) },
 
@@ -61,19 +82,7 @@ export const OPERATOR_STEPS: Steps = {
     },
   },
 
-  failWrite: {
-    weight: 3,
-    take(simulation, _, variant) {
-      const { network, clock } = simulation;
-      const mishaps = ['killed before', 'killed after', 'reply lost', 'refused'] as const;
-      const mishap = choose(mishaps, variant) ?? 'refused';
-      const writes = choose([0, 0, 1, 1, 2, 3, 4, 6, 9, 14, 20], Math.floor(variant / mishaps.length)) ?? 0;
-      simulation.tell(`The operator ${MISHAPS[mishap]} its write number ${writes + 1} from now`);
-      network.mishaps.splice(0, Infinity, ...Array<undefined>(writes), mishap);
-      simulation.disturb(2 * MINUTE);
-      clock.background(2 * MINUTE, () => (network.mishaps.length = 0));
-    },
-  },
+  failWrite: { weight: 3, take: (simulation, _, variant) => failWrite(simulation, variant) },
 
   requestReconcile: {
     fleets: WITH_PODS,

@@ -1,5 +1,6 @@
 // What users do to their resources.
 import type { Edit } from '../fleets/fleet.ts';
+import { SHARING } from '../fleets/interconnect.ts';
 import { choose } from '../platform/random.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Member } from '../user.ts';
@@ -10,6 +11,12 @@ function toggleEdit({ user }: Simulation, member: Member, edit: Edit): void {
   member.edits = member.edits.includes(edit) ? others : [...others, edit];
   if (!edit.keepsPods) user.mayRestart(member);
   user.sync(member);
+}
+
+function editForAWhile(simulation: Simulation, member: Member, edit: Edit): void {
+  const what = `${member.name}: ${edit.title}`;
+  const toggle = (): void => toggleEdit(simulation, member, edit);
+  simulation.toggle({ id: what, ending: `Undo the edit of ${what}`, undo: toggle }, `Edit ${what}`, toggle);
 }
 
 export const RESOURCE_STEPS: Steps = {
@@ -33,10 +40,18 @@ export const RESOURCE_STEPS: Steps = {
         simulation.fleet.edits.filter(({ isWrong }) => isWrong),
         variant,
       );
-      if (!edit) return;
-      const what = `${member.name}: ${edit.title}`;
-      const toggle = (): void => toggleEdit(simulation, member, edit);
-      simulation.toggle({ id: what, ending: `Undo the edit of ${what}`, undo: toggle }, `Edit ${what}`, toggle);
+      if (edit) editForAWhile(simulation, member, edit);
+    },
+  },
+
+  share: {
+    fleets: ['interconnect'],
+    take(simulation, _, variant) {
+      const member = choose(
+        simulation.user.living.filter(({ index }) => index > 0),
+        variant,
+      );
+      if (member) editForAWhile(simulation, member, SHARING);
     },
   },
 

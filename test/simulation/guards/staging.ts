@@ -1,0 +1,66 @@
+import { guard, inThreeStages, replacing, returning, type Guards } from './guard.ts';
+
+const RUNTIME = 'libs/runtime/src';
+const COORDINATOR = `${RUNTIME}/staging/rollout-coordinator.ts`;
+const RESTARTED = `${RUNTIME}/staging/restarted.ts`;
+const CHANGE = `${RUNTIME}/staging/workload-change.ts`;
+
+export const STAGING_GUARDS: Guards = {
+  'restarts go in stages': guard('ocm-agent: upgrade: stages', returning(COORDINATOR, 'claim', 'true')),
+  'a stage must soak': guard('ocm-agent: upgrade: soak', replacing(RESTARTED, 'since + soakMs', 'since')),
+  'a later failure halts the stages': inThreeStages(
+    guard(
+      'ocm-agent: upgradeMidway crashPods: soak',
+      replacing(RESTARTED, 'soakedAt(restarted, soakMs) > now', 'false'),
+    ),
+  ),
+  'a workload that was put back proves nothing': inThreeStages(
+    guard(
+      'interconnect: upgradeMidway putBack=0 requestReconcile requestReconcile: soak',
+      returning(RESTARTED, 'isPutBack', 'false'),
+    ),
+  ),
+  'a paused Deployment is passed over': guard(
+    'ocm-agent: pauseDeployment upgradeMidway: passes-over-paused',
+    replacing(`${RUNTIME}/staging/stage-update.ts`, 'isPausedWorkload(live)', 'false'),
+    replacing(`${RUNTIME}/staging/stage-update.ts`, '!whyNotRolling(live)', 'true'),
+    replacing(RESTARTED, 'whyNotRolling(workload)', 'undefined'),
+  ),
+  'a paused Deployment is named': guard(
+    'ocm-agent: pauseDeployment editAll: passes-over-paused',
+    returning(`${RUNTIME}/authoring/rollout.ts`, 'whyNotRolling', 'undefined'),
+  ),
+  'a restart for another cause needs evidence': guard(
+    'ocm-agent: rewriteImages upgrade: stages',
+    returning(CHANGE, 'hasOtherCause', 'true'),
+  ),
+  'a restart for another cause keeps its image': guard(
+    'interconnect: upgrade editAll: stages',
+    returning(CHANGE, 'replacedImages', '{}'),
+  ),
+  'a workload with no record waits its turn': guard(
+    'ocm-agent: dropRecords upgrade: stages',
+    replacing(
+      CHANGE,
+      'canonicalJson(this.runningTemplate) !== canonicalJson(valueAt(wanted.lasting, TEMPLATE))',
+      'false',
+    ),
+  ),
+  'no stage opens while its workloads are unknown': guard(
+    'ocm-agent: upgrade apiOutage: soak',
+    replacing(COORDINATOR, '{ places: 0, holders: [], isClear: false }', '{ places: 1, holders: [], isClear: false }'),
+  ),
+  'a write whose reply was lost keeps its place': guard(
+    'ocm-agent: lagWatch=13 failWrite=2 upgrade: stages',
+    returning(COORDINATOR, '#confirm', 'undefined'),
+  ),
+  'two builds of one version are told apart': guard('ocm-agent: rebuild: stages', {
+    file: `${RUNTIME}/cli/loop-settings.ts`,
+    find: /version: VERSION, build,/,
+    replaceWith: 'version: VERSION, build: REMOVED ? undefined : build,',
+  }),
+  'refused pods are explained': guard(
+    'contrail-provisioner: fillQuota: explains-refused-pods',
+    returning(`${RUNTIME}/workloads/refused-pods.ts`, 'problemOf', 'undefined'),
+  ),
+};
