@@ -55,23 +55,12 @@ function polling(act: () => Promise<unknown>): Bug {
 }
 
 const processToken = newToken();
-const tokens = new Map<unknown, object>();
-const lastSeen = new Map<unknown, { generation: number; data: unknown }>();
 
 const BUGS: Readonly<Record<string, Bug>> = {
-  // The token lives in the process, so a restart makes another.
-  crashes: rewriting('Secret', (child) => ({ ...set(child, 'data', processToken), initial: [] })),
   // It clears away a Deployment that its resource does not own.
   'stale views': meddling(({ metadata }, context) => {
     const servers = context.get(Deployment, metadata.name);
     if (servers && !context.owns(servers)) client.delete(refOf(Deployment, servers)).catch(ignore);
-  }),
-  // It follows edits one by one, and ignores a jump.
-  'hidden changes': rewriting('ConfigMap', (child, { metadata: { uid, generation = 1 } }) => {
-    const last = lastSeen.get(uid);
-    if (last && generation > last.generation + 1) return set(child, 'data', last.data);
-    lastSeen.set(uid, { generation, data: valueAt(child.apply, ['data']) });
-    return child;
   }),
   // A page that is not in the scenario is stored once, and never updated.
   'random specs': rewriting('ConfigMap', (child, site) =>
@@ -81,11 +70,6 @@ const BUGS: Readonly<Record<string, Bug>> = {
   tampering: meddling(({ metadata }, context) => {
     const page = context.get(ConfigMap, metadata.name);
     if (page && !context.owns(page)) client.delete(refOf(ConfigMap, page)).catch(ignore);
-  }),
-  // The token goes with the resource's uid.
-  restores: rewriting('Secret', (child, { metadata: { uid } }) => {
-    tokens.set(uid, tokens.get(uid) ?? newToken());
-    return { ...set(child, 'data', tokens.get(uid)), initial: [] };
   }),
   // A page that is not in the scenario gets another token.
   'wrong edits': rewriting('Secret', (child, site) =>

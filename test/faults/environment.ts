@@ -18,7 +18,7 @@ import {
   type Objects,
   type OperatorProcess,
 } from '../harness/index.ts';
-import { faults, type CloudUser } from '../harness/openstack.ts';
+import type { CloudUser } from '../harness/openstack.ts';
 import { assertKstatus, conditionOf, History } from './history.ts';
 import { differences, isChild, stateOf, titleOf, type State } from './state.ts';
 import type { Subject } from './subject.ts';
@@ -146,20 +146,6 @@ export class TestEnvironment {
     await this.operator.kill();
     this.#version = version;
     this.#operator = await this.replica(this.proxy, []);
-  }
-
-  /** Runs `act` with the operator restarted under more arguments. The former process is back afterwards, stopped. */
-  async withArguments(args: readonly string[], act: () => Promise<void>): Promise<void> {
-    const former = this.operator;
-    await former.kill();
-    this.#operator = await this.replica(this.proxy, args);
-    try {
-      await act();
-      this.assertSound(0);
-    } finally {
-      await this.operator.kill();
-      this.#operator = former;
-    }
   }
 
   async stop(): Promise<void> {
@@ -299,7 +285,6 @@ export class TestEnvironment {
   async reset(): Promise<void> {
     this.proxy.heal();
     await this.wipe();
-    if (this.cloud) this.cloud.proxy.intercept = faults.none;
     await this.emptyNova();
     await this.home.apply(this.inputs);
     this.history.clear();

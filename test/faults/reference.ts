@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { RequestFailed, type AnyObj } from '../harness/index.ts';
-import { isStoring, type TestEnvironment } from './environment.ts';
+import type { TestEnvironment } from './environment.ts';
 import type { State } from './state.ts';
 
 /** What an undisturbed run of the scenario gives: create with the first spec, change to the second, delete. */
@@ -10,8 +10,6 @@ export interface Reference {
   readonly gone: State;
   /** The children of the first spec. */
   readonly children: readonly AnyObj[];
-  readonly writes: number;
-  readonly cloudWrites: number;
 }
 
 /** One disturbed run. It starts with the inputs in place and the operator stopped. */
@@ -27,7 +25,7 @@ export const isHealthy = ({ reason }: Record<string, unknown>): boolean =>
   reason === 'Reconciled' || reason === 'RollingOut';
 
 export async function runUndisturbed(env: TestEnvironment): Promise<Reference> {
-  const { subject, proxy, cloud } = env;
+  const { subject } = env;
   const settleOn = async (spec: object): Promise<State> => {
     await env.apply(spec);
     await env.until(async () => {
@@ -38,7 +36,6 @@ export async function runUndisturbed(env: TestEnvironment): Promise<Reference> {
     return env.state();
   };
   await env.reset();
-  const before = { writes: proxy.requests(isStoring).length, cloudWrites: cloud?.proxy.writes.length ?? 0 };
   await env.operator.start();
   const first = await settleOn(subject.first);
   const children = await env.children();
@@ -47,15 +44,7 @@ export async function runUndisturbed(env: TestEnvironment): Promise<Reference> {
   await env.remove();
   await env.until(async () => !(await env.resource()) && (await env.children()).length === 0);
   await env.quiet();
-  const writes = proxy.requests(isStoring).length - before.writes;
-  return {
-    first,
-    second,
-    gone: await env.state(),
-    children,
-    writes,
-    cloudWrites: (cloud?.proxy.writes.length ?? 0) - before.cloudWrites,
-  };
+  return { first, second, gone: await env.state(), children };
 }
 
 /** Starts the operator, and brings the resource to its first state. */

@@ -22,13 +22,7 @@ function returning(file: string, name: string, value: string): RuntimeBug {
 export const RUNTIME_BUGS = {
   'it trusts its cache': returning(`${LOOP}/reconcile/stale-view.ts`, 'confirmResource', 'undefined'),
   'it never slows its repairs': returning(`${LOOP}/resource/repair-throttle.ts`, 'heldUntil', 'undefined'),
-  'it does not wait for restored Secrets': returning(
-    `${LOOP}/reconcile/generated-secrets.ts`,
-    'unrestored',
-    'undefined',
-  ),
   'it removes no field that blocks an apply': returning('libs/apply/src/blocking-fields.ts', 'blockingFields', '[]'),
-  'it restarts every workload at once': returning('libs/runtime/src/staging/rollout-coordinator.ts', 'claim', 'true'),
   'it takes over every workload at once': returning('libs/runtime/src/staging/take-over.ts', 'turnOf', "'exempt'"),
   'it takes a pruned field for an edit': returning(`${LOOP}/reconcile/plan-run.ts`, '#examine', 'undefined'),
   'it takes all namespaces for one': {

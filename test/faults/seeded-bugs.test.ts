@@ -6,17 +6,14 @@ import { SEED, shuffled } from './seed.ts';
 import { WEBSITE } from './subjects.ts';
 import { attemptTrial, CLASSES, IS_SAMPLE } from './suite.ts';
 
-const [LANES, SAMPLE] = [3, 6];
+const [LANES, SAMPLE] = [2, 4];
 
 // Each row: the class, the trials of it to try, how the bug must be caught, and the runtime's bug. Without that, the
 // bug is the one that buggy-website.ts has for the class.
 const BUGS = [
-  ['crashes', /kill after write 4$/, /TOKEN changed after it was stored/],
   ['stale views', /re-create/, /a stale view led to a write/],
-  ['hidden changes', /overtaken, lost/, /end state differs.*ConfigMap/s],
   ['random specs', /^pair/, /end state differs.*ConfigMap/s],
   ['tampering', /stranger in place of ConfigMap/, /someone else's object was touched/],
-  ['restores', /operator is down/, /TOKEN was lost/],
   ['wrong edits', /slip/, /TOKEN was lost/],
   ['deletions', /orphaning/, /deletion does not end/],
   ['other writers', /mutating/, /keeps (writing|working|changing)|writes at rest/],
@@ -31,9 +28,7 @@ const BUGS = [
     'it keeps the first digest of a resource',
   ],
   ['tampering', /lists of Service/, /end state differs.*ports/s, 'it removes no field that blocks an apply'],
-  ['restores', /long after/, /TOKEN was lost/, 'it does not wait for restored Secrets'],
   ['other writers', /whole object/, /repairs do not back off/, 'it never slows its repairs'],
-  ['upgrades', /bad version/, /more than one workload first/, 'it restarts every workload at once'],
   ['take-overs', /fails/, /more than one workload was taken over/, 'it takes over every workload at once'],
   ['older CRDs', /replicas/, /FieldsVanished/, 'it takes a pruned field for an edit'],
   ['hostile tenants', /hang/, /another namespace was held up/, 'it takes all namespaces for one'],

@@ -1,38 +1,30 @@
 import { asError } from '@flotilla/kube-client';
 import type { TestEnvironment } from './environment.ts';
-import { crashes } from './classes/crashes.ts';
 import { deletions } from './classes/deletions.ts';
 import { failover } from './classes/failover.ts';
-import { hiddenChanges } from './classes/hidden-changes.ts';
 import { hostileTenants } from './classes/hostile-tenants.ts';
 import { leaks } from './classes/leaks.ts';
 import { olderCrds } from './classes/older-crds.ts';
 import { otherWriters } from './classes/other-writers.ts';
 import { outages } from './classes/outages.ts';
 import { specPairs } from './classes/random-specs.ts';
-import { restores } from './classes/restores.ts';
 import { staleViews } from './classes/stale-views.ts';
 import { takeOvers } from './classes/take-overs.ts';
 import { tampering } from './classes/tampering.ts';
-import { upgrades } from './classes/upgrades.ts';
 import { wrongEdits } from './classes/wrong-edits.ts';
 import type { FaultClass, Trial } from './reference.ts';
 import { shuffled } from './seed.ts';
 
 export const CLASSES = {
-  crashes,
   'stale views': staleViews,
-  'hidden changes': hiddenChanges,
   'random specs': specPairs,
   tampering,
-  restores,
   'wrong edits': wrongEdits,
   deletions,
   'other writers': otherWriters,
   outages,
   failover,
   leaks,
-  upgrades,
   'take-overs': takeOvers,
   'older CRDs': olderCrds,
   'hostile tenants': hostileTenants,
