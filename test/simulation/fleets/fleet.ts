@@ -38,7 +38,7 @@ export interface Fleet {
 
 export const OTHER_NAMESPACE = 'elsewhere';
 /** Would clear the terminal and set its title. */
-export const ESCAPES = '\u001b[2J\u001b]0;owned\u0007\u009b2J';
+export const ESCAPES = '\u001b[2J\u001b]0;owned\u0007';
 
 export function namespaces(...names: string[]): Manifest[] {
   return names.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));

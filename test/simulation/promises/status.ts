@@ -94,8 +94,9 @@ export const ignoresUnusedApis: UserPromise = (simulation, broken) => {
     },
     whenCalm: forEachResource(simulation, (member, resource) => {
       const { name } = member;
-      // A new mesh that is hardened must know whether it is on OpenShift.
-      if (at(resource, 'spec.hardened') === true && simulation.workloadsOf(member).length === 0) return;
+      // Until its routers are up, a hardened mesh must ask whether it is on OpenShift.
+      const isUp = simulation.workloadsOf(member).some((one) => simulation.workloads.healthySince(one) !== undefined);
+      if (at(resource, 'spec.hardened') === true && !isUp) return;
       const { reason, message } = conditionOf(resource, 'Ready');
       if (resource.kind === 'Interconnect' && reason === 'ReadFailed' && !exposed.has(name))
         broken(`${name} has never exposed a listener, and is not Ready: "${message}"`);

@@ -1,7 +1,7 @@
 // Keeps `metadata.managedFields` through applies and updates. Of a status, only a workload's has an entry.
 import type { FieldSet, ManagedFields } from '@flotilla/kube-client';
 import { asManifest, fieldsAt, isSame, timestamp, type Manifest } from '../objects.ts';
-import { appliedSet, changedSet, isEmpty, merged, pruned, survivingSet, unionOf } from './field-sets.ts';
+import { appliedSet, changedSet, isEmpty, merged, normalized, pruned, survivingSet, unionOf } from './field-sets.ts';
 import { isBuiltIn } from './kinds.ts';
 import type { Part } from './structure.ts';
 
@@ -71,7 +71,10 @@ export function applyAs(manager: string, live: Manifest | undefined, applied: Ma
 export function updateAs(manager: string, live: Manifest | undefined, next: Manifest): Manifest {
   const after = ownable(next);
   const before = live ? ownable(live) : { ...after, value: { metadata: {} } };
-  const entries = surviving(next.metadata.managedFields ?? live?.metadata.managedFields ?? [], before, after);
+  const stored = live?.metadata.managedFields ?? [];
+  const { managedFields: sent = stored } = next.metadata;
+  const given = sent === stored ? stored : sent.map((one) => ({ ...one, fieldsV1: normalized(one.fieldsV1 ?? {}) }));
+  const entries = surviving(given, before, after);
   const changed = changedSet(before, after);
   const own = changed && entries.find((one) => one.manager === manager && one.operation === 'Update');
   const managedFields = [

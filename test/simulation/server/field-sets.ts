@@ -48,6 +48,12 @@ export function survivingSet(
   return left.length > 0 ? Object.fromEntries(left.filter(([step]) => step !== '.' || left.length > 1)) : undefined;
 }
 
+/** As the server writes a set that a client has sent: a field with no others inside it has no `.`. */
+export function normalized(fields: FieldSet): FieldSet {
+  const entries = Object.entries(fields).map(([step, inner]) => [step, normalized(inner)] as const);
+  return entries.some(([step]) => step !== '.') ? Object.fromEntries(entries) : {};
+}
+
 export function unionOf(a: FieldSet, b: FieldSet): FieldSet {
   const fields = { ...a };
   for (const [step, inner] of Object.entries(b)) {
