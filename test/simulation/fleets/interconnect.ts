@@ -7,7 +7,7 @@ import { ESCAPES, manifest, namespaces, OTHER_NAMESPACE, type Edit, type Fleet }
 
 /** Takes no certificate, and so keeps a large fleet quick. */
 const PLAIN = { deploymentPlan: { role: 'edge' }, listeners: [{ port: 5672, authenticatePeer: true }] };
-const SPECS = [{ hardened: true }, { ...PLAIN, users: 'team-logins' }, PLAIN, {}];
+const SPECS = [{ hardened: true }, { ...PLAIN, users: 'team-logins' }, PLAIN, { deploymentPlan: { role: 'interior' } }];
 
 const DEEP = Array.from({ length: 120 }).reduce<unknown>((inner) => [inner], 0);
 

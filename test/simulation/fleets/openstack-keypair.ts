@@ -40,7 +40,7 @@ export const keyPairs: Fleet = {
   ],
   resource(index, namespace) {
     const cloudCredentialsRef = index % 2 === 0 ? { secretName: 'cloud', cloudName: 'openstack' } : undefined;
-    const spec = cloudCredentialsRef ? { cloudCredentialsRef } : {};
+    const spec = cloudCredentialsRef ? { cloudCredentialsRef } : { adopt: false };
     return manifest(KeyPair, { name: `key-${index}`, namespace }, { spec });
   },
   irreplaceable: (generated) => Object.keys(fieldsAt(generated, 'data')),
