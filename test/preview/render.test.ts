@@ -23,7 +23,9 @@ const example = (name, file) => readFileSync(join(root, 'apps', name, 'examples'
 test.each(globSync('apps/*/examples/**/*.yaml', { cwd: root }))(
   '%s renders alike twice, with nothing secret',
   async (file) => {
-    const [first, second] = await Promise.all([1, 2].map(() => render(file.split('/')[1], ['-f', join(root, file)])));
+    const [, name] = file.split('/');
+    const flags = name === 'openstack-keypair' ? ['--default-credentials-namespaces=default'] : [];
+    const [first, second] = await Promise.all([1, 2].map(() => render(name, [...flags, '-f', join(root, file)])));
     expect(first.code, first.stderr).toBe(0);
     expect(second).toEqual(first);
     const children = parseManifests(first.stdout);
