@@ -31,7 +31,9 @@ export const takeOvers: FaultClass = (env, reference) => {
         await env.quiet();
         assert.equal((await adopted()).length, 1, 'the take-over went on after a failure');
         const resources = await env.home.list(env.api);
-        assert.equal(resources.filter((one) => conditionOf(one, 'RolloutHalted')).length, 1);
+        // The other kinds report no failure, and there is no pod to give a reason, so their halt is told after ten minutes.
+        const halts = (await adopted()).filter(({ kind }) => kind === 'Deployment').length;
+        assert.equal(resources.filter((one) => conditionOf(one, 'RolloutHalted')).length, halts);
         const waiting = resources.filter((one) => conditionOf(one, 'UpdatePending'));
         assert.equal(waiting.length, FLEET - 1);
         await assertUntouched(env, originals, waiting);
