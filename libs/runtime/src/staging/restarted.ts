@@ -1,6 +1,6 @@
 // What a workload that was restarted in its turn says about this revision of the operator.
 import type { Obj } from '@flotilla/kube-client';
-import { OWNER } from '@flotilla/owner-refs';
+import { markOn } from '@flotilla/owner-refs';
 import { hasPods, isHealthy, mayHaveFailingPods, whyNotRolling } from '../authoring/rollout.ts';
 import { containersOf } from '../workloads/containers.ts';
 import { appliedTemplateOf, phaseOf, recordOf, workloadTitle, type Phase, type Revision } from './update-record.ts';
@@ -11,10 +11,10 @@ const TIME_RESOLUTION_MS = 1000;
 /** It is small, so that one for each workload of a fleet can be kept. */
 export interface Restarted {
   readonly title: string;
-  /** The value of its owner annotation. */
+  /** The mark of its owner. */
   readonly owner: string;
   readonly phase: Phase;
-  /** One that is `passed over` has no pods or cannot roll, and so says nothing either way. */
+  /** One that is `passed over` has no pods or cannot roll, and so proves nothing. */
   readonly health: 'healthy' | 'unhealthy' | 'put back' | 'passed over';
   /** Since when its status has stood as it is. */
   readonly since: number;
@@ -31,17 +31,18 @@ export interface Observer {
 
 /** Undefined if this revision has not restarted the workload in a stage. `last` is the previous answer, if one was kept. */
 export function restartedOf(workload: Obj, observer: Observer, last?: Restarted): Restarted | undefined {
-  const { generation, annotations, deletionTimestamp } = workload.metadata;
+  const { generation, deletionTimestamp } = workload.metadata;
   const phase = phaseOf(workload, observer.revision);
   if (!phase || deletionTimestamp) return undefined;
   const health = healthOf(workload, observer);
   const changedAt = statusTimeOf(workload);
   const stamp = [health, generation, changedAt].join();
-  // Our own clock is preferred to the server's, which counts only for the time before we began to look.
-  const seenAt = last ? observer.now : Math.min(observer.now, (changedAt ?? Infinity) + TIME_RESOLUTION_MS);
-  const since = last?.stamp === stamp ? last.since : seenAt;
   const startedAt = phase === 'started' ? recordOf(workload)?.startedAt : undefined;
-  return { title: workloadTitle(workload), owner: annotations?.[OWNER] ?? '', phase, health, since, startedAt, stamp };
+  const storedAt = Math.max((changedAt ?? Infinity) + TIME_RESOLUTION_MS, startedAt ?? 0);
+  // Our own clock is preferred to the server's, which counts only for the time before we began to look.
+  const seenAt = last ? observer.now : Math.min(observer.now, storedAt);
+  const since = last?.stamp === stamp ? last.since : seenAt;
+  return { title: workloadTitle(workload), owner: markOn(workload) ?? '', phase, health, since, startedAt, stamp };
 }
 
 /** When it will have been healthy for long enough. `Infinity` if it is not healthy. */
@@ -49,10 +50,12 @@ export function soakedAt({ health, since }: Restarted, soakMs: number): number {
   return health === 'healthy' ? since + soakMs : Infinity;
 }
 
-/** Whether no further stage may begin because of it. */
-export function holdsRollout(restarted: Restarted, soakMs: number, now: number): boolean {
-  if (restarted.health === 'passed over') return false;
-  return restarted.phase === 'started' || soakedAt(restarted, soakMs) > now;
+/** Until when no further stage may begin because of it, if nothing changes. */
+export function holdsUntil(restarted: Restarted, soakMs: number): number {
+  const { phase, health, since } = restarted;
+  // Some of its pods may restart all the same, as under a partition, and must have their time to fail.
+  if (health === 'passed over') return phase === 'started' ? since + soakMs : -Infinity;
+  return phase === 'started' ? Infinity : soakedAt(restarted, soakMs);
 }
 
 function healthOf(workload: Obj, observer: Observer): Restarted['health'] {

@@ -1,7 +1,7 @@
 import { backOff, type Clock } from '@flotilla/clock';
 import { CacheMiss, Publisher, type Reader } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
-import { holdsRollout, soakedAt, type Restarted } from './restarted.ts';
+import { holdsUntil, type Restarted } from './restarted.ts';
 import type { RestartedWorkloads } from './rollout-watch.ts';
 
 /** How many workloads restart first, how many at a time after those, and how long each must stay healthy. */
@@ -106,7 +106,7 @@ export class RolloutCoordinator {
     const holders: Restarted[] = [];
     let proven = 0;
     for (const one of restarted) {
-      if (holdsRollout(one, soakMs, now)) {
+      if (holdsUntil(one, soakMs) > now) {
         if (this.#options.isServed(one.owner)) holders.push(one);
       } else if (proven < first && one.health === 'healthy' && this.#options.isServed(one.owner)) proven += 1;
     }
@@ -144,12 +144,9 @@ export class RolloutCoordinator {
       if (before.get(owner) !== now.get(owner)) this.#holders.publish(owner);
   }
 
-  /** One that has `started` is marked as done by its own reconcile, which the watch then shows. */
   #awaitSoak(holders: readonly Restarted[]): void {
     const { clock } = this.#options;
-    const at = holders
-      .filter(({ phase }) => phase === 'done')
-      .reduce((earliest, one) => Math.min(earliest, soakedAt(one, this.stages.soakMs)), Infinity);
+    const at = holders.reduce((earliest, one) => Math.min(earliest, holdsUntil(one, this.stages.soakMs)), Infinity);
     const advance = (): void => {
       this.#advance();
     };

@@ -47,7 +47,7 @@ function whyPending(live: Obj, token: string): string {
 
 function whyHalted(workload: RemarkedWorkload, problems: readonly Problem[], now: number): string | undefined {
   const { live, holder, isPaused, wasHalted } = workload;
-  if (!holder) return undefined;
+  if (!holder || holder.health === 'passed over') return undefined;
   const say = (what: string): string =>
     `${holder.title} ${what} after a change of the operator, so no more workloads are restarted`;
   if (holder.health === 'put back') return say('has been put back by hand');

@@ -1,7 +1,7 @@
 // Decides how much of a workload's change is written now. It is pure but for `rollout.claim`.
 import type { compare, Wanted } from '@flotilla/apply';
 import type { Obj } from '@flotilla/kube-client';
-import { arePodsHealthy, hasPods, isPausedWorkload, whyNotRolling } from '../authoring/rollout.ts';
+import { arePodsHealthy, hasPods, isPausedWorkload } from '../authoring/rollout.ts';
 import { hasWaited, isTakeOver, turnOf, WAITING_TAKE_OVER } from './take-over.ts';
 import { phaseOf } from './update-record.ts';
 import { adopt, carryOut, hold, keepImages, markDone, passOn, type Staged } from './update-writes.ts';
@@ -39,7 +39,7 @@ function operatorsChange(change: WorkloadChange, live: Obj): Staged {
   // With no image to keep back, nothing tells the operator's part of the change from the rest.
   if (hasOtherCause && Object.keys(change.replacedImages).length === 0) return carryOut(change);
   if (isPaused || !rollout.claim(live)) return hasOtherCause ? keepImages(change, live) : hold(change, live);
-  return carryOut(change, arePodsHealthy(live) && !whyNotRolling(live) ? 'started' : undefined);
+  return carryOut(change, arePodsHealthy(live) ? 'started' : undefined);
 }
 
 function takeOver(change: WorkloadChange, live: Obj): Staged {

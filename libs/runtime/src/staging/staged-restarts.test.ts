@@ -72,7 +72,7 @@ class Server {
     if (live && live.metadata.resourceVersion !== object.metadata.resourceVersion)
       throw new ApiError(409, 'Conflict', '');
     const managedFields = [appliedWhole(object, 'us'), ...(live?.metadata.managedFields.slice(1) ?? [])];
-    const spec = { ...object.spec, paused: live?.spec.paused };
+    const spec = { ...object.spec, paused: live?.spec.paused, updateStrategy: live?.spec.updateStrategy };
     const stored = this.put({ ...object, spec, status: live?.status, metadata: { ...object.metadata, managedFields } });
     if (!this.losesReply) return stored;
     this.losesReply = false;
@@ -341,6 +341,33 @@ test('a Deployment that was paused beforehand is passed over, and named', async 
     ['w1', 'w2'],
     expect.stringContaining('Deployment w0 is paused'),
   ]);
+});
+
+test.each([
+  ['stay up', {}, 2],
+  ['fail', { readyReplicas: 1 }, 1],
+])('workloads with a partition go one by one, and prove nothing, if their new pods %s', async (_, status, expected) => {
+  fleet = new Fleet(StatefulSet, 4);
+  await fleet.start('v1');
+  for (const name of fleet.names) {
+    fleet.edit(`StatefulSet ${name}`, { spec: { updateStrategy: { rollingUpdate: { partition: 1 } } } });
+    fleet.report(name, { readyReplicas: 1 });
+  }
+  await fleet.start('v2');
+  fleet.report(fleet.on('v2')[0], { replicas: 2, readyReplicas: 2, ...status });
+  await fleet.pass(59);
+  expect(fleet.on('v2')).toHaveLength(1);
+  await fleet.pass(2);
+  expect(fleet.on('v2')).toHaveLength(expected);
+});
+
+test('a copy of a restarted workload in another namespace holds nothing', async () => {
+  const first = await firstStage();
+  const metadata = { namespace: 'other', uid: 'copy', ownerReferences: null, managedFields: null };
+  fleet.server.objects.set('copy', mergePatch(fleet.workload(first), { metadata }));
+  await fleet.start('v2');
+  await fleet.pass(62);
+  expect(fleet.on('v2')).toHaveLength(3);
 });
 
 test('a write whose reply is lost keeps its place, though no watch shows it', async () => {

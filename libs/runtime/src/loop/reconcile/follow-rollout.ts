@@ -4,7 +4,7 @@ import type { Condition } from '@flotilla/kube-client';
 import { storedRemark } from '../../authoring/conditions.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import { baselineOf, withBaseline, type Baseline } from '../../staging/baseline.ts';
-import { holdsRollout, restartedOf, soakedAt, type Restarted } from '../../staging/restarted.ts';
+import { holdsUntil, restartedOf, soakedAt, type Restarted } from '../../staging/restarted.ts';
 import { rolloutRemarks, type RemarkedWorkload } from '../../staging/rollout-remarks.ts';
 import { workloadTitle } from '../../staging/update-record.ts';
 import { canStoreRecord } from '../../vanished-fields/observed-spec.ts';
@@ -82,7 +82,7 @@ function withHolders(
     if (!workload.live || !workload.isStored) return workload;
     const title = workloadTitle(workload.live);
     const holder = restartedOf(workload.live, { manager, revision, now }, state.soaking?.get(title));
-    if (!holder || !holdsRollout(holder, soakMs, now)) {
+    if (!holder || holdsUntil(holder, soakMs) <= now) {
       if (state.soaking?.delete(title) && state.soaking.size === 0) state.soaking = undefined;
       return workload;
     }
