@@ -12,7 +12,7 @@ const MAX_LOSSES = 3000;
 /** Of one loss. With the token, that is all that a condition's message holds. */
 const MAX_LOSS = 30_000;
 
-/** The digests of one token that plans have asked for. The status has no time to say so if one reconcile does it all. */
+/** The digests of one token that plans have asked for. The status does not tell them apart, and some CRDs drop it. */
 export interface UsedDigests {
   token: string;
   readonly digests: Set<string>;
@@ -84,6 +84,12 @@ export class Approvals {
     };
   }
 
+  /** Whether a loss is approved by a token of which the status knows nothing, or only that it came early. */
+  get isUnnoted(): boolean {
+    const granted = this.#given.filter((digest) => this.#asked.has(digest));
+    return this.#stored?.reason !== 'InUse' && granted.some((digest) => !this.#wasShown(digest));
+  }
+
   get #token(): string {
     return this.#given.join('-');
   }
@@ -95,10 +101,12 @@ export class Approvals {
   /** Whether one of its losses has never been held or carried out. */
   get #isEarly(): boolean {
     if (this.#stored?.reason === 'InUse') return false;
-    const requests = entriesOf(this.#resource?.status).map(({ message }) => String(message).split(`${APPROVE}=`)[1]);
-    const wasAsked = (digest: string): boolean =>
-      this.#used.digests.has(digest) || requests.some((token) => token?.includes(digest));
-    return !this.#given.slice(1).every(wasAsked);
+    return !this.#given.slice(1).every((digest) => this.#used.digests.has(digest) || this.#wasShown(digest));
+  }
+
+  #wasShown(digest: string): boolean {
+    const tokens = entriesOf(this.#resource?.status).map(({ message }) => String(message).split(`${APPROVE}=`)[1]);
+    return tokens.some((token) => token?.includes(digest));
   }
 
   get #stored(): Remark | undefined {

@@ -39,9 +39,10 @@ const child = (kind, body) => {
   return kind.of({ metadata: { name: 'a', namespace: 'ns', uid: kind.kind, ownerReferences, annotations }, ...body });
 };
 
-async function reconcile(objects, backend) {
+async function reconcile(objects, backend, prepare) {
   const [client, reports] = [new Overlay({ ...fixedBackend([], []), ...backend }, 'us'), []];
   for (const object of objects) client.place(object);
+  prepare?.(client);
   const manager = new Manager({
     client,
     clock: new ManualClock(),
@@ -83,6 +84,22 @@ test('an approval that came with its change is used up by the reconcile that car
   const approved = toy({}, { 'flotilla.io/approve': problems[0].message.split('=')[1] });
   const { stored } = await reconcile([approved, child(ConfigMap)]);
   expect(stored).toMatchObject([{ status: { conditions: [{ type: 'Ready' }, { type: 'Approved' }] } }]);
+});
+
+test('and also if the process is killed right after the loss', async () => {
+  const { problems } = await runPlan(controller, toy({}), { objects: [child(ConfigMap)] });
+  const approved = toy({}, { 'flotilla.io/approve': problems[0].message.split('=')[1] });
+  let atTheKill;
+  await reconcile([approved, child(ConfigMap)], {}, (client) => {
+    const remove = client.delete.bind(client);
+    client.delete = async (...request) => {
+      await remove(...request);
+      atTheKill = client.objects();
+    };
+  });
+  const restarted = await reconcile(atTheKill);
+  const again = await reconcile([...restarted.stored, child(ConfigMap)]);
+  expect(again.result.problems).toMatchObject([{ reason: 'ApprovalNeeded' }]);
 });
 
 test('a paused resource tells that its workload is down', async () => {

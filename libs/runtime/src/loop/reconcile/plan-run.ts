@@ -84,6 +84,10 @@ export class PlanRun {
     }
   }
 
+  get usesUnnotedApproval(): boolean {
+    return this.#approvals.isUnnoted;
+  }
+
   /** What is reported when the plan cannot run. */
   unplanned(problem: Problem): PlanResult {
     const { controller, resource } = this.#input;

@@ -1,11 +1,11 @@
 import { hasFinalizer } from '@flotilla/finalizers';
 import { CacheMiss, parseKey } from '@flotilla/informers';
 import { asError, type Obj } from '@flotilla/kube-client';
-import type { Stored } from '@flotilla/manifests';
+import type { Api, Stored } from '@flotilla/manifests';
 import type { Remark } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
 import type { Call, Notice, Problem, Sample } from '../../authoring/plan.ts';
-import { waiting } from '../../authoring/problems.ts';
+import { reconciling, waiting } from '../../authoring/problems.ts';
 import type { KeyState } from '../resource/key-state.ts';
 import { ChangeSet } from './change-set.ts';
 import { decide, withoutPlan, type Decision, type Subject } from './decide.ts';
@@ -54,6 +54,7 @@ export class Reconcile {
   /** The resource with the status that it had before this reconcile wrote one. */
   #before: Stored | undefined;
   #handledRequest: string | undefined;
+  #hasNotedApproval = false;
 
   constructor(dependencies: Dependencies, controller: Controller, key: string, state: KeyState, item: WorkItem) {
     const { fieldManager, decoration, poller } = dependencies;
@@ -92,10 +93,22 @@ export class Reconcile {
 
     if (finalizer && planned.needsFinalizer && !hasFinalizer(resource, finalizer))
       return this.#writer.addFinalizer(api, resource, finalizer);
-    if (diff.writes.length > 0) return this.#writer.writeChildren(decision);
+    if (diff.writes.length > 0)
+      return (await this.#noteApproval(api, resource, decision)) || this.#writer.writeChildren(decision);
     if (finalizer && isReleasing) return this.#writer.removeFinalizer(api, resource, finalizer);
     if (await this.#writer.writeStatus(api, resource, decision)) return true;
     return call !== undefined && this.#writer.call(call, decision);
+  }
+
+  /** Stores that an approval is in use before its loss, or a kill between the two would leave it good for another. */
+  async #noteApproval(api: Api, resource: Stored, { run, remarks }: Decision): Promise<boolean> {
+    if (!run.usesUnnotedApproval || this.#hasNotedApproval) return false;
+    const { actions } = this.changeSet;
+    const noted = withoutPlan(this.#subject, resource, reconciling('Progressing', 'About to make an approved change'));
+    const mustPlanAgain = await this.#writer.writeStatus(api, resource, { ...noted, remarks });
+    // Once is enough: a CRD may drop the note.
+    this.#hasNotedApproval = this.changeSet.actions > actions;
+    return mustPlanAgain;
   }
 
   /** Plans until every read is answered. */
