@@ -9,3 +9,11 @@ test('for vanished fields, getting them back comes before approving their loss',
     expect.stringContaining('flotilla approve'),
   ]);
 });
+
+test('the object behind a conflict may hold a key, so nobody is told to delete it', () => {
+  const resource = { kind: 'Interconnect', metadata: { name: 'mesh', namespace: 'shop' } };
+  const state = { health: 'stalled', reason: 'Conflict', message: '' };
+  expect(adviceFor(resource, state, { children: [], inputs: [] })).toEqual([
+    expect.not.stringMatching(/remove|delete/i),
+  ]);
+});

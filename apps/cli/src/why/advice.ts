@@ -12,7 +12,7 @@ export function adviceFor(resource: Obj, state: State, { children, inputs }: Tre
     ['Paused', `End the pause: flotilla resume ${name}`],
     ['InvalidSpec', `Correct the field that the message names: kubectl edit ${name}`],
     ['FieldsVanished', "Install the CRD of the operator's version, and apply the manifest again."],
-    ['Conflict', 'Remove the object that the message names, or give this resource another name.'],
+    ['Conflict', 'Give this resource another name, or move the object that the message names to another.'],
     ['Contested', 'Stop the other writer that the message names, such as the former operator.'],
     ['ChildRefused', `Remove the cause of the refusal, then: flotilla reconcile ${name}`],
     ['WriteFailed', `Remove the cause of the failure, then: flotilla reconcile ${name}`],
