@@ -17,11 +17,11 @@ export function expiries(collector: Obj & { readonly spec?: unknown }, flags: Fl
   });
 }
 
-/** A CA's is left out, as it may be the first of a bundle that has others. */
+/** A CA's without a key may be the first of a bundle that has others. With one it is in use: `openssl req -x509` makes such. */
 function endOf(secret: Secret): Date | undefined {
   try {
     const certificate = new X509Certificate(secretText(secret, 'tls.crt') ?? '');
-    return certificate.ca ? undefined : certificate.validToDate;
+    return certificate.ca && !secretText(secret, 'tls.key') ? undefined : certificate.validToDate;
   } catch {
     return undefined;
   }
