@@ -45,7 +45,7 @@ export function certManagerObjects(
     ...cas.filter(isIssuable).map(({ name, commonName }) =>
       certificate({
         secretName: name,
-        commonName,
+        commonName: (name === fixed.root ? issuedRootName(mesh, context) : undefined) ?? commonName,
         duration: caDuration,
         issuerRef: { name: fixed.root },
         isCA: true,
@@ -64,6 +64,12 @@ export function certManagerObjects(
       }),
   ];
   return { requests, problems: overCas.map(({ name }) => secretInUse(name, 'a CA', 'credentials')) };
+}
+
+/** The name holds the namespace, which a restore may change. To clients, a CA with another name is another CA. */
+function issuedRootName(mesh: Mesh, context: Context): string | undefined {
+  const { isCa, commonName } = summaryOf(selfSigned(mesh), context) ?? {};
+  return isCa && commonName?.startsWith(`${mesh.name}.`) ? commonName : undefined;
 }
 
 interface Names extends Pick<WantedLeaf, 'dnsNames' | 'ipAddresses'> {

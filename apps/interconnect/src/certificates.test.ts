@@ -2,7 +2,7 @@ import * as pki from '@flotilla/pki';
 import { secretData, secretText } from '@flotilla/runtime';
 import { Deployment, Secret, Service } from '@flotilla/runtime/kinds';
 import { describe, expect, it } from 'vitest';
-import { namesOf, ours, plan, secret } from './fixtures.ts';
+import { namesOf, ours, plan, secret, theirs } from './fixtures.ts';
 import { Certificate, Issuer, Route } from './kinds.ts';
 
 const INSIDE = ['mesh.shop.svc.cluster.local', 'mesh', 'mesh.shop', 'mesh.shop.svc'];
@@ -12,6 +12,9 @@ const withProfile = (profile, more = {}) => ({
   sslProfiles: [{ name: 'p', ...profile }],
   ...more,
 });
+
+const fromCertManager = ({ metadata: { name }, data }) =>
+  theirs(Secret.of({ metadata: { name, annotations: { 'cert-manager.io/certificate-name': name } }, data }));
 
 describe('with cert-manager', () => {
   const serves = [Issuer, Certificate];
@@ -72,6 +75,14 @@ describe('with cert-manager', () => {
       },
     ]);
     expect(namesOf(leaves[0].after.map(({ apply }) => apply))).toEqual(['Route/mesh-1', 'Route/mesh-2']);
+  });
+
+  it('asks for the CA that it has after a restore from another namespace', async () => {
+    const commonName = 'mesh.former.svc.cluster.local';
+    const ca = await pki.issueCa({ commonName, notBefore: new Date(0), notAfter: new Date('2099-01-01') });
+    const objects = [fromCertManager(secret('mesh-selfsigned', { 'tls.crt': ca.certificate }))];
+    const outcome = await plan(withProfile({}), { serves, objects });
+    expect(outcome.find(Certificate, 'mesh-selfsigned').spec.commonName).toBe(commonName);
   });
 
   it("cuts a CA's common name to 64 characters", async () => {
@@ -166,6 +177,14 @@ describe('with the built-in CA', async () => {
     const later = await step(1, first.secrets, {}, [Issuer, Certificate]);
     expect(later.secrets).toEqual(first.secrets);
     expect(later.find(Certificate)).toBeUndefined();
+  });
+
+  it('is not brought in by a copy from a namesake, once cert-manager issues', async () => {
+    const annotations = { 'flotilla.io/owner': 'Interconnect/east/mesh' };
+    const [{ metadata, ...body }] = first.secrets;
+    const copy = theirs({ ...body, metadata: { name: 'east-ca', labels: metadata.labels, annotations } });
+    const outcome = await plan(spec, { objects: [copy, fromCertManager(secret(CA))], serves: [Issuer, Certificate] });
+    expect(outcome.find(Certificate, CA)).toBeDefined();
   });
 
   it('leaves credentials that the user supplied', async () => {

@@ -1,12 +1,12 @@
 import type { Applied, Context, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { builtInCa } from './built-in-ca.ts';
-import { certManagerObjects } from './cert-manager.ts';
+import { CERTIFICATE_NAME, certManagerObjects } from './cert-manager.ts';
 import type { Entrance } from './exposure.ts';
 import { Certificate } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
 import { issuedSecrets, retained } from './secrets.ts';
-import { generates, serverSigner, wantedCas, wantedLeaves } from './wanted-certificates.ts';
+import { generates, serverSigner, wantedCas, wantedLeaves, type WantedCertificates } from './wanted-certificates.ts';
 
 interface Certificates {
   /** For cert-manager to fulfil. */
@@ -28,12 +28,24 @@ export function certificates(
     .flatMap(({ name }) => context.peek(Secret, name) ?? [])
     .filter((secret) => !context.owns(secret))
     .map(retained);
-  // A mesh that has the built-in CA keeps it, since its peers trust that CA.
-  if (issuedSecrets(mesh, context).length === 0 && context.serves(Certificate)) {
+  if (!hasBuiltInCa(mesh, wanted, context) && context.serves(Certificate)) {
     return { ...certManagerObjects(mesh, wanted, context), secrets: supplied };
   }
   const { secrets, problems } = builtInCa(mesh, wanted, context);
   return { requests: [], secrets: [...secrets, ...supplied], problems };
+}
+
+/**
+ * A mesh keeps the issuer that it has, since its peers trust that CA. A Secret that it does not ask for does not outweigh
+ * one from cert-manager, as it may be a copy from a mesh of the same name elsewhere.
+ */
+function hasBuiltInCa(mesh: Mesh, { cas, leaves }: WantedCertificates, context: Context): boolean {
+  const names = [...cas, ...leaves].map(({ name }) => name);
+  const issued = issuedSecrets(mesh, context);
+  if (issued.some(({ metadata }) => names.includes(metadata.name))) return true;
+  const isFromCertManager = (name: string): boolean =>
+    context.peek(Secret, name)?.metadata.annotations?.[CERTIFICATE_NAME] !== undefined;
+  return issued.length > 0 && !names.some(isFromCertManager);
 }
 
 /** The Secrets of the profiles, and that of the CA for server certificates. */

@@ -4,7 +4,7 @@ import { secretText, stalled, waiting } from '@flotilla/runtime';
 import type { Applied, Context, Labels, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
-import { NAMES, selfSigned } from './wanted-certificates.ts';
+import { MAX_COMMON_NAME, NAMES, selfSigned } from './wanted-certificates.ts';
 
 /** Labels the Secrets that the built-in CA issues, with the name of their mesh. */
 export const ISSUED_FOR = 'flotilla.io/built-in-ca';
@@ -24,6 +24,7 @@ interface Summary {
   /** From then on, `tls.crt` should long have been renewed. */
   readonly overdue: Date | undefined;
   readonly isCa: boolean;
+  readonly commonName: string | undefined;
   /** Such as `orders.shop`, if the certificate names that Service. */
   readonly service: string | undefined;
 }
@@ -39,6 +40,7 @@ function summarize(secret: Secret): Summary {
     caExpires: usableUntil(parseBundle(secretText(secret, 'ca.crt'))),
     overdue: certificate && lastQuarterOf(certificate),
     isCa: certificate?.isCa ?? false,
+    commonName: certificate?.commonName?.slice(0, MAX_COMMON_NAME),
     service: certificate?.dnsNames.find((name) => /^[^.]{1,63}\.[^.]{1,63}\.svc$/.test(name))?.replace(/\.svc$/, ''),
   };
 }

@@ -31,7 +31,7 @@ export interface WantedCertificates {
 }
 
 export const USAGES = ['server auth', 'client auth'] as const;
-const MAX_COMMON_NAME = 64;
+export const MAX_COMMON_NAME = 64;
 
 export const generates = ({ profiles }: Mesh): boolean =>
   profiles.some(({ generateCredentials = false, generateCaCert = false }) => generateCredentials || generateCaCert);
