@@ -46,5 +46,8 @@ const someOf = (keys: readonly string[]): string =>
   `${keys.slice(0, KEYS_NAMED).join(', ')}${keys.length > KEYS_NAMED ? ' and more' : ''}`;
 
 function secretImmutable(name: string, effect: string): Problem {
-  return stalled('SecretImmutable', `Secret ${name} is immutable, so ${effect}. Replace it with a copy that is not`);
+  return stalled(
+    'SecretImmutable',
+    `Secret ${name} is immutable, so ${effect}. Pause this resource, and replace the Secret with a mutable copy`,
+  );
 }
