@@ -43,8 +43,6 @@ export interface Subject {
   readonly machines?: Readonly<Record<string, readonly string[]>>;
   /** Wrong edits besides those that the suite derives from `first`: a spec, or a manifest of an input. */
   readonly mistakes?: Readonly<Record<string, object>>;
-  /** The flag that sets its workloads' default image, if it has one. */
-  readonly imageFlag?: string;
   /** A spec that makes the plan read all of these Secrets. */
   reading?(secrets: readonly string[]): object;
 }

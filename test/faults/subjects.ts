@@ -34,7 +34,6 @@ export const WEBSITE: Subject = {
   first: { html: 'open', replicas: 2 },
   second: { html: 'closed', reachable: false },
   digested: ({ metadata }) => [['Secret', metadata.name]],
-  imageFlag: '--image',
 };
 
 const agent = {
@@ -98,7 +97,6 @@ export const SUBJECTS: readonly Subject[] = [
       },
       'no listener with TLS': { listeners: [{ port: 5672 }] },
     },
-    imageFlag: '--router-image',
     reading: (secrets) => ({ sslProfiles: secrets.map((name) => ({ name, caCert: name })) }),
   },
   {

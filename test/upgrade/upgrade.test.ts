@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
-import { templateOf } from '../faults/rollouts.ts';
+import { finishRollouts, templateOf } from '../faults/rollouts.ts';
 import { titleOf } from '../faults/state.ts';
 import { eventually, startCluster } from '../harness/index.ts';
 import { skipWithoutOpenStack, startOpenStack } from '../harness/openstack.ts';
@@ -29,6 +29,8 @@ const ON_APPROVAL = {
     'Deployment routers/mesh: restarted once',
     'Ingress routers/mesh-8080: deleted',
     'Ingress routers/mesh-55671: deleted',
+    // The certificate no longer names that Ingress's host. Its CA stays.
+    'Secret routers/mesh-inter-router-credentials: data changed',
   ],
   'Interconnect routers/orders': ['Deployment routers/orders: restarted once'],
   'Interconnect routers/gateway': ['Deployment routers/gateway: restarted once'],
@@ -49,7 +51,8 @@ afterAll(async () => {
 /** Restores a fixture, and runs `act` while its operators believe that it was recorded `age` milliseconds ago. */
 async function takeOver(release, installation, age, act) {
   const { values = {}, examples, needsOpenStack } = installation;
-  if (!isDeepStrictEqual(values, installedValues)) await cluster.installChart('flotilla', { values });
+  if (!isDeepStrictEqual(values, installedValues))
+    await cluster.installChart('flotilla', { values, args: ['--reset-values'] });
   installedValues = values;
   const user = needsOpenStack ? await (openStack ??= await startOpenStack()).addUser() : undefined;
   const fixture = readFixture(release, installation.name);
@@ -137,6 +140,7 @@ test('the comparison can fail: 300 days after the recording, certificates are re
   const routers = { ...kubernetes, examples: { interconnect: examples.interconnect } };
   return takeOver('0.1.0', routers, 300 * DAY, ({ stored }) =>
     eventually(async () => {
+      await finishRollouts(cluster);
       const changes = (await changesTo(stored)).join('\n');
       expect(changes).toMatch(/^Secret routers\/mesh-.*: data changed$/m);
       expect(changes).toMatch(/^Deployment routers\/mesh: restarted/m);

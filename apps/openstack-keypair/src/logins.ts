@@ -9,7 +9,7 @@ const MINUTE = 60_000;
 const PAUSES_MS = [MINUTE / 2, 5 * MINUTE, 60 * MINUTE, 360 * MINUTE];
 /** One `kubectl annotate --all` reaches us once for each KeyPair, and is one request to retry. */
 const SAME_REQUEST_MS = MINUTE / 2;
-const HOW = 'change the credentials, or set the annotation flotilla.io/reconcile to a new value';
+const ASK = 'set the annotation flotilla.io/reconcile to a new value';
 
 type Refusals = Omit<RefusedLogins, keyof Stamp>;
 
@@ -18,8 +18,8 @@ export class LoginRefusedError extends OpenStackError {
 
   constructor(record: RefusedLogins, isLast: boolean) {
     const next = isLast
-      ? `No more logins are tried, so that the account is not locked. To try again, ${HOW}`
-      : `Logins are tried less and less often. To try now, ${HOW}`;
+      ? `No more logins are tried, so that the account is not locked. Once the credentials are right, ${ASK}`
+      : `Logins are tried less and less often. To try now, change the credentials, or ${ASK}`;
     super('unauthorized', `${record.message}. ${next}`);
     this.record = record;
   }
