@@ -1,7 +1,7 @@
 import { backOff, type Clock } from '@flotilla/clock';
 import { CacheMiss, Publisher, type Reader } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
-import { holdsUntil, type Restarted } from './restarted.ts';
+import { holdsUntil, type RestartedWorkload } from './restarted.ts';
 import type { RestartedWorkloads } from './rollout-watch.ts';
 
 /** How many workloads restart first, how many at a time after those, and how long each must stay healthy. */
@@ -60,7 +60,7 @@ export class RolloutCoordinator {
   }
 
   /** Takes a place for this workload if there is one, and no second one in the same reconcile. May throw `CacheMiss`. */
-  claim(reader: Reader, workload: Obj): boolean {
+  claim(reader: Reader, workload: Obj, newImages: readonly string[] = []): boolean {
     const claimed = this.#claims.get(reader) ?? new Map<string | undefined, Obj>();
     this.#claims.set(reader, claimed);
     const { apiVersion, kind } = workload;
@@ -69,6 +69,8 @@ export class RolloutCoordinator {
     const watch = (this.#watch ??= this.#startWatch());
     if (!watch.isAttempted) throw new CacheMiss('the staged workloads', () => this.#attempt(watch));
     if (this.#survey().places === 0) return false;
+    // The workloads so far may all have run other images, so one that is new gets a first stage of its own.
+    if (!newImages.every((image) => this.#isProven(image))) this.#room = Math.min(this.#room, this.stages.first);
     this.#room -= 1;
     this.#woken.delete(reader);
     claimed.set(uid, { apiVersion, kind, metadata: { name, namespace, uid } });
@@ -93,17 +95,25 @@ export class RolloutCoordinator {
   }
 
   /** The owner's workloads that hold the rollout, as far as that is known. While others wait, a change wakes `reader`. */
-  holdersOf(reader: Reader, owner: string): Restarted[] {
+  holdersOf(reader: Reader, owner: string): RestartedWorkload[] {
     reader.read(this.#holders, owner);
     return this.#survey().holders.filter((one) => one.owner === owner);
   }
 
-  #survey(): { places: number; holders: Restarted[]; isClear: boolean } {
+  #isProven(image: string): boolean {
+    const proofs = Iterator.from(this.#watch?.workloads.all() ?? []).filter(
+      ({ phase, health, images, owner }) =>
+        phase === 'done' && health === 'healthy' && images.includes(image) && this.#options.isServed(owner),
+    );
+    return proofs.take(this.stages.first).toArray().length === this.stages.first;
+  }
+
+  #survey(): { places: number; holders: RestartedWorkload[]; isClear: boolean } {
     const restarted = this.#watch?.workloads.all();
     if (!restarted) return { places: 0, holders: [], isClear: false };
     const { first, atOnce, soakMs } = this.stages;
     const now = this.#options.clock.now();
-    const holders: Restarted[] = [];
+    const holders: RestartedWorkload[] = [];
     let proven = 0;
     for (const one of restarted) {
       if (holdsUntil(one, soakMs) > now) {
@@ -137,14 +147,14 @@ export class RolloutCoordinator {
     }
   }
 
-  #tell(holders: readonly Restarted[]): void {
+  #tell(holders: readonly RestartedWorkload[]): void {
     const [before, now] = [this.#told, new Map(holders.map(({ owner, health }) => [owner, health]))];
     this.#told = now;
     for (const owner of new Set([...before.keys(), ...now.keys()]))
       if (before.get(owner) !== now.get(owner)) this.#holders.publish(owner);
   }
 
-  #awaitSoak(holders: readonly Restarted[]): void {
+  #awaitSoak(holders: readonly RestartedWorkload[]): void {
     const { clock } = this.#options;
     const at = holders.reduce((earliest, one) => Math.min(earliest, holdsUntil(one, this.stages.soakMs)), Infinity);
     const advance = (): void => {

@@ -3,7 +3,7 @@ import type { Obj } from '@flotilla/kube-client';
 import type { Remark } from '../authoring/conditions.ts';
 import type { Problem } from '../authoring/plan.ts';
 import { blocksRollout, isPausedWorkload } from '../authoring/rollout.ts';
-import type { Restarted } from './restarted.ts';
+import type { RestartedWorkload } from './restarted.ts';
 import { WAITING_TAKE_OVER } from './take-over.ts';
 import { workloadTitle } from './update-record.ts';
 
@@ -14,7 +14,7 @@ export interface RemarkedWorkload {
   readonly live?: Obj;
   readonly pending?: string;
   /** Set if the rollout waits for it. */
-  readonly holder?: Restarted;
+  readonly holder?: RestartedWorkload;
   /** Whether its resource is paused, so that nothing can mark it as done. */
   readonly isPaused?: boolean;
   /** A halt lasts until the workload has soaked, or it would come and go with a crash loop. */
@@ -59,6 +59,6 @@ function whyHalted(workload: RemarkedWorkload, problems: readonly Problem[], now
   return hasFailed || wasHalted ? say('has not stayed healthy') : undefined;
 }
 
-function deadlineOf({ startedAt, since }: Restarted): number {
+function deadlineOf({ startedAt, since }: RestartedWorkload): number {
   return (startedAt ?? since) + DEADLINE_MS;
 }

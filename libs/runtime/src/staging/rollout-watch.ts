@@ -2,13 +2,13 @@
 // do not fit, and a standby's may be behind. This begins with a list, and keeps a few fields of every object.
 import { reflect, type Pager, type Sink } from '@flotilla/informers';
 import { refOf, type Client, type KindInfo, type Obj, type WatchEvent } from '@flotilla/kube-client';
-import { restartedOf, type Observer, type Restarted } from './restarted.ts';
+import { restartedOf, type Observer, type RestartedWorkload } from './restarted.ts';
 import { STAGED_UPDATE } from './update-record.ts';
 
 /** What the coordinator reads of the cluster. */
 export interface RestartedWorkloads {
   /** Undefined until every list has been tried, and while one is not whole. */
-  all(): Iterable<Restarted> | undefined;
+  all(): Iterable<RestartedWorkload> | undefined;
   has(workload: Obj): boolean;
   /** Asks the server whether the workload is among them. */
   isStored(workload: Obj): Promise<boolean>;
@@ -29,21 +29,21 @@ export interface RolloutSource {
 /** Watches until `signal` aborts. */
 export function watchRollout(source: RolloutSource, onChange: () => void, signal: AbortSignal): RestartedWorkloads {
   const { client, pager, scopes } = source;
-  const feeds = scopes.map(({ kind, namespace, name }) => {
-    const feed = new Feed(source, kind, onChange);
+  const sinks = scopes.map(({ kind, namespace, name }) => {
+    const sink = new WorkloadSink(source, kind, onChange);
     // Our right may be for that name alone.
     const fieldSelector = name === undefined ? undefined : `metadata.name=${name}`;
-    void reflect(client, { kind, namespace, fieldSelector, labelSelector: STAGED_UPDATE }, feed, signal, pager);
-    return { feed, namespace };
+    void reflect(client, { kind, namespace, fieldSelector, labelSelector: STAGED_UPDATE }, sink, signal, pager);
+    return { sink, namespace };
   });
   return {
-    attempted: Promise.all(feeds.map(({ feed }) => feed.attempted.promise)),
+    attempted: Promise.all(sinks.map(({ sink }) => sink.attempted.promise)),
     all() {
-      const readable = feeds.filter(({ feed, namespace }) => feed.isWhole || !source.isForbidden(namespace));
-      if (readable.some(({ feed }) => !feed.isWhole)) return undefined;
-      return readable.values().flatMap(({ feed }) => feed.restarted.values());
+      const readable = sinks.filter(({ sink, namespace }) => sink.isWhole || !source.isForbidden(namespace));
+      if (readable.some(({ sink }) => !sink.isWhole)) return undefined;
+      return readable.values().flatMap(({ sink }) => sink.restarted.values());
     },
-    has: ({ metadata }) => feeds.some(({ feed }) => feed.restarted.has(metadata.uid)),
+    has: ({ metadata }) => sinks.some(({ sink }) => sink.restarted.has(metadata.uid)),
     async isStored(workload) {
       const scope = scopes.find(({ kind }) => kind.kind === workload.kind);
       if (!scope || source.isForbidden(workload.metadata.namespace)) return false;
@@ -53,15 +53,15 @@ export function watchRollout(source: RolloutSource, onChange: () => void, signal
   };
 }
 
-class Feed implements Sink {
+class WorkloadSink implements Sink {
   /** By uid. */
-  restarted = new Map<string | undefined, Restarted>();
+  restarted = new Map<string | undefined, RestartedWorkload>();
   isWhole = false;
   readonly attempted = Promise.withResolvers<undefined>();
   readonly #source: RolloutSource;
   readonly #kind: KindInfo;
   readonly #onChange: () => void;
-  #listed = new Map<string | undefined, Restarted>();
+  #listed = new Map<string | undefined, RestartedWorkload>();
 
   constructor(source: RolloutSource, kind: KindInfo, onChange: () => void) {
     this.#kind = kind;
@@ -101,7 +101,7 @@ class Feed implements Sink {
     this.#onChange();
   }
 
-  #put(into: Map<string | undefined, Restarted>, workload: Obj): void {
+  #put(into: Map<string | undefined, RestartedWorkload>, workload: Obj): void {
     const { uid } = workload.metadata;
     const restarted = restartedOf(workload, this.#source.observer(), this.restarted.get(uid));
     if (restarted) into.set(uid, restarted);

@@ -284,6 +284,17 @@ test('a rollback does not wait, and trying the bad version again does', () => {
   expect(one.becomeHealthy().upgrade({ image: 'v2' }).reconcile().summary).toBe('v1 pending');
 });
 
+test.each([
+  ['an edit of its template', (one) => one.edit({ env: 'b' }), 'v2'],
+  ['scaling', (one) => one.edit({ replicas: 2 }), 'v2 done'],
+  ['a new password', (one) => (one.password = 'two'), 'v2 done'],
+  ['an edit while it fails', (one) => (one.edit({ env: 'b' }).live.status.availableReplicas = 0), 'v2 done'],
+])('a workload that has proved healthy, after %s', (_, change, expected) => {
+  const one = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile().becomeHealthy().reconcile();
+  change(one);
+  expect(one.reconcile().summary).toBe(expected);
+});
+
 test('a failed update stays one through a new password', () => {
   const one = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile();
   one.password = 'two';

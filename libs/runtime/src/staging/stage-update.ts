@@ -38,7 +38,8 @@ function operatorsChange(change: WorkloadChange, live: Obj): Staged {
   const { hasOtherCause } = change;
   // With no image to keep back, nothing tells the operator's part of the change from the rest.
   if (hasOtherCause && Object.keys(change.replacedImages).length === 0) return carryOut(change);
-  if (isPaused || !rollout.claim(live)) return hasOtherCause ? keepImages(change, live) : hold(change, live);
+  if (isPaused || !rollout.claim(live, [...change.newImages.values()]))
+    return hasOtherCause ? keepImages(change, live) : hold(change, live);
   return carryOut(change, arePodsHealthy(live) ? 'started' : undefined);
 }
 

@@ -20,7 +20,7 @@ const Toy = defineApi({
   plural: 'toys',
   namespaced: true,
   description: 'A toy.',
-  spec: z.object({}),
+  spec: z.object({ image: z.string().optional() }),
   status: z.object(schemas.statusFields),
 });
 
@@ -101,8 +101,11 @@ class Fleet {
   async start(image, settings = { image }) {
     this.manager?.stop();
     const { kind } = this;
-    const plan = ({ metadata: { name } }, context) => {
-      const spec = { replicas: 1, template: { spec: { containers: [{ name: 'main', image }] } } };
+    const plan = ({ metadata: { name }, spec: chosen }, context) => {
+      const spec = {
+        replicas: 1,
+        template: { spec: { containers: [{ name: 'main', image: chosen.image ?? image, args: [image] }] } },
+      };
       return {
         children: [{ apply: kind.of({ metadata: { name }, spec }) }],
         problems: rollout(context.get(kind, name)),
@@ -268,6 +271,35 @@ test('a failure after the soak halts the rest, also for a new process, until the
   expect([fleet.on('v2').length, fleet.condition(first, 'RolloutHalted')]).toEqual([3, expect.any(String)]);
   await fleet.pass(2);
   expect([fleet.on('v2').length, fleet.condition(first, 'RolloutHalted')]).toEqual([5, undefined]);
+});
+
+test.each([
+  ['once, briefly, costs no second soak', [5], 5],
+  ['twice does', [1, 1], 3],
+  ['for over a minute does', [61], 3],
+])('a finished workload that loses a pod %s', async (_, lapses, expected) => {
+  const first = await firstStage();
+  await fleet.pass(61);
+  await fleet.heal(55);
+  for (const seconds of lapses) {
+    fleet.report(first, { availableReplicas: 0 });
+    await fleet.pass(seconds);
+    await fleet.heal(1);
+  }
+  await fleet.pass(5);
+  expect(fleet.on('v2')).toHaveLength(expected);
+});
+
+test('a first workload that names its own image does not prove the new default', async () => {
+  await healthyFleet();
+  fleet.edit('Toy w0', { spec: { image: 'mine' } });
+  await fleet.pass(0);
+  await fleet.heal(1);
+  await fleet.start('v2');
+  for (const count of [0, 1, 3]) {
+    expect(fleet.on('v2')).toHaveLength(count);
+    await fleet.heal(61);
+  }
 });
 
 test('a failure after the last stage halts nothing', async () => {

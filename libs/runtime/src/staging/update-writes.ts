@@ -25,13 +25,17 @@ export interface Staged {
   readonly pending?: string;
 }
 
-/** A change that is not the operator's. The workload stays in its stage, unless its user has chosen another image. */
+/**
+ * A change that is not the operator's. The workload stays in its stage, unless its user has chosen another image, or has
+ * edited its template after it proved healthy.
+ */
 export function passOn(change: WorkloadChange): Staged {
   const { wanted, live, last, next, staging } = change;
   const phase = live && phaseOf(live, staging.revision);
   // `kubectl rollout undo` brings back the former record along with the former template.
   if (phase && last && last.revision !== next.revision) return carryOut(change, 'started');
-  const stays = !last || canonicalJson(last.images) === canonicalJson(next.images) ? phase : undefined;
+  const hasOtherImages = last !== undefined && canonicalJson(last.images) !== canonicalJson(next.images);
+  const stays = hasOtherImages || (phase === 'done' && change.isEditOfHealthy) ? undefined : phase;
   const record = { ...next, previous: last?.previous, startedAt: stays === 'started' ? last?.startedAt : undefined };
   return written(change, wanted, record, change.otherCauses, stays && `${next.revision}.${stays}`);
 }

@@ -5,6 +5,7 @@ import { canonicalJson, isRecord, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import { storedRemark } from '../authoring/conditions.ts';
+import { arePodsHealthy } from '../authoring/rollout.ts';
 import { TEMPLATE } from '../workloads/decoration.ts';
 import { imagesOf, withoutImages, type Image } from '../workloads/images.ts';
 import { baselineOf, type Baseline } from './baseline.ts';
@@ -30,7 +31,7 @@ export interface Staging {
   /** Whether this process has already found the resource's workloads up to date, so that no change is its own. */
   readonly upToDate: boolean;
   /** Undefined if staging is off. */
-  readonly rollout?: { readonly claim: (workload: Obj) => boolean };
+  readonly rollout?: { readonly claim: (workload: Obj, newImages?: readonly string[]) => boolean };
 }
 
 export class WorkloadChange {
@@ -111,14 +112,27 @@ export class WorkloadChange {
     return this.last?.images ?? imagesOf(valueAt(this.live, TEMPLATE));
   }
 
-  /** The running images of the containers to which the operator, and not the spec, now gives another. */
+  /** By container, the images that are new to it, and that the operator has chosen and not the spec. */
+  get newImages(): Map<string, string> {
+    const [spec, running] = [JSON.stringify(this.staging.resource?.spec ?? {}), this.runningImages];
+    const images = Object.entries(this.next.images).map(([name, { image }]) => [name, image] as const);
+    return new Map(
+      images.filter(([name, image]) => image !== running[name]?.image && !spec.includes(JSON.stringify(image))),
+    );
+  }
+
+  /** The running images that `newImages` replace. */
   get replacedImages(): Record<string, Image> {
-    const spec = JSON.stringify(this.staging.resource?.spec ?? {});
-    const replaced = Object.entries(this.runningImages).filter(([name, { image }]) => {
-      const next = this.next.images[name]?.image;
-      return next !== undefined && next !== image && !spec.includes(JSON.stringify(next));
-    });
-    return Object.fromEntries(replaced);
+    const { newImages } = this;
+    return Object.fromEntries(Object.entries(this.runningImages).filter(([name]) => newImages.has(name)));
+  }
+
+  /** Whether an edit gives another template to a workload that is well, so that a failure from now on is the edit's. */
+  get isEditOfHealthy(): boolean {
+    const { live, last, next, staging } = this;
+    const isWell =
+      live !== undefined && arePodsHealthy(live) && !storedRemark(staging.resource?.status, 'RolloutHalted');
+    return isWell && last !== undefined && last.template !== next.template && this.#editedFields.length > 0;
   }
 
   /** Whether all but the template is as we last applied it. */

@@ -21,7 +21,7 @@ export interface RefusalSource {
 /** Watches the Events of a kind in a namespace, for as long as a workload there lacks pods. */
 export class RefusedPods {
   readonly #source: RefusalSource;
-  readonly #feeds = new Map<string, Feed>();
+  readonly #sinks = new Map<string, EventSink>();
 
   constructor(source: RefusalSource) {
     this.#source = source;
@@ -31,35 +31,35 @@ export class RefusedPods {
   problemOf(reader: Reader, workload: Obj): Problem | undefined {
     if (workload.kind === 'Deployment' || !lacksPods(workload)) return undefined;
     const { name, namespace, uid = '' } = workload.metadata;
-    const feed = this.#feedOf(workload.kind, namespace);
-    reader.read(feed.topics, uid);
-    if (!feed.isAttempted) throw new CacheMiss('events', () => feed.attempted.promise);
-    const refusal = feed.latest.get(uid)?.refusal;
+    const sink = this.#sinkOf(workload.kind, namespace);
+    reader.read(sink.topics, uid);
+    if (!sink.isAttempted) throw new CacheMiss('events', () => sink.attempted.promise);
+    const refusal = sink.latest.get(uid)?.refusal;
     return refusal === undefined
       ? undefined
       : waiting('RolloutBlocked', `${workload.kind} ${name} cannot create its pods: FailedCreate: ${refusal}`);
   }
 
-  #feedOf(kind: string, namespace: string | undefined): Feed {
+  #sinkOf(kind: string, namespace: string | undefined): EventSink {
     const key = `${kind} ${namespace ?? ''}`;
-    const running = this.#feeds.get(key);
+    const running = this.#sinks.get(key);
     if (running) return running;
     const { client, pager, signal } = this.#source;
     const stop = new AbortController();
-    const feed = new Feed(this.#source, () => {
+    const sink = new EventSink(this.#source, () => {
       stop.abort();
-      this.#feeds.delete(key);
+      this.#sinks.delete(key);
     });
-    this.#feeds.set(key, feed);
+    this.#sinks.set(key, sink);
     const query = { kind: EVENT, namespace, fieldSelector: `involvedObject.kind=${kind}` };
-    void reflect(client, query, feed, AbortSignal.any([stop.signal, signal]), pager).finally(() => {
-      feed.endWait();
+    void reflect(client, query, sink, AbortSignal.any([stop.signal, signal]), pager).finally(() => {
+      sink.endWait();
     });
-    return feed;
+    return sink;
   }
 }
 
-class Feed implements Sink {
+class EventSink implements Sink {
   /** By the workload's uid, how its latest attempt to create a pod went. */
   readonly latest = new Map<string, { readonly at: string; readonly refusal: string | undefined }>();
   /** Its topics are uids. */

@@ -199,7 +199,7 @@ function diffInput(
       digests,
       now,
       upToDate,
-      rollout: rollouts && { claim: (live) => rollouts.claim(reader, live) },
+      rollout: rollouts && { claim: (live, newImages) => rollouts.claim(reader, live, newImages) },
     },
     holdOn: (write) => holdOn(write, subject, resource, now),
     annotation(writes) {

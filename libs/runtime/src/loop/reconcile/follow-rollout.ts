@@ -4,7 +4,7 @@ import type { Condition } from '@flotilla/kube-client';
 import { storedRemark } from '../../authoring/conditions.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import { baselineOf, withBaseline, type Baseline } from '../../staging/baseline.ts';
-import { holdsUntil, restartedOf, soakedAt, type Restarted } from '../../staging/restarted.ts';
+import { holdsUntil, restartedOf, soakedAt, type RestartedWorkload } from '../../staging/restarted.ts';
 import { rolloutRemarks, type RemarkedWorkload } from '../../staging/rollout-remarks.ts';
 import { workloadTitle } from '../../staging/update-record.ts';
 import { canStoreRecord } from '../../vanished-fields/observed-spec.ts';
@@ -32,7 +32,7 @@ export function followRollout(decision: Decision, subject: Subject): Followed {
   );
   const wasHalted = storedRemark(resource?.status, 'RolloutHalted') !== undefined;
   // With nobody left waiting, a later failure is none of the rollout's business.
-  const isReported = ({ phase }: Restarted): boolean => phase === 'started' || wasHalted || rollouts.isUnderWay;
+  const isReported = ({ phase }: RestartedWorkload): boolean => phase === 'started' || wasHalted || rollouts.isUnderWay;
   const remarked: RemarkedWorkload[] = [
     ...checked.map((one) => ({
       ...one,
@@ -77,7 +77,7 @@ function withHolders(
   { state, dependencies: { fieldManager: manager, revision } }: Subject,
   soakMs: number,
   now: number,
-): (DiffedWorkload & { readonly holder?: Restarted })[] {
+): (DiffedWorkload & { readonly holder?: RestartedWorkload })[] {
   return workloads.map((workload) => {
     if (!workload.live || !workload.isStored) return workload;
     const title = workloadTitle(workload.live);

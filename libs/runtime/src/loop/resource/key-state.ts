@@ -2,7 +2,7 @@ import { Reader } from '@flotilla/informers';
 import type { Stored } from '@flotilla/manifests';
 import { RECONCILE } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
-import type { Restarted } from '../../staging/restarted.ts';
+import type { RestartedWorkload } from '../../staging/restarted.ts';
 import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
 import type { UsedDigests } from '../reconcile/approvals.ts';
 import { CallBackOff } from './call-back-off.ts';
@@ -24,7 +24,7 @@ export class KeyState {
   /** Whether the resource's workloads have been found up to date, since this process started. */
   upToDate = false;
   /** By title, the workloads that held a rollout when they were last looked at. */
-  soaking: Map<string, Restarted> | undefined;
+  soaking: Map<string, RestartedWorkload> | undefined;
   /** A copy of the record in the status, for a CRD that prunes it. */
   observedSpec: ObservedSpec | undefined;
   readonly usedDigests: UsedDigests = { token: '', digests: new Set() };
