@@ -295,6 +295,11 @@ test.each([
   expect(one.reconcile().summary).toBe(expected);
 });
 
+test('a failed update stays one when its user names an image, as the rest of the template is still unproven', () => {
+  const one = new Scenario().upgrade({ image: 'v2', probe: '/b' }, ROOM).reconcile();
+  expect(one.edit({ image: 'mine' }).reconcile().summary).toBe('mine started');
+});
+
 test('a failed update stays one through a new password', () => {
   const one = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile();
   one.password = 'two';

@@ -1,6 +1,6 @@
 // The ways to write a workload that differs from what is wanted, each with the record and the label that go with it.
 import { APPLIED_HASH, compare, type Wanted } from '@flotilla/apply';
-import { canonicalJson, hash, isRecord, valueAt, withValueAt } from '@flotilla/json';
+import { hash, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { TEMPLATE } from '../workloads/decoration.ts';
 import { imagesOf, withImages } from '../workloads/images.ts';
@@ -25,17 +25,13 @@ export interface Staged {
   readonly pending?: string;
 }
 
-/**
- * A change that is not the operator's. The workload stays in its stage, unless its user has chosen another image, or has
- * edited its template after it proved healthy.
- */
+/** A change that is not the operator's. The workload stays in its stage, unless it is edited after it proved healthy. */
 export function passOn(change: WorkloadChange): Staged {
   const { wanted, live, last, next, staging } = change;
   const phase = live && phaseOf(live, staging.revision);
   // `kubectl rollout undo` brings back the former record along with the former template.
   if (phase && last && last.revision !== next.revision) return carryOut(change, 'started');
-  const hasOtherImages = last !== undefined && canonicalJson(last.images) !== canonicalJson(next.images);
-  const stays = hasOtherImages || (phase === 'done' && change.isEditOfHealthy) ? undefined : phase;
+  const stays = phase === 'done' && change.isEditOfHealthy ? undefined : phase;
   const record = { ...next, previous: last?.previous, startedAt: stays === 'started' ? last?.startedAt : undefined };
   return written(change, wanted, record, change.otherCauses, stays && `${next.revision}.${stays}`);
 }
