@@ -107,12 +107,14 @@ export const SUBJECTS: readonly Subject[] = [
     namespace: 'keys',
     metadata: { name: 'bastion' },
     inputs: (cloud) => [secret('cloud', { 'clouds.yaml': `# ${MARKER}\n${cloud?.cloudsYaml() ?? ''}` })],
-    first: { cloudCredentialsRef },
+    // The suite expects a deleted resource to leave no child.
+    first: { cloudCredentialsRef, deletionPolicy: 'Delete' },
     second: {
       cloudCredentialsRef,
+      deletionPolicy: 'Delete',
       publicKey: 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB',
     },
-    pinned: ['cloudCredentialsRef'],
+    pinned: ['cloudCredentialsRef', 'deletionPolicy'],
     immutable: ['name', 'keyType'],
     disposable: ['Secret'],
   },
