@@ -11,7 +11,7 @@ export const STAGING_GUARDS: Guards = {
   'a later failure halts the stages': inThreeStages(
     guard(
       'ocm-agent: upgradeMidway crashPods: soak',
-      replacing(RESTARTED, 'soakedAt(restarted, soakMs) > now', 'false'),
+      replacing(RESTARTED, 'soakedAt(restarted, soakMs)', '0'),
     ),
   ),
   'a workload that was put back proves nothing': inThreeStages(
