@@ -9,10 +9,7 @@ export const STAGING_GUARDS: Guards = {
   'restarts go in stages': guard('ocm-agent: upgrade: stages', returning(COORDINATOR, 'claim', 'true')),
   'a stage must soak': guard('ocm-agent: upgrade: soak', replacing(RESTARTED, 'since + soakMs', 'since')),
   'a later failure halts the stages': inThreeStages(
-    guard(
-      'ocm-agent: upgradeMidway crashPods: soak',
-      replacing(RESTARTED, 'soakedAt(restarted, soakMs)', '0'),
-    ),
+    guard('ocm-agent: upgradeMidway crashPods: soak', replacing(RESTARTED, 'soakedAt(restarted, soakMs)', '0')),
   ),
   'a workload that was put back proves nothing': inThreeStages(
     guard(
