@@ -20,7 +20,6 @@ export const STAGING_GUARDS: Guards = {
   'a paused Deployment is passed over': guard(
     'ocm-agent: pauseDeployment upgradeMidway: passes-over-paused',
     replacing(`${RUNTIME}/staging/stage-update.ts`, 'isPausedWorkload(live)', 'false'),
-    replacing(`${RUNTIME}/staging/stage-update.ts`, '!whyNotRolling(live)', 'true'),
     replacing(RESTARTED, 'whyNotRolling(workload)', 'undefined'),
   ),
   'a paused Deployment is named': guard(

@@ -1,5 +1,5 @@
 // docs/upgrading.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
-import { at, conditionOf, isPaused, isWorkload, SECOND, templateOf, titleOf, type Manifest } from '../objects.ts';
+import { at, conditionOf, isPaused, isSame, isWorkload, SECOND, templateOf, titleOf, type Manifest } from '../objects.ts';
 import { tagIn } from '../operators.ts';
 import { USER, type Member } from '../user.ts';
 import type { UserPromise } from './promise.ts';
@@ -83,6 +83,10 @@ export const stagesHold =
         const tag = tagIn(templateOf(object)) ?? '';
         const blindFor = simulation.isDisturbed ? 75 * SECOND : GRACE_MS;
         const wasHealthy = one.healthySince !== undefined && one.unhealthyAt < clock.now() - blindFor;
+        // One that has proved its release leaves the rollout when its user then has it restarted.
+        const isRestarted = actor === operatorName && !isSame(templateOf(one.workload), templateOf(object));
+        if (one.isProven && isRestarted && tag === one.tags.at(-1) && user.restarting.has(member))
+          one.restartedIn = undefined;
         one.workload = object;
         followed.set(uid, one);
         for (const each of followed.values()) observe(each);
