@@ -197,7 +197,7 @@ tests:
                 name: mesh,
                 secret: soon,
               }
-            exp_annotations: { summary: 'The certificate in the Secret app/soon has less than 7 days left.' }
+            exp_annotations: { summary: 'The certificate in app/soon has less than 7 days left.' }
       - { alertname: FlotillaCertificateExpiring, eval_time: 45m }
 
   - name: two meshes split, while a third restarts a router and edge routers know none
@@ -400,8 +400,7 @@ tests:
                 secret: paused-tls,
                 reason: Paused,
               }
-            exp_annotations:
-              { summary: 'The certificate in the Secret app/paused-tls, which paused uses, has expired (Paused).' }
+            exp_annotations: { summary: 'The certificate in app/paused-tls, which paused uses, has expired (Paused).' }
           - exp_labels:
               {
                 operator: interconnect,
@@ -414,6 +413,6 @@ tests:
               }
             exp_annotations:
               {
-                summary: 'The certificate in the Secret app/unexplained-tls, which unexplained uses, has expired (CertificateExpired).',
+                summary: 'The certificate in app/unexplained-tls, which unexplained uses, has expired (CertificateExpired).',
               }
       - { alertname: FlotillaCertificateExpired, eval_time: 17m }

@@ -1,28 +1,63 @@
-// When the certificates in the Secrets that the console mounts end: its own, and those with which it logs in.
-import { X509Certificate } from 'node:crypto';
-import { partialSpec, secretText, type Context, type Expiry, type Obj } from '@flotilla/runtime';
-import { Deployment, Secret } from '@flotilla/runtime/kinds';
+// When the certificates that the console reads end: its own, those with which it logs in, and the CAs that it trusts.
+import { parseBundle, usableUntil } from '@flotilla/pki';
+import { partialSpec, secretText, type Context, type Expiry, type Stored } from '@flotilla/runtime';
+import { ConfigMap, Deployment, Secret } from '@flotilla/runtime/kinds';
 import { FlowCollector } from './api.ts';
 import type { Flags } from './flags.ts';
+import { CONFIG_FILE } from './names.ts';
 import { mayUseSecrets } from './ownership.ts';
 import { namesOf } from './site.ts';
 
-export function expiries(collector: Obj & { readonly spec?: unknown }, flags: Flags, context: Context): Expiry[] {
-  const { namespace } = partialSpec(FlowCollector, collector);
-  if (namespace === undefined || !mayUseSecrets(flags, namespace)) return [];
-  const volumes = context.getOwn(Deployment, namesOf(flags).app, namespace)?.spec?.template.spec?.volumes ?? [];
-  return [...new Set(volumes.flatMap(({ secret }) => secret?.secretName ?? []))].flatMap((secret) => {
-    const expires = context.derive(Secret, secret, endOf, namespace);
-    return expires ? { secret, expires } : [];
-  });
+/** Such as `caPath` or `statusUserCertPath`, and the directory and file that it names. */
+const PATH_SETTING = /(ca|cert)Path["']?: ["']?(\/var\/[\w.-]{1,253})\/([\w.-]{1,253})/gi;
+const MAX_FILES = 64;
+
+interface File {
+  readonly isTrusted: boolean;
+  readonly directory: string;
+  readonly key: string;
 }
 
-/** A CA's without a key may be the first of a bundle that has others. With one it is in use: `openssl req -x509` makes such. */
-function endOf(secret: Secret): Date | undefined {
-  try {
-    const certificate = new X509Certificate(secretText(secret, 'tls.crt') ?? '');
-    return certificate.ca && !secretText(secret, 'tls.key') ? undefined : certificate.validToDate;
-  } catch {
-    return undefined;
-  }
+/** By key: the end of the first certificate, which is what is presented, and that of the whole as a bundle of CAs. */
+type Ends = ReadonlyMap<string, { readonly presented: Date; readonly trusted: Date | undefined }>;
+
+/** It goes by the stored file and Deployment, as the spec may be refused. */
+export function expiries(collector: Stored, flags: Flags, context: Context): Expiry[] {
+  const { namespace } = partialSpec(FlowCollector, collector);
+  if (namespace === undefined) return [];
+  const names = namesOf(flags);
+  const pod = context.getOwn(Deployment, names.app, namespace)?.spec?.template.spec;
+  if (!pod) return [];
+  const mounts = pod.containers.flatMap(({ volumeMounts = [] }) => volumeMounts);
+  const files = context.derive(ConfigMap, names.config, filesNamedIn, namespace) ?? [];
+
+  const found = files.flatMap(({ isTrusted, directory, key }) => {
+    const mount = mounts.find(({ mountPath }) => mountPath.replace(/\/$/, '') === directory);
+    const { secret, configMap } = pod.volumes?.find(({ name }) => name === mount?.name) ?? {};
+    const name = secret?.secretName ?? configMap?.name;
+    if (name === undefined || (secret && !mayUseSecrets(flags, namespace))) return [];
+    const kind = secret ? Secret : ConfigMap;
+    const ends = context.derive<Secret | ConfigMap, Ends>(kind, name, endsIn, namespace)?.get(key);
+    const expires = isTrusted ? ends?.trusted : ends?.presented;
+    return expires ? { secret: name, kind: kind.kind, namespace, expires } : [];
+  });
+  // A series is named after the object, so of its files the first to end counts.
+  const latestFirst = found.toSorted((a, b) => +b.expires - +a.expires);
+  return [...new Map(latestFirst.map((one) => [one.secret, one])).values()];
+}
+
+function filesNamedIn({ data }: ConfigMap): File[] {
+  return (data?.[CONFIG_FILE] ?? '')
+    .matchAll(PATH_SETTING)
+    .take(MAX_FILES)
+    .map(([, role = '', directory = '', key = '']) => ({ isTrusted: role.toLowerCase() === 'ca', directory, key }))
+    .toArray();
+}
+
+function endsIn(holder: Secret | ConfigMap): Ends {
+  const ends = Object.entries(holder.data ?? {}).flatMap(([key, value]) => {
+    const bundle = parseBundle(Secret.is(holder) ? secretText(holder, key) : value);
+    return bundle[0] ? [[key, { presented: bundle[0].notAfter, trusted: usableUntil(bundle) }] as const] : [];
+  });
+  return new Map(ends);
 }

@@ -91,12 +91,12 @@
     or on (resource_namespace, name, secret) label_replace({{ $left }} < 0, "reason", "CertificateExpired", "", "")
   for: 1m
   labels: {severity: critical}
-  summary: The certificate in the Secret <resource_namespace>/<secret>, which <name> uses, has expired (<reason>).
+  summary: The certificate in <resource_namespace>/<secret>, which <name> uses, has expired (<reason>).
 - alert: FlotillaCertificateExpiring
   expr: {{ $left }} < 7 * 86400
   for: 15m
   labels: {severity: warning}
-  summary: The certificate in the Secret <resource_namespace>/<secret> has less than 7 days left.
+  summary: The certificate in <resource_namespace>/<secret> has less than 7 days left.
 {{- if eq $operator "interconnect" }}
 {{- /* The labels come from each mesh's PodMonitor. A router counts the others that it knows, in linked meshes too. */}}
 {{- $known := `by (resource_namespace, interconnect) (max by (resource_namespace, interconnect, pod) (qdr_routers_total{router_role="interior"}))` }}

@@ -2,7 +2,7 @@ export { hash, parseJson, printable } from '@flotilla/json';
 export { defineKind } from '@flotilla/kube-client';
 export type { Condition, Kind, Labels, Obj, ObjectOf } from '@flotilla/kube-client';
 export { defineApi, own, read, schemas } from '@flotilla/manifests';
-export type { Api, Resource, ResourceOf, Use } from '@flotilla/manifests';
+export type { Api, Resource, ResourceOf, Stored, Use } from '@flotilla/manifests';
 export { controllerOf, isControlledBy, isManagedBy } from '@flotilla/owner-refs';
 export { certificateExpiry } from './authoring/certificate-expiry.ts';
 export { mergeConditions, timestamp, withConditions } from './authoring/conditions.ts';
@@ -29,3 +29,4 @@ export { invalid, isProblem, reconciling, stalled, waiting } from './authoring/p
 export { rollout } from './authoring/rollout.ts';
 export { secretData, secretText } from './authoring/secret-data.ts';
 export { runOperator } from './cli/main.ts';
+export { isStrayCopy } from './loop/reconcile/generated-secrets.ts';

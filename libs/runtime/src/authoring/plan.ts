@@ -210,6 +210,10 @@ export interface Expiry {
   /** The name of the Secret that holds it. */
   readonly secret: string;
   readonly expires: Date;
+  /** If another kind than a Secret holds it. */
+  readonly kind?: string;
+  /** Defaults to the resource's. */
+  readonly namespace?: string;
 }
 
 /** What a plan asks for. It says what should be, so it is the same whether or not that is so already. */

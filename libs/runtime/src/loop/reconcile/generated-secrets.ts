@@ -4,7 +4,7 @@ import { parseJson } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { Secret } from '@flotilla/kube-client/kinds';
 import type { Stored } from '@flotilla/manifests';
-import type { Owner } from '@flotilla/owner-refs';
+import { controllerOf, markOn, OWNER, type Owner } from '@flotilla/owner-refs';
 import * as z from 'zod';
 import { GENERATED_SECRETS } from '../../authoring/annotations.ts';
 import { entriesOf, storedRemark } from '../../authoring/conditions.ts';
@@ -71,6 +71,15 @@ export function notePatch(
   const next = secrets.length > 0 ? JSON.stringify({ name, uid, secrets } satisfies Note) : undefined;
   if (next === annotations?.[GENERATED_SECRETS]) return undefined;
   return { patch: resource, merge: { metadata: { annotations: { [GENERATED_SECRETS]: next ?? null } } } };
+}
+
+/**
+ * Whether the Secret was made for a namesake in another namespace, and the resource's note does not list it. `owns`
+ * accepts it, since a restore from git has no note. A plan that finds it by its labels alone should leave it be.
+ */
+export function isStrayCopy(secret: Obj, resource: Obj): boolean {
+  const wasMoved = !controllerOf(secret) && markOn(secret) !== secret.metadata.annotations?.[OWNER];
+  return wasMoved && !noteOn(resource)?.secrets.includes(entryFor(secret, resource));
 }
 
 /** Whether this is a Secret that was generated, or that someone else may have added to. */
