@@ -1,6 +1,6 @@
 // Issues and renews certificates where there is no cert-manager. Their Secrets are its only memory.
 import * as pki from '@flotilla/pki';
-import { isProblem, schemas, secretData, secretText, timestamp, waiting } from '@flotilla/runtime';
+import { isProblem, schemas, secretData, secretText, stalled, timestamp, waiting } from '@flotilla/runtime';
 import type { Applied, Context, Labels, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
@@ -64,20 +64,24 @@ function caSecret(mesh: Mesh, { name, commonName }: WantedCa, context: Context):
     [contents, { ...contents, certificate: contents.ca }].find(
       ({ certificate, key }) => 'signer' in pki.parseSigner(certificate, key),
     );
-  // What it signs must go by the certificate that is stored, so it is not renewed even in memory.
-  if (stored?.immutable) return { child: retained(stored), contents: sound };
+  const lifetimeMs = millisecondsOf(mesh.lifetimes.caDuration);
+  if (stored?.immutable) return immutableCa(stored, sound, lifetimeMs, context);
   if (stored && !sound) {
     const loses = `Secret ${name} holds no usable CA. A new CA would replace what is there, and peers that trust the old one would refuse this mesh`;
     if (!context.approve({ id: `replace ${name} ${context.digest([stored])}`, loses }))
       return { child: retained(stored) };
   }
-  const pair = pki.ensureCa(
-    { name, commonName, lifetimeMs: millisecondsOf(mesh.lifetimes.caDuration) },
-    sound,
-    context,
-  );
+  const pair = pki.ensureCa({ name, commonName, lifetimeMs }, sound, context);
   const next = { ...pair, ca: pair.certificate };
   return { child: tlsSecret(mesh, name, next), contents: next };
+}
+
+/** What it signs must go by the certificate that is stored, so it is not renewed even in memory. */
+function immutableCa(stored: Secret, contents: Contents | undefined, lifetimeMs: number, context: Context): Issued {
+  const certificate = pki.parseCertificate(contents?.certificate);
+  const isDue = certificate !== undefined && context.passed(pki.renewalTime(certificate, { lifetimeMs }));
+  const message = `Secret ${stored.metadata.name} is immutable, so its CA cannot be renewed. Pause this resource, and replace the Secret with a mutable copy`;
+  return { child: retained(stored), contents, problem: isDue ? stalled('SecretImmutable', message) : undefined };
 }
 
 export function authorityOf(name: string, contents: Contents | undefined, context: Context): Authority | Problem {

@@ -1,5 +1,5 @@
 // When the certificates that a mesh depends on end. It must not rest on the spec alone, which may be refused.
-import type { Context, Expiry, Obj } from '@flotilla/runtime';
+import type { Context, Expiry, Stored } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { Interconnect } from './api.ts';
 import { tlsSecrets } from './certificates.ts';
@@ -11,11 +11,11 @@ import { routerOf, storedWorkloads, type Workload } from './workload.ts';
 
 const CERTIFICATE_FOLDERS = '/etc/qpid-dispatch-certs/';
 
-export function expiries(resource: Obj, images: DefaultImages, context: Context): Expiry[] {
+export function expiries(resource: Stored, images: DefaultImages, context: Context): Expiry[] {
   const { uid, generation } = resource.metadata;
   const mesh = context.memo(
     `readable mesh ${[uid, generation].join()}`,
-    () => meshOf(resource, images) ?? meshOf({ ...resource, ...{ spec: {} } }, images),
+    () => meshOf(resource, images) ?? meshOf({ ...resource, spec: {} }, images),
   );
   if (!mesh) return [];
   const mounted = storedWorkloads(mesh, context).flatMap(mountedCertificates);
@@ -29,7 +29,7 @@ export function expiries(resource: Obj, images: DefaultImages, context: Context)
   });
 }
 
-function meshOf(resource: Obj, images: DefaultImages): Mesh | undefined {
+function meshOf(resource: Stored, images: DefaultImages): Mesh | undefined {
   const parsed = Interconnect.parse(resource);
   return 'resource' in parsed ? withDefaults(parsed.resource, images) : undefined;
 }

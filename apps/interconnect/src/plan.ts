@@ -95,7 +95,7 @@ function planChildren(
     ? { children: heldWorkloads(mesh, template, hold, context), events: [] }
     : workload(mesh, template, after, context);
   const named = [...mountedSecrets(volumes), ...tlsSecrets(mesh)];
-  const kept = [...formerSecrets(mesh, mounted, context), ...sharedSecrets(resource, mesh, named, context)];
+  const kept = [...formerSecrets(resource, mesh, mounted, context), ...sharedSecrets(resource, mesh, named, context)];
 
   const progress = workloadProblems(storedWorkload(mesh, context), context);
   const links = queryHealth(mesh, last, progress.length > 0, context);

@@ -180,7 +180,21 @@ describe('an immutable Secret', () => {
 
   it('goes on signing with the CA that it holds, when that is due', async () => {
     const outcome = await plan(spec, { objects: sealed(CA), now: day(1500) });
+    expect(reasons(outcome)).toBe('SecretImmutable');
+    expect(reasons(await plan(spec, { objects: sealed(CA), now: day(1200) }))).not.toBe('SecretImmutable');
     expect(childOf(outcome, CA)).toMatchObject(UNTOUCHED);
     expect(outcome.find(Secret, LEAF).data['ca.crt']).toBe(storedAs(CA).data['tls.crt']);
   });
+});
+
+it.each([
+  ['is left alone as a copy', [], false],
+  ['is taken back if the mesh has noted it', ['east-ca'], true],
+])("a namesake's CA that the mesh does not generate %s", async (_, secrets, isTaken) => {
+  const { metadata, ...body } = storedAs(CA);
+  const annotations = { 'flotilla.io/owner': 'Interconnect/east/mesh' };
+  const copy = theirs({ ...body, metadata: { name: 'east-ca', labels: metadata.labels, annotations } });
+  const note = { 'flotilla.io/generated-secrets': JSON.stringify({ name: 'mesh', uid: 'former', secrets }) };
+  const mesh = { ...resource, metadata: { ...resource.metadata, annotations: note }, spec };
+  expect(childOf(await runPlan(controller, mesh, { objects: [copy] }), 'east-ca') !== undefined).toBe(isTaken);
 });

@@ -1,6 +1,6 @@
 // What a plan knows of a Secret, and what keeps a generated one from being lost.
 import { lastQuarterOf, parseBundle, usableUntil } from '@flotilla/pki';
-import { secretText, stalled, waiting } from '@flotilla/runtime';
+import { isStrayCopy, secretText, stalled, waiting } from '@flotilla/runtime';
 import type { Applied, Context, Labels, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
@@ -84,10 +84,11 @@ export const issuedSecrets = ({ name, namespace }: Mesh, context: Context): read
   context.peekOwn(Secret, { namespace, labels: { [ISSUED_FOR]: name } });
 
 /** What the mesh has generated and no longer does. The edit may have been a slip, so these stay as long as the mesh. */
-export function formerSecrets(mesh: Mesh, planned: readonly Applied[], context: Context): Applied[] {
+export function formerSecrets(resource: Obj, mesh: Mesh, planned: readonly Applied[], context: Context): Applied[] {
   const names = new Set(planned.flatMap(({ apply }) => (Secret.is(apply) ? apply.metadata.name : [])));
   const logins = context.peekOwn(Secret, { namespace: mesh.namespace, labels: mesh.labels });
   return [...issuedSecrets(mesh, context), ...logins]
     .filter(({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp)
+    .filter((secret) => !isStrayCopy(secret, resource))
     .map(retained);
 }

@@ -10,5 +10,5 @@ export {
 } from './inspect.ts';
 export { issueCa, issueLeaf, renewCa } from './issue.ts';
 export { useQuickKeys } from './keys.ts';
-export { ensureCa, ensureLeaf, lastQuarterOf } from './renew.ts';
+export { ensureCa, ensureLeaf, lastQuarterOf, renewalTime } from './renew.ts';
 export type { CaRequest, Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';

@@ -92,7 +92,10 @@ function namesFit(leaf: Certificate, wanted: WantedLeaf): boolean {
 }
 
 /** Certificates do not record when they were issued, and not all are backdated, so that is worked out from the end. */
-function renewalTime({ notBefore, notAfter }: Validity, { lifetimeMs, renewBeforeMs }: Wanted): Date {
+export function renewalTime(
+  { notBefore, notAfter }: Validity,
+  { lifetimeMs, renewBeforeMs }: Pick<Wanted, 'lifetimeMs' | 'renewBeforeMs'>,
+): Date {
   const issued = Math.min(Math.max(+notAfter - lifetimeMs, +notBefore), +notBefore + BACKDATE_MS);
   return new Date(+notAfter - (renewBeforeMs ?? (+notAfter - issued) / 3));
 }
