@@ -77,7 +77,10 @@ test.each([
   'with certificateNamespaces %j, a Secret that a pod waits for is reported as: %s',
   async (certificateNamespaces, issues) => {
     const volumes = [{ name: 'ca', secret: { secretName: 'loki-ca' } }];
-    const objects = [deploymentWith({}, { template: { spec: { volumes } } }), pod(waitingFor('ContainerCreating'))];
+    const objects = [
+      deploymentWith({}, { template: { spec: { containers: [], volumes } } }),
+      pod(waitingFor('ContainerCreating')),
+    ];
     const { status } = await planFor({}, { objects, flags: { certificateNamespaces } });
     expect(status.components.plugin.podIssues).toBe(issues);
   },
