@@ -1,5 +1,15 @@
 // docs/upgrading.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
-import { at, conditionOf, isPaused, isSame, isWorkload, SECOND, templateOf, titleOf, type Manifest } from '../objects.ts';
+import {
+  at,
+  conditionOf,
+  isPaused,
+  isSame,
+  isWorkload,
+  SECOND,
+  templateOf,
+  titleOf,
+  type Manifest,
+} from '../objects.ts';
 import { tagIn } from '../operators.ts';
 import { USER, type Member } from '../user.ts';
 import type { UserPromise } from './promise.ts';
