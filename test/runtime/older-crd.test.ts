@@ -97,6 +97,26 @@ test('a stall outlasts other edits and the older CRD, and ends with the field or
   expect((await ns.get(Interconnect, 'paused')).spec).toEqual(nested);
 });
 
+test('a stall outlasts a restore from a backup that was made meanwhile', async () => {
+  const { ns, have } = await meshes('backed-up', { mesh: nested });
+  await serveWithout(cluster, Interconnect, NESTED);
+  await scale(ns, 'mesh');
+  await have('FieldsVanished', 'mesh');
+  await operator.settled(300);
+  const { spec, metadata } = await ns.get(Interconnect, 'mesh');
+
+  const elsewhere = await meshes('restored', {});
+  await elsewhere.ns.apply(mesh('mesh', spec, { annotations: metadata.annotations }));
+  await elsewhere.have('FieldsVanished', 'mesh');
+  expect(await elsewhere.ns.list(Deployment)).toEqual([]);
+
+  await ns.patch(Interconnect, 'mesh', { spec: nested });
+  await have('RollingOut', 'mesh');
+  await expect
+    .poll(async () => (await ns.get(Interconnect, 'mesh')).metadata.annotations)
+    .not.toHaveProperty(['flotilla.io/vanished-fields']);
+});
+
 test('a field that a user removes is an edit, whichever way', async () => {
   const { ns, have } = await meshes('removed', { omitted: nested, patched: nested, replaced: nested, item: inList });
   const withNull = { ...plain, deploymentPlan: { size: 1, livenessPort: null } };

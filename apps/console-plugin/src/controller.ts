@@ -35,8 +35,6 @@ export function consoleController(flags: Flags): Controller {
         : read(NetworkPolicy, { only: { name: NETOBSERV_POLICY } }),
     ],
     rules: [
-      // To note that the console has had a login.
-      { apiGroups: ['flows.netobserv.io'], resources: ['flowcollectors'], verbs: ['patch'] },
       {
         apiGroups: ['rbac.authorization.k8s.io'],
         resources: ['clusterroles'],

@@ -86,4 +86,8 @@ export const RUNTIME_GUARDS: Guards = {
     'interconnect: olderCrd: restarts-have-cause stays-closed',
     returning(`${RECONCILE}/plan-run.ts`, '#examine', 'undefined'),
   ),
+  'a stall for a vanished field outlasts a restore': guard(
+    'interconnect: olderCrd restore: restarts-have-cause stays-closed',
+    returning('libs/runtime/src/vanished-fields/stall-note.ts', 'stallNotePatch', 'undefined'),
+  ),
 };

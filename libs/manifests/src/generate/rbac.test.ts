@@ -29,11 +29,8 @@ test.each([
   expect(rights({ declaration: { uses: [use] } })).toEqual([expected, ...ALWAYS]);
 });
 
-test('a resource itself may be patched only for a finalizer', () => {
-  expect(rights({ api: Toy, declaration: { uses: [] } })).toContain('watched: get,list,watch toys');
-  expect(rights({ api: Toy, finalizer: 'f', declaration: { uses: [] } })).toContain(
-    'watched: get,list,watch,patch toys',
-  );
+test('a resource itself may be patched, but neither created nor deleted', () => {
+  expect(rights({ api: Toy, declaration: { uses: [] } })).toContain('watched: get,list,watch,patch toys');
 });
 
 test('only an owner may block its own deletion', () => {
@@ -44,7 +41,7 @@ test('only an owner may block its own deletion', () => {
 
 test('a controller for one namespace has its resources only there', () => {
   const toys = rights({ api: Toy, namespace: 'a', declaration: { uses: [] } }).filter((line) => line.includes('toys'));
-  expect(toys).toEqual(['in a: get,list,watch toys', 'in a: patch toys/status']);
+  expect(toys).toEqual(['in a: get,list,watch,patch toys', 'in a: patch toys/status']);
 });
 
 test('events about a cluster-scoped resource may go to default', () => {

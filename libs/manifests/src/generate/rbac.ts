@@ -6,7 +6,6 @@ export interface Needs {
   readonly declaration: { readonly uses: readonly Use[]; readonly rules?: readonly Rule[] };
   readonly api?: KindInfo;
   readonly namespace?: string;
-  readonly finalizer?: string;
 }
 
 /** `watched` is the whole cluster or each of `--watch-namespaces`. `operator` is the operator's own namespace. */
@@ -40,12 +39,13 @@ export function grantsOf(controllers: readonly Needs[]): Grant[] {
   return [...grants, { scope: 'watched', rule: EVENTS }, { scope: 'operator', rule: LEASES }];
 }
 
-function resourceGrants({ api, namespace, finalizer, declaration }: Needs): Grant[] {
+function resourceGrants({ api, namespace, declaration }: Needs): Grant[] {
   if (!api) return [];
   const scope = scopeOf(api, namespace);
   const ownsChildren = declaration.uses.some(({ access }) => access === 'own' || access === 'create');
   const grants: Grant[] = [
-    { scope, rule: ruleFor(api, finalizer ? [...READ, 'patch'] : READ) },
+    // For its finalizer, and the runtime's annotations.
+    { scope, rule: ruleFor(api, [...READ, 'patch']) },
     { scope, rule: ruleFor(api, ['patch'], '/status') },
     // Events about cluster-scoped objects are stored in `default`.
     { scope: api.namespaced ? scope : { namespace: 'default' }, rule: EVENTS },

@@ -3,5 +3,7 @@
 export const PAUSED = 'flotilla.io/paused';
 export const APPROVE = 'flotilla.io/approve';
 export const RECONCILE = 'flotilla.io/reconcile';
-/** The only one that the runtime writes. */
+
+// The runtime writes only these.
 export const GENERATED_SECRETS = 'flotilla.io/generated-secrets';
+export const VANISHED_FIELDS = 'flotilla.io/vanished-fields';

@@ -1,4 +1,4 @@
-import { groupOf, type Condition, type Obj } from '@flotilla/kube-client';
+import type { Condition, Obj } from '@flotilla/kube-client';
 import type { Api, Resource, Rule, Stored, Use } from '@flotilla/manifests';
 import type { Claims } from '@flotilla/owner-refs';
 import { PAUSED } from './annotations.ts';
@@ -23,7 +23,7 @@ export interface Definition<Spec, Status> extends Declaration {
   readonly for: Api<Spec, Status>;
   /** Watches the resources of one namespace alone. */
   readonly namespace?: string;
-  /** Needed for children that are `generated`. It adds the right to annotate the resource. */
+  /** Needed for children that are `generated`. */
   readonly generatesSecrets?: boolean;
   plan(resource: Resource<Spec, Status>, context: Context): Outcome<Status>;
   /**
@@ -119,16 +119,13 @@ export function defineController<Spec, Status extends object>(definition: Defini
     return { ...outcome, report };
   }
 
-  const { generatesSecrets, rules = [] } = definition;
-  const annotate: Rule = { apiGroups: [groupOf(api.apiVersion)], resources: [api.plural], verbs: ['patch'] };
   return {
     name: api.kind.toLowerCase(),
     declaration: {
       ...definition,
-      ...(generatesSecrets && { rules: [...rules, annotate] }),
       ...(definition.certificates && { gauges: { ...certificateExpiry.gauges, ...definition.gauges } }),
     },
-    generatesSecrets,
+    generatesSecrets: definition.generatesSecrets,
     api,
     namespace: definition.namespace,
     finalizer: definition.finalizer?.name,

@@ -42,6 +42,7 @@ function find({ spec = plain, named = spec, last, crd, changed = [], metadata, .
 }
 
 const edited = { generation: 2 };
+const noted = { annotations: { 'flotilla.io/vanished-fields': 'safe' } };
 const stalledFor = (spec) => find({ named: spec, last: recordOf(spec), crd: 'older' }).stalled;
 
 test.each([
@@ -74,6 +75,9 @@ test.each([
   ['it ends with the field', { spec: tls, last: stalledFor(tls), metadata: edited }, []],
   ['or with a manifest that lacks it', { last: stalledFor(safe) }, []],
   ['but not while one has it', { named: safe, last: stalledFor(safe), metadata: edited }, ['safe']],
+  ['a stall outlasts a restore', { metadata: noted, status: {}, wrote: {} }, ['safe']],
+  ['unless the field is back', { spec: safe, metadata: noted, status: {}, wrote: {} }, []],
+  ['the record outranks the note', { metadata: noted, last: recordOf(plain) }, []],
   ['an approved loss is not found again', { named: safe, last: { ...recordOf(plain), dangling: 'safe' } }, []],
 
   ['with no record, a name tells', { named: zoned, crd: 'older' }, ['plan.zone']],

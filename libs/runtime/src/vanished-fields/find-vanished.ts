@@ -5,6 +5,7 @@ import { entriesOf } from '../authoring/conditions.ts';
 import { danglingIn } from './dangling.ts';
 import * as paths from './field-paths.ts';
 import { pathsIn, specGeneration, textOf, type ObservedSpec } from './observed-spec.ts';
+import { notedAsVanished } from './stall-note.ts';
 
 /** The functions are called only if the resource alone leaves a doubt. They may throw. */
 export interface Evidence {
@@ -54,7 +55,7 @@ function isNamed(dangling: readonly paths.Steps[], path: string): boolean {
 /** A write under the older CRD drops a field for good, so neither the right CRD nor an edit of another field is enough. */
 function stillVanished(evidence: Evidence, dangling: readonly paths.Steps[], fields: readonly string[]): string[] {
   const { resource, last } = evidence;
-  return pathsIn(last?.vanished).filter((path) => {
+  return pathsIn(last ? last.vanished : notedAsVanished(resource)).filter((path) => {
     if (path.endsWith(paths.ITEM)) return changedLists(evidence, fields).includes(path);
     // The name goes when the field is set again, or when its manager applies a manifest without it.
     if (pathsIn(last?.dangling).includes(path)) return isNamed(dangling, path);

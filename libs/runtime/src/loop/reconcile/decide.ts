@@ -4,9 +4,10 @@ import { APPLIED_HASH, isAppliedBy } from '@flotilla/apply';
 import { asError, type Obj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import type { Remark } from '../../authoring/conditions.ts';
-import type { Controller } from '../../authoring/controller.ts';
-import type { Child, Problem } from '../../authoring/plan.ts';
+import { isPaused, type Controller } from '../../authoring/controller.ts';
+import type { Problem } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
+import { stallNotePatch } from '../../vanished-fields/stall-note.ts';
 import { isWorkload } from '../../workloads/decoration.ts';
 import type { KeyState } from '../resource/key-state.ts';
 import type { Hold } from '../resource/write-back-off.ts';
@@ -131,7 +132,7 @@ function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resourc
   const { problems = [], call } = planned;
   const spared = planned.children && sparingImmutable(planned.children, storedSecrets(subject, run));
   const children = spared?.children;
-  const diff = diffChildren(children, diffInput(subject, run, resource, children ?? []));
+  const diff = diffChildren(children, diffInput(subject, run, resource, { ...planned, children }));
   const isExplained = (name: string): boolean =>
     problems.some(({ state, message }) => state !== 'reconciling' || message.includes(name));
   const all = [
@@ -169,7 +170,7 @@ function diffInput(
   subject: Subject,
   { owner, digests, kindsRead, now, context }: PlanRun,
   resource: Stored | undefined,
-  children: readonly Child[],
+  { children, observedSpec }: PlanResult,
 ): DiffInput {
   const { dependencies, controller, state, wanted, namespace } = subject;
   const { cache, fieldManager, revision, rollouts } = dependencies;
@@ -203,10 +204,12 @@ function diffInput(
     },
     holdOn: (write) => holdOn(write, subject, resource, now),
     annotation(writes) {
-      if (!controller.generatesSecrets || !resource || resource.metadata.deletionTimestamp) return undefined;
+      if (!resource || resource.metadata.deletionTimestamp || isPaused(resource)) return undefined;
       // One patch notes all the Secrets, and a second patch of the resource in one go would be refused.
-      const isEarly = writes.some((write) => write.ref.kind.kind === 'Secret' || isOfResource(write, resource));
-      return isEarly ? undefined : notePatch(resource, children, owner, context);
+      if (writes.some((write) => write.ref.kind.kind === 'Secret' || isOfResource(write, resource))) return undefined;
+      const secrets =
+        controller.generatesSecrets && children ? notePatch(resource, children, owner, context) : undefined;
+      return secrets ?? stallNotePatch(resource, observedSpec);
     },
   };
 }

@@ -76,8 +76,8 @@ export interface Diff {
  */
 type Standing = 'stored' | 'unread' | 'due' | 'blocked';
 
-/** Without `children` nothing is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
-export function diffChildren(children: readonly Child[] | undefined, input: DiffInput): Diff {
+/** Without `planned` no child is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
+export function diffChildren(planned: readonly Child[] | undefined, input: DiffInput): Diff {
   const { owner, stored, wanted, staging } = input;
   const diff: Diff = {
     writes: [],
@@ -89,7 +89,7 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
     workloads: [],
     named: new Set(),
   };
-  if (!children) return diff;
+  const children = planned ?? [];
   const ids = new Map<Child, string>();
   const byId = new Map<string, Child>();
   const standings = new Map<string, Standing | 'deciding'>();
@@ -102,7 +102,7 @@ export function diffChildren(children: readonly Child[] | undefined, input: Diff
   const isWaiting = children.filter(waitsForTakeOver).length > 0;
   const all = children.map(standingOf);
   if (all.includes('blocked')) isHolding = true;
-  if (diff.writes.length === 0 && !isWaiting && !children.some(isHeldWorkload)) prune();
+  if (planned && diff.writes.length === 0 && !isWaiting && !children.some(isHeldWorkload)) prune();
   const annotation = input.annotation?.(diff.writes);
   if (annotation) decidePatch(annotation, refOf(annotation));
   return diff;
