@@ -25,7 +25,10 @@ const env = { ...cluster.env, REGISTRY: 'registry.example.com/team', PATH: `${cw
 const shell = (text) =>
   attempt('sh', ['-ec', text.replace(' --wait', '').replace('--timeout=5m', '--timeout=30s')], { env, cwd });
 async function type(...blocks) {
-  for (const block of blocks) expect(await shell(block), block).toMatchObject({ code: 0 });
+  for (const block of blocks) {
+    const { code, stderr } = await shell(block);
+    expect(code, `${block}${stderr}`).toBe(0);
+  }
 }
 
 /** Ages, dates and tokens differ from run to run. */

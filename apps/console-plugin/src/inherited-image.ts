@@ -7,7 +7,6 @@ import type { Flags } from './flags.ts';
 import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, isOlder, mayBeNewer } from './images.ts';
 import { INHERITED_IMAGE_RECORD, PLUGIN } from './names.ts';
 import { isAdopted, managed } from './ownership.ts';
-import type { Site } from './site.ts';
 import type { Mode, StoredConsole } from './stored.ts';
 
 const ANNOTATION = 'flotilla.io/inherited-image';
@@ -21,6 +20,12 @@ const schema = z.object({
   release: z.enum(['1.11', '1.12']).optional(),
 });
 export type Inherited = z.output<typeof schema>;
+
+/** The image that the console is to run, and the one that it has inherited. */
+interface Chosen {
+  readonly image: string;
+  readonly inherited?: Inherited;
+}
 
 /**
  * It is noted on the Deployment and in a ConfigMap, so that either can be lost. Never on the FlowCollector, whose author
@@ -50,13 +55,13 @@ export function outranks({ image }: Inherited, offered: string): boolean {
 }
 
 /** The plugin and the standalone console are different builds, so neither image can stand in for the other. */
-export function imageNeeded({ inherited }: Site, mode: Mode, offered: string): Problem[] {
+export function imageNeeded({ inherited }: Chosen, mode: Mode, offered: string): Problem[] {
   if (!inherited || inherited.mode === mode || !outranks(inherited, offered)) return [];
   const message = `The console has run ${inherited.image}, and its new mode would move it to ${offered}, which may be an older release`;
   return [stalled('ImageNeeded', `${message}. Name the image to run in the chart value ${CHART_VALUES[mode]}`)];
 }
 
-export function imageKept({ image }: Site, mode: Mode, offered: string): Notice[] {
+export function imageKept({ image }: Chosen, mode: Mode, offered: string): Notice[] {
   if (image === offered) return [];
   const [kept, value] = [`The console keeps ${image}, which NetObserv ran`, CHART_VALUES[mode]];
   if (isDefault(offered)) {

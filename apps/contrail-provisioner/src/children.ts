@@ -18,9 +18,9 @@ import { FEEDS } from './names.ts';
 import { nodeLists } from './node-lists.ts';
 import type { PodSettings } from './pod-settings.ts';
 import { podTemplate } from './pod-template.ts';
-import { isUp, missingForNewPods } from './replacement.ts';
+import { missingForNewPods } from './replacement.ts';
 import { startGate } from './start-gate.ts';
-import { awaitsAdoption, replacesPods, statefulSet, versionOf } from './stateful-set.ts';
+import { isUp, awaitsAdoption, replacesPods, statefulSet, versionOf } from './stateful-set.ts';
 
 export interface Inputs {
   readonly resource: ProvisionManager;

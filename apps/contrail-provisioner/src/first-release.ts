@@ -5,7 +5,7 @@ import type { StatefulSet } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { OwnPod } from './handshake.ts';
 import type { Provisioner } from './image.ts';
-import { isUp } from './replacement.ts';
+import { isUp } from './stateful-set.ts';
 
 const RELEASED = 'flotilla.io/released';
 

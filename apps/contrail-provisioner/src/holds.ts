@@ -1,13 +1,14 @@
 // When a node list may lose a machine, and what a person is asked when it may not.
 import type { Context, Kind } from '@flotilla/runtime';
+import { countOf, type Entry } from './entry.ts';
 import type { History } from './first-release.ts';
 import type { Peer } from './kinds.ts';
 import { limitOn } from './list-history.ts';
-import { countOf, keeping, type Item, type Machines } from './machines.ts';
+import { keeping, type Item, type Machines } from './machines.ts';
 import { peerId, peerName } from './named-by.ts';
 import type { Feed } from './names.ts';
 import { isServed } from './peers.ts';
-import type { Entry, Published } from './published.ts';
+import type { Published } from './published.ts';
 
 /** The peers of one kind, and the lists that they fill. */
 export interface Source {

@@ -1,9 +1,8 @@
 // What a list has held in the last hour, so that neither small steps nor additions get round the limit on removals.
 import { parseJson, type Context, type Labels, type Obj } from '@flotilla/runtime';
 import * as z from 'zod';
+import { countOf, type Entry } from './entry.ts';
 import { machineId, packedSets, packSets, type Membership } from './machine-sets.ts';
-import { countOf } from './machines.ts';
-import type { Entry, Published } from './published.ts';
 
 const HISTORY = 'flotilla.io/list-history';
 const HOUR_MS = 3600 * 1000;
@@ -17,6 +16,12 @@ export interface ListHistory {
   readonly removed: readonly Membership[];
   /** The list is older than its history, which starts then. */
   readonly unknownBefore?: string;
+}
+
+export interface ListWithHistory {
+  readonly entries: readonly Entry[];
+  readonly byHostname: ReadonlyMap<string, readonly Entry[]>;
+  readonly history: ListHistory;
 }
 
 const time = z.iso.datetime({ precision: 3 });
@@ -44,7 +49,7 @@ export function readHistory(configMap: Obj['metadata'] | undefined, context: Con
 export function limitOn(
   leaving: readonly Entry[],
   staying: readonly Entry[],
-  { entries, history }: Published,
+  { entries, history }: ListWithHistory,
   context: Context,
 ): string | undefined {
   if (leaving.length === 0) return undefined;
@@ -86,7 +91,7 @@ export interface ListChange {
 }
 
 /** Old times are dropped only when machines come or go, so the end of an hour causes no write. */
-export function historyAnnotation(change: ListChange, published: Published, now: Date): Labels {
+export function historyAnnotation(change: ListChange, published: ListWithHistory, now: Date): Labels {
   if (change.entries.length === 0) return {};
   const isSame =
     change.entries.every(({ hostname }) => published.byHostname.has(hostname)) &&
@@ -95,7 +100,7 @@ export function historyAnnotation(change: ListChange, published: Published, now:
   return { [HISTORY]: text.length <= MAX_BYTES ? text : textOf({ ...NONE, unknownBefore: now.toISOString() }) };
 }
 
-function historyAfter({ entries, dropped, renamed }: ListChange, published: Published, now: Date): ListHistory {
+function historyAfter({ entries, dropped, renamed }: ListChange, published: ListWithHistory, now: Date): ListHistory {
   const { added, removed, unknownBefore } = published.history;
   const isRecent = (start: string): boolean => hourAfter(start) > now;
   const newIds = new Map([...renamed].map(([hostname, former]) => [machineId(former), machineId({ hostname })]));

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { keeping, machines, type Item } from './machines.ts';
-import type { Entry } from './published.ts';
+import type { Entry } from './entry.ts';
 
 /** `a@1` is the machine `a` at the address `1`. Either part may be left out, and `a@1?` is a pod that is starting. */
 const items = (text: string): Item[] =>

@@ -1,7 +1,8 @@
 // Works out the entries of one node list. Contrail knows a machine by its hostname, and the provisioner deletes any
 // machine that a list stops naming.
+import type { Entry } from './entry.ts';
 import type { NamedBy } from './named-by.ts';
-import type { DataAddresses, Entry, Published } from './published.ts';
+import type { DataAddresses, Published } from './published.ts';
 
 /** One item of a peer's `status.nodes`. */
 export interface Item {
@@ -75,10 +76,6 @@ function renames(missing: readonly Entry[], added: readonly Entry[]): Map<string
 /** The list with every addition and change, and with these of its lost machines. */
 export function keeping({ entries }: Machines, lost: readonly Entry[]): readonly Entry[] {
   return lost.length === 0 ? entries : sortedSet(onePerHostname([...entries, ...lost]));
-}
-
-export function countOf(entries: readonly Entry[]): number {
-  return onePerHostname(entries).length;
 }
 
 /** What to remember with `entries`. That of a machine which only the hold keeps is remembered too. */

@@ -1,8 +1,8 @@
 // Which peers last named each machine of a list. Only they can take it off the list without approval.
 import { parseJson, type Labels, type Obj } from '@flotilla/runtime';
 import * as z from 'zod';
+import type { Entry } from './entry.ts';
 import { machineId, packedSets, packSets, type Membership } from './machine-sets.ts';
-import type { Entry } from './published.ts';
 
 const NAMED_BY = 'flotilla.io/named-by';
 /** About 19,000 machines. Past that nothing is recorded, and so every removal needs approval. */

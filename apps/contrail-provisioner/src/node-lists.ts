@@ -2,17 +2,18 @@
 import { stalled } from '@flotilla/runtime';
 import type { Child, Context, Kind, Labels, Obj, ObjectOf, Problem } from '@flotilla/runtime';
 import { ConfigMap } from '@flotilla/runtime/kinds';
+import { countOf, type Entry } from './entry.ts';
 import { configMapChild, yamlSequence } from './files.ts';
 import type { History } from './first-release.ts';
 import { decideCreation, decideUpdate, peerTitles, type Source } from './holds.ts';
 import { hostnameOf } from './hostnames.ts';
 import { Cassandra, Config, Control, Vrouter, type Peer, type Pod } from './kinds.ts';
 import { historyAnnotation } from './list-history.ts';
-import { countOf, dataAddresses, machines, type Item } from './machines.ts';
+import { dataAddresses, machines, type Item } from './machines.ts';
 import { namedByAnnotation, peerId } from './named-by.ts';
 import { feedName, FEEDS, type Feed } from './names.ts';
 import { nodesOf, peersOf } from './peers.ts';
-import { dataAddressesAnnotation, readPublished, type Entry } from './published.ts';
+import { dataAddressesAnnotation, readPublished } from './published.ts';
 import { numberOf, textOf } from './values.ts';
 
 export interface NodeLists {

@@ -3,29 +3,21 @@ import { parseJson, type Context, type Labels, type Obj } from '@flotilla/runtim
 import { ConfigMap } from '@flotilla/runtime/kinds';
 import { readYaml, YamlError } from '@flotilla/yaml';
 import * as z from 'zod';
-import { readHistory, type ListHistory } from './list-history.ts';
+import type { Entry } from './entry.ts';
+import { readHistory, type ListWithHistory } from './list-history.ts';
 import { readNamedBy, type NamedBy } from './named-by.ts';
 import { feedName, type Feed } from './names.ts';
 import { numberOf } from './values.ts';
 
-export interface Entry {
-  readonly ipAddress: string;
-  readonly hostname: string;
-  readonly asn?: number;
-}
-
 /** A pod's address in `status.nodes`, and the `dataSubnetIP` that it is listed under. The pod may take that with it. */
 export type DataAddresses = ReadonlyMap<string, string>;
 
-export interface Published {
+export interface Published extends ListWithHistory {
   /** Whether its ConfigMap does. */
   readonly exists: boolean;
-  readonly entries: readonly Entry[];
   readonly byAddress: ReadonlyMap<string, readonly Entry[]>;
-  readonly byHostname: ReadonlyMap<string, readonly Entry[]>;
   readonly dataAddresses: DataAddresses;
   readonly namedBy: NamedBy;
-  readonly history: ListHistory;
 }
 
 const DATA_ADDRESSES = 'flotilla.io/data-addresses';

@@ -2,7 +2,6 @@
 import { isProblem, reconciling, waiting, type Context, type Problem } from '@flotilla/runtime';
 import { Secret, type StatefulSet } from '@flotilla/runtime/kinds';
 import { readSigner, type Trust } from './authority.ts';
-import type { OwnPod } from './handshake.ts';
 import type { NodeLists } from './node-lists.ts';
 import { awaitsAdoption } from './stateful-set.ts';
 
@@ -11,10 +10,6 @@ interface Change {
   readonly wanted: StatefulSet;
   readonly trust: Trust;
   readonly lists: NodeLists;
-}
-
-export function isUp(workload: StatefulSet | undefined, pods: readonly OwnPod[]): boolean {
-  return (workload?.status?.readyReplicas ?? 0) > 0 || pods.some(({ pod }) => pod.status?.phase === 'Running');
 }
 
 /** What a new pod would lack to be pulled, to mount its volumes, or to get a certificate. */

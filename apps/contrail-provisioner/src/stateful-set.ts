@@ -1,5 +1,6 @@
 import { hash, type Labels, type Obj } from '@flotilla/runtime';
 import { StatefulSet, type PodTemplateSpec } from '@flotilla/runtime/kinds';
+import type { OwnPod } from './handshake.ts';
 import { childMetadata, labels, statefulSetName } from './names.ts';
 import { numberOf } from './values.ts';
 
@@ -62,4 +63,8 @@ export function replacesPods(stored: StatefulSet, wanted: StatefulSet): boolean 
 /** Whether it is still as the Go operator wrote it. */
 export function awaitsAdoption({ metadata: { annotations = {} } }: StatefulSet): boolean {
   return !(TEMPLATE_HASH in annotations || TEMPLATE_VERSION in annotations);
+}
+
+export function isUp(workload: StatefulSet | undefined, pods: readonly OwnPod[]): boolean {
+  return (workload?.status?.readyReplicas ?? 0) > 0 || pods.some(({ pod }) => pod.status?.phase === 'Running');
 }

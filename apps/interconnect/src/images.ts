@@ -2,10 +2,8 @@
 import { isManagedBy, type Context } from '@flotilla/runtime';
 import { ORIGINAL } from './adoption.ts';
 import type { Status } from './api.ts';
-import type { Mesh, Router } from './mesh.ts';
+import type { DefaultImages, Mesh } from './mesh.ts';
 import { INHERITED_IMAGE, routerOf, storedWorkloads, type Workload } from './workload.ts';
-
-export type DefaultImages = Readonly<Record<Router, string>>;
 
 export const DEFAULT_IMAGES: DefaultImages = {
   'qpid-dispatch': 'quay.io/interconnectedcloud/qdrouterd:1.13.0',

@@ -4,7 +4,6 @@ import type { Interconnect, Spec } from './api.ts';
 import { defaultListeners, hardenedSettings, type DefaultListeners } from './default-listeners.ts';
 import type * as written from './entities.ts';
 import { CONNECTORS, LINKS, LISTENERS } from './entities.ts';
-import type { DefaultImages } from './images.ts';
 import { isDnsLabel, isPortName } from './names.ts';
 
 /** Where an item stands in the spec, such as `spec.listeners[0]`, or would stand if it were not a default. */
@@ -27,6 +26,7 @@ export interface Connector extends written.Connector, Origin {
 export type Profile = written.SslProfile & Origin;
 
 export type Router = NonNullable<Spec['deploymentPlan']['router']>;
+export type DefaultImages = Readonly<Record<Router, string>>;
 
 export interface Mesh {
   readonly name: string;

@@ -3,21 +3,17 @@ import { isProblem, waiting, type Context, type Notice, type Problem } from '@fl
 import { Secret } from '@flotilla/runtime/kinds';
 import type { OcmAgent } from './api.ts';
 import { FLEET_KEYS, TOKEN_KEY } from './names.ts';
-import { agentThatProvides, formerSecret } from './provided-secret.ts';
+import { agentThatProvides, formerSecret, type TokenOrigin } from './provided-secret.ts';
 import { clusterToken } from './pull-secret.ts';
 import { isOperatorsToken, secretHolding } from './token-owner.ts';
 
 const RED_HAT_HOST = /\.(openshift|openshiftusgov)\.com$/;
 
-export interface Credentials {
-  /** Unset while the agent waits for a Secret that it has not seen, as after a restore. */
-  readonly source?: 'PullSecret' | 'Provided';
+export interface Credentials extends TokenOrigin {
   /** Whether a pod could start with them. A problem does not rule that out: the last good token still serves. */
   readonly usable: boolean;
   /** The token Secret, if the operator keeps it. */
   readonly secret?: Secret;
-  /** The Secret in which the user provides a classic agent's token, or last did. */
-  readonly providedIn?: string;
   readonly problems: readonly Problem[];
 }
 

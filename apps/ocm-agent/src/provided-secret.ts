@@ -2,15 +2,21 @@
 import type { Child, Context, Obj } from '@flotilla/runtime';
 import { Deployment, Secret } from '@flotilla/runtime/kinds';
 import { OcmAgent } from './api.ts';
-import type { Credentials } from './credentials.ts';
 import { PROVIDED_SECRET } from './names.ts';
 import { mountedSecrets, runsInFleetMode } from './pod.ts';
 import { isOperatorsToken } from './token-owner.ts';
 
+export interface TokenOrigin {
+  /** Unset while the agent waits for a Secret that it has not seen, as after a restore. */
+  readonly source?: 'PullSecret' | 'Provided';
+  /** The Secret in which the user provides a classic agent's token, or last did. */
+  readonly providedIn?: string;
+}
+
 const noteOn = (agent: Obj): string | undefined => agent.metadata.annotations?.[PROVIDED_SECRET];
 
 /** Keeps the note on a classic agent. Unlike the status, it survives a restore. */
-export function noteProvidedSecret(agent: OcmAgent, { source, providedIn }: Credentials): Child[] {
+export function noteProvidedSecret(agent: OcmAgent, { source, providedIn }: TokenOrigin): Child[] {
   const name = source === 'PullSecret' ? undefined : (providedIn ?? noteOn(agent));
   if (name === noteOn(agent)) return [];
   return [{ patch: agent, merge: { metadata: { annotations: { [PROVIDED_SECRET]: name ?? null } } } }];

@@ -1,6 +1,5 @@
 // What a KeyPair notes on itself. A backup keeps annotations, and usually drops the status.
 import type { Child, Obj } from '@flotilla/runtime';
-import type { KeyPair, Status } from './api.ts';
 import { isPublicKey } from './public-key.ts';
 
 const NAME = 'kupenstack.io/external-keypair-name';
@@ -10,7 +9,16 @@ const PUBLIC_KEY = 'kupenstack.io/public-key';
 /** Outlasts `spec.adopt`, so that removing that field does not make the keypair ours to delete. */
 const ADOPTED = 'kupenstack.io/adopted';
 
-export function annotate(keyPair: KeyPair, { keyPairName, publicKey, privateKey }: Partial<Status>): Child {
+interface Noted {
+  readonly keyPairName?: string;
+  readonly publicKey?: string;
+  readonly privateKey?: { readonly secret?: string };
+}
+
+export function annotate(
+  keyPair: Obj & { readonly spec: { readonly adopt?: boolean } },
+  { keyPairName, publicKey, privateKey }: Noted,
+): Child {
   const secret = privateKey?.secret;
   const annotations = {
     [NAME]: keyPairName,

@@ -147,6 +147,14 @@ operator:
           - ocmagent.managed.openshift.io
         resources:
           - managedfleetnotificationrecords
+        verbs:
+          - get
+          - list
+          - watch
+          - patch
+      - apiGroups:
+          - ocmagent.managed.openshift.io
+        resources:
           - managedfleetnotifications
         verbs:
           - get

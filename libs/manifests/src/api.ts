@@ -1,6 +1,7 @@
 import { isRecord } from '@flotilla/json';
 import { defineKind, type Kind, type Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
+import type { Refusal } from './refusal.ts';
 import { oversized } from './spec-size.ts';
 
 /** A custom resource as stored. It may have been written under a looser schema than ours. */
@@ -8,12 +9,6 @@ export type Stored = Obj & { readonly spec?: unknown; readonly status?: unknown 
 
 /** A custom resource whose spec has passed its schema, with the defaults filled in. */
 export type Resource<Spec, Status> = Obj & { readonly spec: Spec; readonly status?: Status };
-
-/** Why a resource is refused. `field` is a path from the object's root, such as `spec.listeners[0].port`. */
-export interface Refusal {
-  readonly field: string;
-  readonly reason: string;
-}
 
 export interface Column {
   readonly name: string;

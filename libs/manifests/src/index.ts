@@ -2,3 +2,4 @@ export * from './api.ts';
 export * as schemas from './schemas.ts';
 export * from './use.ts';
 export { structuralSchemaOf } from './generate/schema.ts';
+export type { Refusal } from './refusal.ts';

@@ -1,6 +1,6 @@
 // The limits on a spec as a whole. A CRD can state neither, and fields that are passed on have no others.
 import { isRecord, MAX_DEPTH, sizeOf, tooDeepAt } from '@flotilla/json';
-import type { Refusal } from './api.ts';
+import type { Refusal } from './refusal.ts';
 
 /** Fields and list items. A plan's work grows with them, and the process does nothing else meanwhile. */
 const MAX_SPEC_VALUES = 20_000;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { isStoring, type TestEnvironment } from '../environment.ts';
-import { serveWithout } from '../older-crd.ts';
+import { serveWithout } from '../../harness/older-crd.ts';
 import { begin, type FaultClass, type Reference, type Trial } from '../reference.ts';
 
 /** Takes one field of the spec out of the CRD. Nothing may change until the CRD and the field are both back. */

@@ -4,6 +4,7 @@ import { APPROVE } from '../../authoring/annotations.ts';
 import { entriesOf, storedRemark, timestamp, type Remark } from '../../authoring/conditions.ts';
 import type { Loss, Problem } from '../../authoring/plan.ts';
 import { waiting } from '../../authoring/problems.ts';
+import type { UsedDigests } from '../resource/key-state.ts';
 
 /** How long an approval waits for its change: enough for one commit to be applied, in any order. */
 const EARLY_MS = 10 * 60_000;
@@ -11,12 +12,6 @@ const EARLY_MS = 10 * 60_000;
 const MAX_LOSSES = 3000;
 /** Of one loss. With the token, that is all that a condition's message holds. */
 const MAX_LOSS = 30_000;
-
-/** The digests of one token that plans have asked for. The status does not tell them apart, and some CRDs drop it. */
-export interface UsedDigests {
-  token: string;
-  readonly digests: Set<string>;
-}
 
 /**
  * The losses that one run of a plan asks for, and whether each is approved.

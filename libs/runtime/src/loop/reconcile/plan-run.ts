@@ -2,20 +2,20 @@ import { CacheMiss, ReadLimitExceeded, type Reader } from '@flotilla/informers';
 import { isObj, type Kind, type KindInfo, type Obj, type Ref } from '@flotilla/kube-client';
 import type { Api, Stored } from '@flotilla/manifests';
 import { Owner } from '@flotilla/owner-refs';
-import { storedRemark, worstFirst, type Remark } from '../../authoring/conditions.ts';
+import { entriesOf, storedRemark, worstFirst, type Remark } from '../../authoring/conditions.ts';
 import { isPaused, type Controller, type Planned } from '../../authoring/controller.ts';
 import type { Context, Expiry, Problem, Source } from '../../authoring/plan.ts';
 import { stalled } from '../../authoring/problems.ts';
 import type { DigestSource } from '../../staging/update-record.ts';
 import type { FieldGuard, Verdict } from '../../vanished-fields/field-guard.ts';
 import { canStoreRecord, type ObservedSpec } from '../../vanished-fields/observed-spec.ts';
-import { Approvals, type UsedDigests } from './approvals.ts';
+import type { UsedDigests } from '../resource/key-state.ts';
+import { Approvals } from './approvals.ts';
 import type { Dependencies } from './dependencies.ts';
 import { expiredCertificates, expirySamples } from './expiries.ts';
 import { unrestored } from './generated-secrets.ts';
 import type { OnceValues } from './once-values.ts';
 import { refTo, titleOf } from './refs.ts';
-import { isReportedPaused } from './status.ts';
 
 /** A spec at its limits can have a hundred thousand faults, and a condition's message holds a few dozen. */
 const MAX_PROBLEMS = 100;
@@ -291,4 +291,12 @@ export function ifReadable<T>(read: () => T): T | undefined {
 
 function isApi(kind: KindInfo): kind is Api {
   return 'definition' in kind;
+}
+
+/** Whether the resource is paused, and its status says so for this generation. */
+function isReportedPaused(resource: Stored): boolean {
+  const { status, metadata } = resource;
+  const says = ({ reason, observedGeneration }: Record<string, unknown>): boolean =>
+    reason === 'Paused' && observedGeneration === metadata.generation;
+  return isPaused(resource) && entriesOf(status).some(says);
 }

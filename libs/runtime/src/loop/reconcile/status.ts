@@ -76,14 +76,6 @@ export function statusAttempt(status: object): Attempt {
   return { id: 'status', fingerprint: hash(timeless), version: '' };
 }
 
-/** Whether the resource is paused, and its status says so for this generation. */
-export function isReportedPaused(resource: Stored): boolean {
-  const { status, metadata } = resource;
-  const says = ({ reason, observedGeneration }: Record<string, unknown>): boolean =>
-    reason === 'Paused' && observedGeneration === metadata.generation;
-  return isPaused(resource) && entriesOf(status).some(says);
-}
-
 export function isUnreported({ status, metadata }: Stored): boolean {
   return valueAt(status, ['observedGeneration']) !== metadata.generation;
 }

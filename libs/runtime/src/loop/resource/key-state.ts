@@ -4,10 +4,15 @@ import { RECONCILE } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import type { RestartedWorkload } from '../../staging/restarted.ts';
 import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
-import type { UsedDigests } from '../reconcile/approvals.ts';
 import { CallBackOff } from './call-back-off.ts';
 import { RepairThrottle } from './repair-throttle.ts';
 import { WriteBackOff } from './write-back-off.ts';
+
+/** The digests of one token that plans have asked for. The status does not tell them apart, and some CRDs drop it. */
+export interface UsedDigests {
+  token: string;
+  readonly digests: Set<string>;
+}
 
 /**
  * What lasts from one reconcile of a resource to the next. Losing it loses only the waits, and what an original's CRD

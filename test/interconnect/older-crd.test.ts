@@ -4,7 +4,7 @@ import { Deployment } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { bundleOperator } from '../../tools/bundle.ts';
-import { serveWithout } from '../faults/older-crd.ts';
+import { serveWithout } from '../harness/older-crd.ts';
 import { eventually, startCluster } from '../harness/index.ts';
 import { run } from '../harness/processes.ts';
 

@@ -3,7 +3,7 @@ import { isRecord, valueAt, withValueAt } from '@flotilla/json';
 import { groupOf } from '@flotilla/kube-client';
 import type { Api } from '@flotilla/manifests';
 import { crdOf } from '@flotilla/manifests/generate';
-import { eventually, type Cluster } from '../harness/index.ts';
+import { eventually, type Cluster } from './index.ts';
 
 const Crd = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 /** These may name a field that is taken out. */
