@@ -90,7 +90,8 @@ test('a namespace comes back from its backup with the same Secrets, or waits for
   await shop.apply({ ...Interconnect, metadata: { name: 'orders', annotations: metadata.annotations }, spec });
   await operator.settled();
   await shows(blocksOf('docs/backup.md', 'console')[0]);
-  await type(approve);
+  // The reader answers at a terminal.
+  await type(`${approve.trim()} --yes`);
   await eventually(async () => expect(Object.keys(await secrets())).toEqual(Object.keys(before)));
 });
 
