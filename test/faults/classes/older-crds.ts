@@ -31,8 +31,10 @@ async function staysStalled(
   field: string,
   meanwhile: () => Promise<void>,
 ): Promise<void> {
-  const otherWrites = (): number =>
-    env.writeCount() - env.proxy.requests((one) => isStoring(one) && one.subresource === 'status').length;
+  const writesTo = (subresource: string | undefined): number =>
+    env.proxy.requests((one) => isStoring(one) && one.resource === env.api.plural && one.subresource === subresource)
+      .length;
+  const otherWrites = (): number => env.writeCount() - writesTo('status') - writesTo(undefined);
   const restartAndStall = async (): Promise<void> => {
     await env.operator.restart();
     await env.until(async () => {
@@ -42,7 +44,7 @@ async function staysStalled(
     });
   };
   await begin(env, reference);
-  const before = otherWrites();
+  const [before, patchesBefore] = [otherWrites(), writesTo(undefined)];
   try {
     await serveWithout(env.cluster, env.api, field);
     await meanwhile();
@@ -51,5 +53,6 @@ async function staysStalled(
     await serveWithout(env.cluster, env.api);
   }
   await restartAndStall();
-  assert.equal(otherWrites(), before, 'something besides the status was written');
+  assert.equal(otherWrites(), before, 'something besides the resource was written');
+  assert.ok(writesTo(undefined) <= patchesBefore + 1, 'the resource was patched for more than the note of its stall');
 }
