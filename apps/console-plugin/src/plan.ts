@@ -63,7 +63,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
     if (stored.mode !== 'plugin') return { problems: noApi };
   }
 
-  const asked = siteOf(spec, mode, inherited, flags, context);
+  const asked = siteOf(spec, mode, { offered, inherited }, flags, context);
   const site = { ...asked, restricted: asked.restricted && mayRestrict(asked, stored, context) };
   const config = configure(site, stack, flags.configOverrides, context);
   const { plugin, problems: unready } = readiness(site, flags, context);

@@ -43,11 +43,16 @@ export function offeredImage(mode: Mode, flags: Flags, context: Context): string
   return pluginImage(flags.consolePluginImages, cluster);
 }
 
-export function siteOf(spec: Spec, mode: Mode, inherited: Inherited | undefined, flags: Flags, context: Context): Site {
+export function siteOf(
+  spec: Spec,
+  mode: Mode,
+  { offered, inherited }: { offered: string; inherited: Inherited | undefined },
+  flags: Flags,
+  context: Context,
+): Site {
   const names = namesOf(flags);
   const standalone = mode === 'standalone';
   const openShift = context.serves(SecurityContextConstraints);
-  const offered = offeredImage(mode, flags, context);
   const image = inherited?.mode === mode && outranks(inherited, offered) ? inherited.image : offered;
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };

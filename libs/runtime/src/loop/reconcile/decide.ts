@@ -131,8 +131,7 @@ function startRun(
 function decisionOn(planned: PlanResult, run: PlanRun, subject: Subject, resource: Stored | undefined): Decision {
   const { problems = [], call } = planned;
   const spared = planned.children && sparingImmutable(planned.children, storedSecrets(subject, run));
-  const children = spared?.children;
-  const diff = diffChildren(children, diffInput(subject, run, resource, { ...planned, children }));
+  const diff = diffChildren(spared?.children, diffInput(subject, run, resource, planned));
   const isExplained = (name: string): boolean =>
     problems.some(({ state, message }) => state !== 'reconciling' || message.includes(name));
   const all = [
