@@ -2,13 +2,19 @@
 import { parseArgs } from 'node:util';
 import { asError } from '@flotilla/kube-client';
 import { UsageError } from '@flotilla/runtime/internal';
+import { ANNOTATE_FLAGS } from './annotate-flags.ts';
+import { BACKUP_FLAGS } from './backup/flags.ts';
+import { CONNECTION_FLAGS } from './cluster/flags.ts';
+import { PREFLIGHT_FLAGS } from './preflight/flags.ts';
 
 export const OPTIONS = {
   namespace: { type: 'string', short: 'n', value: 'NAME', help: "The namespace. Default: the context's." },
   'all-namespaces': { type: 'boolean', short: 'A', help: 'Every namespace.' },
   selector: { type: 'string', short: 'l', value: 'LABELS', help: 'Only the resources whose labels match.' },
-  context: { type: 'string', value: 'NAME', help: 'The kubeconfig context.' },
-  kubeconfig: { type: 'string', value: 'FILE', help: 'The kubeconfig. Default: KUBECONFIG, or ~/.kube/config.' },
+  ...CONNECTION_FLAGS,
+  ...ANNOTATE_FLAGS,
+  ...BACKUP_FLAGS,
+  ...PREFLIGHT_FLAGS,
   output: { type: 'string', short: 'o', value: 'FORMAT', help: 'The form of the report. Default: text.' },
   watch: { type: 'boolean', short: 'w', help: 'Keep running, and show changes.' },
   filename: {
@@ -54,7 +60,9 @@ export type OptionName = keyof typeof OPTIONS;
 export type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values'];
 export type Format = 'text' | 'json' | 'markdown';
 
-export const CLUSTER_OPTIONS = ['namespace', 'all-namespaces', 'selector', 'context', 'kubeconfig'] as const;
+// Object.keys gives strings, and these are the table's own.
+export const CONNECTION_OPTIONS = Object.keys(CONNECTION_FLAGS) as (keyof typeof CONNECTION_FLAGS)[];
+export const CLUSTER_OPTIONS = ['namespace', 'all-namespaces', 'selector', ...CONNECTION_OPTIONS] as const;
 
 export interface Command {
   /** What follows the command's name. */

@@ -1,15 +1,17 @@
 import { UsageError, VERSION } from '@flotilla/runtime/internal';
-import { approve, pause, reconcile, resume } from './annotate.ts';
+import * as annotating from './annotate.ts';
+import * as backups from './backup/index.ts';
+import * as preflights from './preflight/index.ts';
 import { candidates, completion } from './completion.ts';
 import { status } from './status/command.ts';
 import { check } from './check/command.ts';
 import { diff } from './diff/command.ts';
 import { why } from './why/command.ts';
-import { OPTIONS, parseOptions, type Command, type OptionName } from './options.ts';
+import { CONNECTION_OPTIONS, OPTIONS, parseOptions, type Command, type OptionName } from './options.ts';
 import { print, table, type Line } from './output/terminal.ts';
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ status, why, check, diff, approve, pause, resume, reconcile, completion }),
+  Object.entries({ status, why, check, diff, ...annotating, ...preflights, ...backups, completion }),
 );
 
 /** Resolves to the exit code. */
@@ -27,8 +29,8 @@ export async function run(argv: readonly string[]): Promise<number> {
   }
   if (wantsHelp) return show(helpOf(name, command));
 
-  // An alias may pass these two to every command.
-  const allowed: string[] = [...command.options, 'context', 'kubeconfig'];
+  // An alias may pass these to every command.
+  const allowed: string[] = [...command.options, ...CONNECTION_OPTIONS];
   const stray = Object.keys(options).find((given) => !allowed.includes(given));
   if (stray) throw new UsageError(`${name} takes no --${stray}`);
   const formats = ['text' as const, ...(command.formats ?? [])];

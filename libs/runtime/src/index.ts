@@ -23,3 +23,4 @@ export { rollout } from './authoring/rollout.ts';
 export { secretData, secretText } from './authoring/secret-data.ts';
 export { runOperator } from './process/main.ts';
 export { isStrayCopy } from './loop/reconcile/generated-secrets.ts';
+export * from './authoring/original.ts';

@@ -22,3 +22,7 @@ export { kindsOf, setUp, type Setup } from './preview/setup.ts';
 export type { PreviewResult } from './preview/simulate.ts';
 export { findFiles } from './preview/text.ts';
 export { recordOf } from './staging/update-record.ts';
+export * from './internal-kubectl.ts';
+export * from './internal-windows.ts';
+export * from './internal-preflight.ts';
+export * from './internal-backup.ts';

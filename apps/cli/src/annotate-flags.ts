@@ -1,0 +1,1 @@
+export const ANNOTATE_FLAGS = {} as const;
