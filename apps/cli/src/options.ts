@@ -26,6 +26,12 @@ export const OPTIONS = {
   },
   recursive: { type: 'boolean', short: 'R', help: 'Accepted, as for kubectl. Subfolders are always read.' },
   base: { type: 'string', multiple: true, value: 'PATH', help: 'The files before the change.' },
+  exclude: {
+    type: 'string',
+    multiple: true,
+    value: 'PATTERN',
+    help: "A path to leave out, such as 'test/**' or '*.tmpl'.",
+  },
   'fail-on': {
     type: 'string',
     multiple: true,
@@ -42,8 +48,8 @@ export const OPTIONS = {
   set: {
     type: 'string',
     multiple: true,
-    value: 'OPERATOR.FLAG=VALUE',
-    help: "One of an operator's flags, such as interconnect.router-image=IMAGE.",
+    value: 'NAME=VALUE',
+    help: "An operator's flag, such as interconnect.router-image=IMAGE. For check, also a ${VARIABLE} of the files.",
   },
   'ignore-pause': { type: 'boolean', help: 'Show what would happen if no resource were paused.' },
   timeout: {

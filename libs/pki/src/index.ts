@@ -10,6 +10,6 @@ export {
   usableUntil,
 } from './inspect.ts';
 export { issueCa, issueLeaf, renewCa } from './issue.ts';
-export { useQuickKeys } from './keys.ts';
+export { useQuickKeys } from './quick.ts';
 export { ensureCa, ensureLeaf, lastQuarterOf, renewalTime } from './renew.ts';
 export type { CaRequest, Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';

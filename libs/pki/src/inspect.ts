@@ -2,19 +2,23 @@
 import { createPrivateKey, hash, X509Certificate, type KeyObject } from 'node:crypto';
 import { isIP } from 'node:net';
 import { signingAlgorithm } from './keys.ts';
+import { parsedOnce } from './quick.ts';
 import type { Certificate, Names, Signer } from './types.ts';
 
 const PEM_BLOCK = /-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]*-----END CERTIFICATE-----/g;
 
+const parseBlock = parsedOnce((block) => attempt(() => describe(new X509Certificate(block))));
+const parsePrivateKey = parsedOnce((pem) => attempt(() => createPrivateKey(pem)));
+
 /** The certificates in a PEM text, in order. As in Go's pools, what cannot be read is skipped. */
 export function parseBundle(pem: string | undefined): Certificate[] {
-  return (pem?.match(PEM_BLOCK) ?? []).flatMap((block) => attempt(() => describe(new X509Certificate(block))) ?? []);
+  return (pem?.match(PEM_BLOCK) ?? []).flatMap((block) => parseBlock(block) ?? []);
 }
 
 /** The first certificate in a PEM text. */
 export function parseCertificate(pem: string | undefined): Certificate | undefined {
   const blocks = (pem ?? '').matchAll(PEM_BLOCK);
-  return blocks.map(([block]) => attempt(() => describe(new X509Certificate(block)))).find(Boolean);
+  return blocks.map(([block]) => parseBlock(block)).find(Boolean);
 }
 
 /** A chain is of use until its first certificate ends, and a bundle of CAs until the last of them does. */
@@ -101,7 +105,7 @@ function alternativeNames(x509: X509Certificate, prefix: string): string[] {
 }
 
 function parseKey(pem: string | undefined): KeyObject | undefined {
-  return pem ? attempt(() => createPrivateKey(pem)) : undefined;
+  return pem ? parsePrivateKey(pem) : undefined;
 }
 
 function attempt<T>(read: () => T): T | undefined {

@@ -1,5 +1,6 @@
 import { generateKeyPair, generateKeyPairSync, type KeyObject, type webcrypto } from 'node:crypto';
 import { promisify } from 'node:util';
+import { isQuick } from './quick.ts';
 
 type SigningAlgorithm = webcrypto.Algorithm & { readonly hash?: string; readonly namedCurve?: string };
 
@@ -23,16 +24,9 @@ export function signingAlgorithm(key: KeyObject): SigningAlgorithm | undefined {
   }
 }
 
-let quick = false;
-
-/** Makes every later key of this process P-256, which takes far less time. Only for a process that stores no key. */
-export function useQuickKeys(): void {
-  quick = true;
-}
-
 /** RSA 2048, found on libuv's thread pool: the search for primes would hold up the event loop. */
 export async function generateKey(): Promise<KeyObject> {
-  if (quick) return generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey;
+  if (isQuick()) return generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey;
   const { privateKey } = await promisify(generateKeyPair)('rsa', { modulusLength: 2048 });
   return privateKey;
 }

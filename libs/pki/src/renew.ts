@@ -10,6 +10,7 @@ const BACKDATE_MS = 5 * 60_000;
 interface Context {
   readonly now: Date;
   passed(time: Date): boolean;
+  /** A preview may give one value for all keys that start with the same word. */
   once<T>(key: string, make: () => Promise<T>): T;
 }
 
@@ -43,7 +44,7 @@ export function ensureCa(wanted: Wanted, stored: KeyPair | undefined, context: C
   const signer = 'signer' in parsed ? parsed.signer : undefined;
   if (stored && signer && !context.passed(renewalTime(signer.certificate, wanted))) return stored;
   const request = { ...wanted, ...validity(wanted, context) };
-  return context.once(JSON.stringify([wanted, stored?.certificate]), () =>
+  return context.once(`ca ${JSON.stringify([wanted, stored?.certificate])}`, () =>
     signer ? renewCa(signer, request) : issueCa(request),
   );
 }
@@ -71,7 +72,7 @@ export function ensureLeaf<Fault extends { readonly reason: string } = never>(
   const signer = authority.signer();
   if ('reason' in signer) return signer;
   if (stored && canStay([signer.certificate])) return stored;
-  return context.once(JSON.stringify([wanted, signer.certificate.pem, stored?.certificate]), () =>
+  return context.once(`leaf ${JSON.stringify([wanted, signer.certificate.pem, stored?.certificate])}`, () =>
     issueLeaf(signer, { ...wanted, ...validity(wanted, context) }),
   );
 }

@@ -1,20 +1,21 @@
 import { useQuickKeys } from '@flotilla/pki';
-import type { Obj, Operator } from '@flotilla/runtime';
-import { nameOf, outOfReach, renderFlags, UsageError } from '@flotilla/runtime/internal';
-import type { Difference, Finding, Loaded, Setup } from '@flotilla/runtime/internal';
+import { renderFlags, UsageError } from '@flotilla/runtime/internal';
 import { namespaceOf } from '../cluster/cluster.ts';
-import { OPERATORS } from '../operators.ts';
 import { listOf, type Command, type Options } from '../options.ts';
-import { effectOf, EFFECTS, worstFirst, type Effect } from '../output/effects.ts';
-import { isDeploymentOf, settingsOf, setupOf } from '../settings.ts';
-import { differencesBetween, forecastOf, type Forecast } from './forecast.ts';
+import { effectOf, EFFECTS, type Effect } from '../output/effects.ts';
+import { Reader } from '../repository/contents.ts';
+import { openRepositories } from '../repository/open.ts';
+import { Variables } from '../repository/variables.ts';
+import { judge } from './judge.ts';
 import { report } from './report.ts';
-import { readRepository } from './repository.ts';
+import { setups } from './setups.ts';
+
+const VARIABLE = /^([A-Za-z_]\w*)=(.*)$/s;
 
 export const check: Command = {
   usage: '-f PATH… [--base PATH] [flags]',
   summary: 'Check manifests with no cluster, and say what a change to them creates, restarts and deletes.',
-  options: ['filename', 'recursive', 'base', 'fail-on', 'namespace', 'api-versions', 'set', 'output'],
+  options: ['filename', 'recursive', 'base', 'exclude', 'fail-on', 'namespace', 'api-versions', 'set', 'output'],
   formats: ['json', 'markdown'],
   async run(args, options, format) {
     if (!options.filename) throw new UsageError('check needs -f PATH');
@@ -25,36 +26,20 @@ export const check: Command = {
     if (!renderFlags.shape.apiVersions.safeParse(apiVersions).success)
       throw new UsageError('--api-versions takes GROUP/VERSION or GROUP/VERSION/KIND');
     if (paths.includes('-') && options.base?.includes('-')) throw new UsageError('only one of -f and --base can be -');
+    const { set = [], base: basePaths, exclude } = options;
+    const setupOf = setups(set.filter((one) => !VARIABLE.test(one)));
+    const values = set.flatMap((one) => (VARIABLE.test(one) ? [VARIABLE.exec(one) ?? []] : []));
+    const variables = new Variables(new Map(values.map(([, name = '', value = '']) => [name, value])), process.env);
     useQuickKeys();
 
-    const namespace = namespaceOf(options) ?? 'default';
-    const head = await readRepository(paths, namespace, options.base);
-    const base = options.base && (await readRepository(options.base, namespace, paths));
-    const findings = [...head.findings];
-    // An object that cannot be read would look like one that was deleted.
-    const compared = findings.some(({ severity }) => severity === 'error') ? undefined : base;
-    if (compared?.findings.some(({ severity }) => severity === 'error'))
-      findings.push({
-        severity: 'warning',
-        message: 'The base has faults of its own. What is refused there counts as new.',
-      });
-
-    const differences: Difference[] = [];
-    for (const operator of OPERATORS) {
-      const setup = setupIn(head, operator, options);
-      if (![head, compared].some((side) => side && resourcesIn(side, operator).length > 0)) continue;
-      const before =
-        compared && (await forecastOf(setupIn(compared, operator, options), objectsIn(compared), apiVersions));
-      const after = await forecastOf(setup, objectsIn(head), apiVersions, before);
-      findings.push(...findingsOf(setup, head, after));
-      if (before) differences.push(...differencesBetween(setup, before, after));
-    }
-
-    const resources = OPERATORS.flatMap((operator) => resourcesIn(head, operator)).length;
-    const forbidden = failOn.filter((effect) => differences.some((difference) => effectOf(difference) === effect));
-    const passed = forbidden.length === 0 && !findings.some(({ severity }) => severity === 'error');
-    const changes = base && (compared ? worstFirst(differences) : 'unknown');
-    report({ passed, resources, files: head.files, findings, changes, forbidden }, format);
+    const reader = new Reader(namespaceOf(options) ?? 'default', variables);
+    const { head, base } = await openRepositories(reader, paths, basePaths, exclude);
+    const verdict = await judge(head, base, { hasBase: base !== undefined, apiVersions, setupOf });
+    const { findings, changes = [], unread } = verdict;
+    const forbidden = failOn.filter((effect) => changes.some((change) => effectOf(change) === effect));
+    const isBlind = failOn.length > 0 && unread.some(({ changed }) => changed);
+    const passed = forbidden.length === 0 && !isBlind && !findings.some(({ severity }) => severity === 'error');
+    report({ passed, ...verdict, forbidden, failOn }, format, (text) => variables.shown(text));
     return passed ? 0 : 1;
   },
 };
@@ -62,42 +47,8 @@ export const check: Command = {
 function failOnOf(options: Options): Effect[] {
   const words = listOf(options['fail-on']);
   const effects = EFFECTS.filter((effect) => words.includes(effect));
-  if (effects.length < new Set(words).size) throw new UsageError(`--fail-on takes ${EFFECTS.join(', ')}`);
+  if (effects.length < new Set(words).size || (options['fail-on'] && words.length === 0))
+    throw new UsageError(`--fail-on takes ${EFFECTS.join(', ')}`);
   if (effects.length > 0 && !options.base) throw new UsageError('--fail-on needs --base');
   return effects;
-}
-
-const objectsIn = ({ manifests }: Loaded): Obj[] => Array.from(manifests.values(), ({ object }) => object);
-
-const resourcesIn = (repository: Loaded, { apis }: Operator): Obj[] =>
-  objectsIn(repository).filter((object) => apis.some((api) => api.is(object)));
-
-/** If the files hold the operator's own Deployment, its flags count. */
-function setupIn(repository: Loaded, operator: Operator, options: Options): Setup {
-  const deployment = objectsIn(repository).find((object) => isDeploymentOf(operator, object));
-  return setupOf(settingsOf(operator, deployment, options.set));
-}
-
-function findingsOf(setup: Setup, { manifests }: Loaded, { given, results }: Forecast): Finding[] {
-  const about = (subject: Obj | string, severity: Finding['severity'], message: string, field?: string): Finding => {
-    const name = typeof subject === 'string' ? subject : nameOf(subject);
-    const manifest = manifests.get(name);
-    return { severity, file: manifest?.file, line: manifest?.lineOf(field), message: `${name}: ${message}` };
-  };
-  const unreached = [...given.values()].flatMap((object) =>
-    outOfReach(setup, object).map(({ field, message }) => ({ ...about(object, 'error', '', field), message })),
-  );
-  const planned = results.flatMap(({ name, resource, problems, notices, failure }) => {
-    if (resource?.metadata.deletionTimestamp) return [];
-    const subject = resource ?? name;
-    const found = [
-      ...problems.flatMap(({ state, message, field }) =>
-        state === 'reconciling' ? [] : [about(subject, state === 'stalled' ? 'error' : 'waiting', message, field)],
-      ),
-      ...(failure === undefined ? [] : [about(subject, 'error', failure)]),
-      ...Array.from(notices, (message) => about(subject, 'warning', message)),
-    ];
-    return found.filter(({ message }, index) => found.findIndex((other) => other.message === message) === index);
-  });
-  return [...unreached, ...planned];
 }

@@ -3,8 +3,8 @@ import { canonicalJson, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { OWNER } from '@flotilla/owner-refs';
 import type { Child } from '@flotilla/runtime';
-import { asApplied, asGiven, differencesOf, kindsOf, nameOf, simulateOffline } from '@flotilla/runtime/internal';
-import type { Difference, Digests, PreviewResult, Setup } from '@flotilla/runtime/internal';
+import { asApplied, asGiven, differencesOf, nameOf, simulateOffline } from '@flotilla/runtime/internal';
+import type { Difference, Digests, OfflineOptions, PreviewResult, Setup } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
 
 export interface Forecast {
@@ -18,7 +18,13 @@ export interface Forecast {
 
 const byName = (objects: Iterable<Obj>): Map<string, Obj> =>
   new Map(Array.from(objects, (object) => [nameOf(object), object]));
-const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
+export const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
+
+export const offline = (apiVersions: readonly string[]): OfflineOptions => ({
+  apiVersions,
+  onApply: rolledOut,
+  standIns: { generated: new Map() },
+});
 
 export async function forecastOf(
   setup: Setup,
@@ -26,23 +32,15 @@ export async function forecastOf(
   apiVersions: readonly string[],
   base?: Forecast,
 ): Promise<Forecast> {
-  const kinds = new Set(kindsOf(setup).map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
-  const given = byName(
-    asGiven(
-      objects.filter(({ apiVersion, kind }) => kinds.has(`${apiVersion} ${kind}`)),
-      setup.manager,
-    ),
-  );
+  const given = byName(asGiven(objects, setup.manager));
   const total = [...given.values()].filter((object) => isResource(setup, object)).length;
   const planned = new Set<string>();
   const start = base ? applied(setup, base, given) : given;
   const { overlay, results, digests } = await simulateOffline(setup, [...start.values()], {
-    apiVersions,
-    onApply: rolledOut,
-    standIns: { generated: new Map() },
+    ...offline(apiVersions),
     assume: released,
     checkpoint(_, resource) {
-      if (resource) progress(`Planning ${resource.kind} ${planned.add(nameOf(resource)).size} of ${total}`);
+      if (resource) progress(`Simulating ${resource.kind} ${planned.add(nameOf(resource)).size} of ${total}`);
     },
   });
   return { given, stored: collected(setup, base, given, byName(overlay.objects())), results, digests };

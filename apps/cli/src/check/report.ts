@@ -1,9 +1,11 @@
-import { nameOfDifference, placeOf, type Difference, type Finding } from '@flotilla/runtime/internal';
+import { placeOf, type Finding } from '@flotilla/runtime/internal';
 import type { Format } from '../options.ts';
-import { bulletOf, effectOf, jsonOf, conditionOn, summaryOf, type Effect } from '../output/effects.ts';
+import { bulletOf, conditionOn, effectOf, jsonOf, summaryOf, titleOf, type Effect } from '../output/effects.ts';
 import { code, comment } from '../output/markdown.ts';
 import { print, printJson, styled, type Line } from '../output/terminal.ts';
 import { counted } from '../output/words.ts';
+import type { Verdict } from './judge.ts';
+import type { PassedOver } from './unread.ts';
 
 const SEVERITIES = ['error', 'warning', 'waiting'] as const;
 const STYLES = {
@@ -16,65 +18,96 @@ const STYLES = {
   change: undefined,
 } as const;
 
-export interface Result {
+export interface Result extends Verdict {
   readonly passed: boolean;
-  readonly resources: number;
-  readonly files: number;
-  readonly findings: readonly Finding[];
-  /** Undefined without a base, and `unknown` while a file has faults. */
-  readonly changes: readonly Difference[] | 'unknown' | undefined;
-  /** The effects of `--fail-on` that the change has. */
+  readonly failOn: readonly Effect[];
+  /** Those of them that the change has. */
   readonly forbidden: readonly Effect[];
 }
 
-export function report(result: Result, format: Format): void {
-  const findings = result.findings.toSorted(
-    (a, b) =>
-      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-      (a.file ?? '').localeCompare(b.file ?? '') ||
-      (a.line ?? 0) - (b.line ?? 0),
-  );
-  const changes = typeof result.changes === 'object' ? result.changes : undefined;
-  if (format === 'json') printJson({ ...result, findings, changes: changes?.map(jsonOf) });
-  else print((format === 'markdown' ? markdown : text)({ ...result, findings }, changes ?? []));
+/** `shown` is applied to every text in it. */
+export function report(raw: Result, format: Format, shown: (text: string) => string): void {
+  const byPlace = (a: Omit<Finding, 'severity' | 'message'>, b: typeof a): number =>
+    (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0);
+  const result: Result = {
+    ...raw,
+    findings: raw.findings
+      .map((finding) => ({ ...finding, message: shown(finding.message) }))
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || byPlace(a, b)),
+    changes: raw.changes?.map(({ name, namespace, owner, restarts, ...change }) => ({
+      ...change,
+      name: shown(name),
+      namespace: namespace && shown(namespace),
+      owner: owner && shown(owner),
+      restarts: restarts.map(shown),
+    })),
+    unread: raw.unread
+      .map((one) => ({ ...one, reason: shown(one.reason) }))
+      .sort((a, b) => Number(b.changed) - Number(a.changed) || byPlace(a, b)),
+  };
+  if (format === 'json') printJson({ ...result, failOn: undefined, changes: result.changes?.map(jsonOf) });
+  else print((format === 'markdown' ? markdown : text)(result));
 }
 
-function verdict({ resources, files, findings, changes, forbidden }: Result): string[] {
+function verdict({ resources, files, findings, changes, unread, failOn, forbidden }: Result): string[] {
   const count = (wanted: Finding['severity']): number => findings.filter(({ severity }) => severity === wanted).length;
   const waiting = count('waiting') > 0 ? `, ${count('waiting')} waiting for an input or an approval` : '';
+  const changed = unread.filter((one) => one.changed).length;
+  // A refused object stays as it is, until it is mended.
+  const isPartial = changed > 0 || count('error') > 0;
   return [
     `Checked ${counted(resources, 'resource')} in ${counted(files, 'file')}: ${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}${waiting}.`,
-    ...(changes === undefined
-      ? []
-      : [changes === 'unknown' ? 'What the change does is known once the errors are mended.' : summaryOf(changes)]),
+    ...(unread.length > 0
+      ? [
+          `Passed over ${counted(unread.length, 'thing')} that may bear on our resources${changed > 0 ? `, of which the change touches ${changed}` : ''}.`,
+        ]
+      : []),
+    ...(changes && !(isPartial && changes.length === 0) ? [summaryOf(changes)] : []),
+    ...(changes && isPartial ? ['What the change does is not known in full.'] : []),
     ...(forbidden.length > 0 ? [`It fails because of --fail-on ${forbidden.join()}.`] : []),
+    ...(failOn.length > 0 && changed > 0
+      ? ['It fails because --fail-on cannot vouch for what was not read. --exclude leaves a path out for good.']
+      : []),
   ];
 }
 
-function text(result: Result, changes: readonly Difference[]): Line[] {
+const sentenceOf = ({ reason, advice, changed }: PassedOver): string => (changed ? `${reason}. ${advice}` : reason);
+
+function text(result: Result): Line[] {
   const findings = result.findings.map((finding): Line => {
     const { severity, file, message } = finding;
     return [file === undefined ? '' : `${placeOf(finding)}: `, styled(STYLES[severity], severity), `: ${message}`];
   });
-  const effects = changes.map((change): Line => {
-    const [effect, condition] = [effectOf(change), conditionOn(change)];
-    return [styled(STYLES[effect], effect.padEnd(8)), nameOfDifference(change), condition ? `: ${condition}` : ''];
+  const unread = result.unread.map((one): Line => {
+    const label = one.changed ? styled('red', 'changed, and not read') : styled('dim', 'not read');
+    return [`${placeOf(one)}: `, label, `: ${sentenceOf(one)}`];
   });
-  return [...[findings, effects].flatMap((lines) => (lines.length > 0 ? [...lines, ''] : [])), ...verdict(result)];
+  const effects = (result.changes ?? []).map((change): Line => {
+    const [effect, condition] = [effectOf(change), conditionOn(change)];
+    return [styled(STYLES[effect], effect.padEnd(8)), titleOf(change), condition ? `: ${condition}` : ''];
+  });
+  const sections = [findings, unread, effects].flatMap((lines) => (lines.length > 0 ? [...lines, ''] : []));
+  return [...sections, ...verdict(result)];
 }
 
-function markdown(result: Result, changes: readonly Difference[]): string[] {
+function markdown(result: Result): string[] {
   const section = (title: string, bullets: readonly string[]): string[][] =>
     bullets.map((bullet, index) => (index === 0 ? ['', `#### ${title}`, '', bullet] : [bullet]));
-  const bullets = (wanted: Finding['severity']): string[] =>
+  const findings = (wanted: Finding['severity']): string[] =>
     result.findings
       .filter(({ severity }) => severity === wanted)
       .map((finding) => `- ${finding.file === undefined ? '' : `${code(placeOf(finding))}: `}${code(finding.message)}`);
+  const unread = (wanted: boolean): string[] =>
+    result.unread
+      .filter(({ changed = false }) => changed === wanted)
+      .map((one) => `- ${code(placeOf(one))}: ${code(sentenceOf(one))}`);
   return comment([
     [`### flotilla check ${result.passed ? 'passed' : 'failed'}`, '', verdict(result).join(' ')],
-    ...section('Errors', bullets('error')),
-    ...section('Changes', changes.map(bulletOf)),
-    ...section('Warnings', bullets('warning')),
-    ...section('Waiting for an input or an approval', bullets('waiting')),
+    ...section('Errors', findings('error')),
+    ...section('Changed, and not read', unread(true)),
+    ...section('Changes', (result.changes ?? []).map(bulletOf)),
+    ...section('Warnings', findings('warning')),
+    ...section('Waiting for an input or an approval', findings('waiting')),
+    ...section('Not read', unread(false)),
   ]);
 }

@@ -10,7 +10,7 @@ import {
   VERSION,
 } from '@flotilla/runtime/internal';
 import type { Comparison, Loaded } from '@flotilla/runtime/internal';
-import { readRepository } from '../check/repository.ts';
+import { readManifests as readRepository } from '../repository/manifests.ts';
 import { Cluster, HIDDEN, namespaceOf, visible } from '../cluster/cluster.ts';
 import { operatorDeployments } from '../cluster/installations.ts';
 import { OPERATORS, parseTargets } from '../operators.ts';

@@ -7,6 +7,14 @@ import { counted } from './words.ts';
 export const EFFECTS = ['delete', 'restart', 'create', 'change'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
+export interface Change extends Difference {
+  /** Where its cluster's files are, if a repository has those of several. */
+  readonly folder?: string;
+}
+
+export const titleOf = (change: Change): string =>
+  `${nameOfDifference(change)}${change.folder === undefined ? '' : ` (in ${change.folder})`}`;
+
 export function effectOf({ verb, restarts }: Difference): Effect {
   if (verb === 'create' || verb === 'delete') return verb;
   if (restarts.length > 0) return 'restart';
@@ -30,13 +38,13 @@ export function summaryOf(differences: readonly Difference[]): string {
   return `It would delete ${counted(count('delete'), 'object')}, restart ${counted(count('restart'), 'workload')}, create ${count('create')} and change ${count('change')}.`;
 }
 
-export function bulletOf(difference: Difference): string {
+export function bulletOf(difference: Change): string {
   const condition = conditionOn(difference);
-  return `- **${effectOf(difference)}** ${code(nameOfDifference(difference))}${condition ? `: ${code(condition)}` : ''}`;
+  return `- **${effectOf(difference)}** ${code(titleOf(difference))}${condition ? `: ${code(condition)}` : ''}`;
 }
 
-export function jsonOf(difference: Difference): object {
-  const { kind, namespace, name, owner, restarts } = difference;
+export function jsonOf(difference: Change): object {
+  const { kind, namespace, name, owner, folder, restarts } = difference;
   const effect = effectOf(difference);
-  return { effect, kind, namespace, name, owner, causes: effect === 'restart' ? restarts : undefined };
+  return { effect, kind, namespace, name, owner, folder, causes: effect === 'restart' ? restarts : undefined };
 }

@@ -17,7 +17,7 @@ export async function readInput(
   const found = await Promise.all(paths.map((path) => findFiles(path, recursive)));
   const empty = paths.find((_, index) => found[index]?.length === 0);
   if (empty !== undefined) throw new InputError(`${empty}: the folder has no .yaml, .yml or .json file`);
-  const options = { namespace, each: EACH, totals: TOTALS, isOrdered: true };
+  const options = { namespace, each: EACH, totals: TOTALS };
   const { manifests, findings } = await load(setup, [...new Set(found.flat())], options);
   const linesOf = (wanted: Finding['severity']): string[] =>
     findings.filter(({ severity }) => severity === wanted).map((one) => `${placeOf(one)}: ${one.message}`);

@@ -1,4 +1,4 @@
-// The one reader of manifests, for `render`, `diff` and `check`.
+// Reads the manifests that an operator's own `render` and `diff` are given. Of two with one name, the later counts.
 import { canonicalJson, isList, isRecord } from '@flotilla/json';
 import { readYaml, YamlError } from '@flotilla/yaml';
 import { admit, type Admitted } from './admission.ts';
@@ -27,8 +27,6 @@ export interface Loaded {
   /** By `nameOf`. */
   readonly manifests: ReadonlyMap<string, Manifest>;
   readonly findings: readonly Finding[];
-  /** How many have a manifest in them. */
-  readonly files: number;
 }
 
 /** Of the whole input, but for `lines`. `values` counts keys too, and like `bytes`, every use of an alias. */
@@ -40,14 +38,7 @@ export interface LoadOptions {
   /** A file past these is unreadable. */
   readonly each: { readonly maxBytes: number; readonly maxTokens: number };
   /** Past any of these, nothing is loaded. */
-  readonly totals?: Totals;
-  /** Whether the files count in their order, as for `kubectl apply`. Otherwise nobody knows which duplicate would win. */
-  readonly isOrdered: boolean;
-  /** Passes over the documents that are something else. */
-  isManifest?(value: unknown): boolean;
-  /** What a file that is not YAML amounts to. Default: the error. */
-  unreadable?(error: Finding, path: string, bytes: Buffer): Finding[];
-  onFile?(index: number): void;
+  readonly totals: Totals;
 }
 
 export const placeOf = ({ file, line }: Pick<Finding, 'file' | 'line'>): string =>
@@ -62,17 +53,15 @@ export async function load(
   paths: readonly string[],
   options: LoadOptions,
 ): Promise<Loaded> {
-  const { namespace, each, totals, isOrdered } = options;
+  const { namespace, each, totals } = options;
   const manifests = new Map<string, Manifest>();
   const findings: Finding[] = [];
-  const withManifests = new Set<string>();
   const seen = { read: 0, bytes: 0, values: 0, resources: 0, faults: 0 };
 
   function add(value: unknown, file: string, lineOf: LineOf): void {
-    withManifests.add(file);
     const admitted = admit(known, value, namespace);
     if (Array.isArray(admitted)) {
-      for (const { field, message } of admitted.slice(0, totals && totals.faults + 1))
+      for (const { field, message } of admitted.slice(0, totals.faults + 1))
         findings.push({ severity: 'error', file, line: lineOf(field), message });
       seen.faults += admitted.length;
       return;
@@ -84,12 +73,11 @@ export async function load(
     // Each team's folder may well declare the namespace that they share.
     if (!earlier || (kind.kind === 'Namespace' && canonicalJson(earlier.object) === canonicalJson(object))) return;
     const there = `${earlier.file}:${earlier.lineOf()}`;
-    const message = `${nameOf(object)}: ${isOrdered ? 'warning: it replaces the duplicate' : 'is also defined'} at ${there}`;
-    findings.push({ severity: isOrdered ? 'warning' : 'error', file, line: lineOf(), message });
+    const message = `${nameOf(object)}: warning: it replaces the duplicate at ${there}`;
+    findings.push({ severity: 'warning', file, line: lineOf(), message });
   }
 
   function excess(): string | undefined {
-    if (!totals) return undefined;
     if (seen.values > totals.values) return `${totals.values} keys and values, with its aliases written out`;
     if (seen.bytes > totals.bytes) return `${totals.bytes / 2 ** 20} MiB, with its aliases written out`;
     if (seen.resources > totals.resources) return `${totals.resources} resources (${kindNames(known)})`;
@@ -97,36 +85,33 @@ export async function load(
     return seen.faults > totals.faults ? `${totals.faults} faults` : undefined;
   }
 
-  for (const [index, path] of paths.entries()) {
-    options.onFile?.(index);
+  for (const path of paths) {
     const file = path === '-' ? '<stdin>' : path;
     const giveUp = (message: string, line?: number): Loaded => ({
       manifests: new Map(),
       findings: [...findings, { severity: 'error', file, line, message }],
-      files: withManifests.size,
     });
     const bytes = await readBytes(path, each.maxBytes);
     seen.read += bytes.length;
-    if (totals && seen.read > totals.bytes) return giveUp(`the input is larger than ${totals.bytes / 2 ** 20} MiB`);
-    if (totals && bytes.reduce((lines, byte) => lines + Number(byte === 0x0a), 0) > totals.lines)
+    if (seen.read > totals.bytes) return giveUp(`the input is larger than ${totals.bytes / 2 ** 20} MiB`);
+    if (bytes.reduce((lines, byte) => lines + Number(byte === 0x0a), 0) > totals.lines)
       return giveUp(`the file has more than ${totals.lines} lines`);
     try {
       for (const document of readYaml(bytes, { file, scalars: 'kubectl', ...each })) {
         seen.values += document.size.values;
         seen.bytes += document.size.bytes;
         for (const { value, lineOf } of manifestsIn(document.value, document.lineOf)) {
-          if (excess() === undefined && (options.isManifest?.(value) ?? true)) add(value, file, lineOf);
+          if (excess() === undefined) add(value, file, lineOf);
           const limit = excess();
           if (limit !== undefined) return giveUp(`the input has more than ${limit}`, lineOf());
         }
       }
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
-      const finding: Finding = { severity: 'error', file, line: error.line, message: error.reason };
-      findings.push(...(options.unreadable?.(finding, path, bytes) ?? [finding]));
+      findings.push({ severity: 'error', file, line: error.line, message: error.reason });
     }
   }
-  return { manifests, findings, files: withManifests.size };
+  return { manifests, findings };
 }
 
 /** A document itself, or the items of a list. They have not been checked. */

@@ -21,7 +21,7 @@ const IGNORED = [
 /** No outside system is asked. */
 export const OFFLINE: StandIns = { observe: ({ offline }) => ({ value: offline }) };
 
-interface OfflineOptions extends Pick<Simulation, 'assume' | 'standIns'> {
+export interface OfflineOptions extends Pick<Simulation, 'assume' | 'standIns'> {
   /** Optional APIs that count as served, beside those of the objects. */
   readonly apiVersions: readonly string[];
   /** What a cluster would make of an object that is applied, such as a workload's status. Default: nothing. */
@@ -33,8 +33,28 @@ interface OfflineOptions extends Pick<Simulation, 'assume' | 'standIns'> {
 export async function simulateOffline(
   setup: Setup,
   objects: readonly Obj[],
-  { apiVersions, onApply, checkpoint, assume, standIns }: OfflineOptions,
+  options: OfflineOptions,
 ): Promise<Awaited<ReturnType<typeof simulate>> & { overlay: Overlay }> {
+  const { checkpoint, assume } = options;
+  const { overlay, standIns } = offlineCluster(setup, objects, options);
+  const result = await simulate({
+    ...setup,
+    overlay,
+    watchScope: { namespaces: [] },
+    includes: () => true,
+    checkpoint: (resource) => checkpoint?.(overlay, resource),
+    standIns,
+    assume,
+  });
+  return { ...result, overlay };
+}
+
+/** A server in memory that holds these objects, and what stands in for everything else. */
+export function offlineCluster(
+  setup: Setup,
+  objects: readonly Obj[],
+  { apiVersions, onApply, standIns }: OfflineOptions,
+): { overlay: Overlay; standIns: StandIns } {
   const present = new Set(objects.map(kindId));
   const serves = (kind: KindInfo): boolean =>
     present.has(kindId(kind)) ||
@@ -44,16 +64,7 @@ export async function simulateOffline(
     Promise.resolve('apply' in write ? onApply?.(write.apply) : undefined);
   const overlay = new Overlay({ ...empty, dryRun }, setup.manager);
   for (const object of objects) overlay.place(object);
-  const result = await simulate({
-    ...setup,
-    overlay,
-    watchScope: { namespaces: [] },
-    includes: () => true,
-    checkpoint: (resource) => checkpoint?.(overlay, resource),
-    standIns: { ...OFFLINE, serves, ...standIns },
-    assume,
-  });
-  return { ...result, overlay };
+  return { overlay, standIns: { ...OFFLINE, serves, ...standIns } };
 }
 
 /** Children among the objects come out as the plan has them, with nothing kept but what it sets only at creation. */

@@ -79,9 +79,10 @@ export class Overlay implements Client {
   }
 
   /** Makes an object look as if the cluster held it. */
-  place(object: Obj): void {
+  place(object: Obj): Obj {
     const placed = this.#stamp(object);
     this.#layers.set(idOf(object), { before: placed, origin: placed, after: placed, basis: 'apart', written: false });
+    return placed;
   }
 
   changes(): Change[] {

@@ -1,5 +1,6 @@
 // Runs the real loop against an overlay, on a clock of its own, until nothing changes.
 import { ManualClock } from '@flotilla/clock';
+import { parseKey, type Cache } from '@flotilla/informers';
 import type { Obj } from '@flotilla/kube-client';
 import type { Controller, Planned } from '../authoring/controller.ts';
 import type { Child, PlannedEvent, Problem } from '../authoring/plan.ts';
@@ -13,12 +14,13 @@ import { StaleView } from '../loop/reconcile/stale-view.ts';
 import type { SchemaOf } from '../vanished-fields/field-guard.ts';
 import type { Decoration } from '../workloads/decoration.ts';
 import type { Digests } from './display.ts';
+import { Footprint, refOfChild } from './footprint.ts';
 import type { Overlay } from './overlay.ts';
 
 /** A resource that writes in more reconciles than this would go on doing so in a cluster too. */
 const MAX_ROUNDS = 20;
 /** A plan's waits that end within this time are skipped, so that the preview shows what follows them. */
-const LOOK_AHEAD_MS = 60_000;
+export const LOOK_AHEAD_MS = 60_000;
 
 export interface Simulation {
   readonly overlay: Overlay;
@@ -44,6 +46,7 @@ export interface PreviewResult {
   readonly resource: Obj | undefined;
   problems: readonly Problem[];
   readonly notices: Set<string>;
+  readonly footprint: Footprint;
   /** The first call to an outside system. It is not made, so what would follow from it is not known. */
   call?: string;
   /** Why the result is incomplete, if it is. */
@@ -74,7 +77,7 @@ export async function simulate(simulation: Simulation): Promise<{ results: Previ
         if (!manager.synced) errors.push(new Error(`Cannot read ${what}: ${error.message}`));
       },
       loop: ({ controller }) => ({
-        decided: (key, decision) => findings.decided(controller, key, decision),
+        decided: (key, decision) => findings.decided(controller, key, decision, manager.dependencies.cache),
         finished(report) {
           try {
             findings.finished(controller, report);
@@ -124,8 +127,12 @@ class Findings {
     return controllers.flatMap(({ name }) => sorted.filter((result) => result.name === name));
   }
 
-  decided(controller: Controller, key: string, { resource, planned, run: { reads } }: Decision): void {
+  decided(controller: Controller, key: string, { resource, planned, run: { reads } }: Decision, cache: Cache): void {
     const { result } = this.#entryOf(controller, key, resource);
+    const children = (planned.children ?? []).map((child) => ({
+      ref: refOfChild(child, cache, parseKey(key).namespace),
+    }));
+    result.footprint.add(resource, reads, children);
     // The plan's problem has the cause, in words that are known to hold no secret.
     result.failure = reads.sawOutage ? 'An outside system could not be read' : undefined;
     result.call = planned.withheldCall;
@@ -152,7 +159,7 @@ class Findings {
 
   #entryOf({ name }: Controller, key: string, resource: Obj | undefined): Progress {
     const id = `${name} ${key}`;
-    const result = { name, resource, problems: [], notices: new Set<string>() };
+    const result = { name, resource, problems: [], notices: new Set<string>(), footprint: new Footprint() };
     const entry = this.#entries.get(id) ?? { result, rounds: 0, wakeAt: Infinity };
     this.#entries.set(id, entry);
     return entry;
