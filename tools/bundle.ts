@@ -34,6 +34,9 @@ const OPERATOR_FLAGS: readonly string[] = [
   '--no-minor-gc-task',
 ];
 
+/** The command is short-lived and bound by CPU. Together these save a tenth of what `flotilla check` takes. */
+const COMMAND_FLAGS: readonly string[] = ['--no-turbofan', '--no-parallel-scavenge'];
+
 /**
  * Saves 5 MiB. An `import` of a built-in module runs all its lazy getters, and those of `node:http` load a whole fetch
  * client. A `require` runs none.
@@ -63,10 +66,9 @@ await import(${JSON.stringify(entry)});`;
 
 /** Bundles `entry` into `folder`, and returns the path of its `main.mjs`, which needs no `node_modules`. */
 export async function bundle(entry: string, folder: string, options: BundleOptions = {}): Promise<string> {
-  // The command is short-lived, and bound by CPU.
   const isOperator = !entry.startsWith('apps/cli/');
   const { outputFiles } = await build({
-    stdin: { contents: launcher(resolve(root, entry), isOperator ? OPERATOR_FLAGS : []), resolveDir: root },
+    stdin: { contents: launcher(resolve(root, entry), isOperator ? OPERATOR_FLAGS : COMMAND_FLAGS), resolveDir: root },
     absWorkingDir: root,
     outdir: folder,
     entryNames: 'main',
@@ -82,7 +84,7 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
     alias: { yaml: './node_modules/yaml/browser/index.js' },
     banner: { js: REQUIRE },
     define: { FLOTILLA_VERSION: JSON.stringify(options.version ?? version()) },
-    plugins: isOperator ? [requireBuiltins] : [],
+    plugins: [requireBuiltins],
     write: false,
     logLevel: 'warning',
   });

@@ -1,50 +1,65 @@
-// `flotilla check` over a repository of meshes and KeyPairs, at two sizes.
-import { flotilla, folderWith, mesh } from '../cli/command.ts';
-import { range } from './measure.ts';
+// `flotilla check` over repositories of meshes, by turns with the command of another checkout.
+import { join } from 'node:path';
+import { folderWith, main, mesh } from '../cli/command.ts';
+import { attempt } from '../harness/index.ts';
+import { endedChildrenCpuSeconds, median, range } from './measure.ts';
 import type { Row } from './rig.ts';
 
-const SIZES = [500, 2000] as const;
-const TLS = 'listeners: [{port: 5671, sslProfile: tls}], sslProfiles: [{name: tls, generateCredentials: true}]';
+/** `limit` is of the CPU time over 0.2.0's. With `--base` it is half as much again. */
+const CASES = [
+  { name: 'plain', size: 2000, fields: '', limit: 0.4 },
+  { name: 'hardened', size: 200, fields: 'hardened: true', limit: 0.2 },
+] as const;
 
-/** Of ten resources, seven are plain meshes, one is a mesh with certificates, and two are KeyPairs with RSA keys. */
-function repository(folder: string, size: number, image: string): Record<string, string> {
-  const files = range(size).map((index): [string, string] => {
-    const name = `r${index}, namespace: team-${Math.floor(index / 20)}`;
-    const plan = `deploymentPlan: {image: ${index === 1 ? image : 'router'}}`;
-    const text =
-      index % 10 >= 8
-        ? `apiVersion: kupenstack.io/v1alpha1\nkind: KeyPair\nmetadata: {name: ${name}}\nspec: {}\n`
-        : mesh(name, `{${plan}, ${index % 10 === 0 ? TLS : ''}}`);
-    return [`${folder}/team-${Math.floor(index / 20)}/r${index}.yaml`, text];
-  });
-  return Object.fromEntries(files);
+/** A file for each mesh, and twenty to a namespace. The head has another image in one. */
+function repository(size: number, fields: string): string {
+  const files = ['base', 'head'].flatMap((side) =>
+    range(size).map((index): [string, string] => {
+      const team = `team-${Math.floor(index / 20)}`;
+      const spec = `{deploymentPlan: {image: ${index === 1 ? side : 'router'}}, ${fields}}`;
+      return [`${side}/${team}/r${index}.yaml`, mesh(`r${index}, namespace: ${team}`, spec)];
+    }),
+  );
+  return folderWith(Object.fromEntries(files));
 }
 
-async function seconds(cwd: string, flags: string, expected: string): Promise<number> {
-  const began = performance.now();
-  const { code, stdout, stderr } = await flotilla(`check ${flags}`, { cwd });
-  if (code !== 0 || !stdout.includes(expected)) throw new Error(`check went wrong: ${stdout.slice(-500)}${stderr}`);
-  return (performance.now() - began) / 1000;
+async function cpuSeconds(program: string, cwd: string, withBase = false): Promise<number> {
+  const before = endedChildrenCpuSeconds();
+  const args = [program, 'check', '-f', 'head', ...(withBase ? ['--base', 'base'] : [])];
+  const { code, stdout, stderr } = await attempt(process.execPath, args, { cwd });
+  if (code !== 0 || !stdout.includes(withBase ? 'restart 1 workload' : '0 errors, 0 warnings'))
+    throw new Error(`check went wrong: ${stdout.slice(-500)}${stderr}`);
+  return endedChildrenCpuSeconds() - before;
 }
 
-export async function check(): Promise<Row[]> {
+/** `against` is a checkout of 0.2.0, in which `npm run build` has been run. */
+export async function check(runs: number, against: string | undefined): Promise<Row[]> {
   const rows: Row[] = [];
-  const times: number[] = [];
-  for (const size of SIZES) {
-    const cwd = folderWith({ ...repository('base', size, 'router'), ...repository('head', size, 'other') });
-    const alone = await seconds(cwd, '-f head', `Checked ${size} resources`);
-    const compared = await seconds(cwd, '-f head --base base', 'restart 1 workload');
-    times.push(compared / size);
-    rows.push({ measure: `check, ${size} resources: s`, value: alone, limit: 30 });
-    rows.push({ measure: `check --base, ${size} resources: s`, value: compared, limit: 60 });
+  for (const { name, size, fields, limit } of CASES) {
+    const [whole, quarter] = [repository(size, fields), repository(size / 4, fields)];
+    const times: number[][] = [];
+    while (times.length < runs)
+      times.push([
+        await cpuSeconds(main, whole),
+        await cpuSeconds(main, whole, true),
+        await cpuSeconds(main, quarter, true),
+        against === undefined ? NaN : await cpuSeconds(join(against, 'dist/apps/cli/main.mjs'), whole),
+      ]);
+    const [alone = NaN, compared = NaN, small = NaN, former = NaN] = range(4).map((column) =>
+      median(times.map((row) => row[column] ?? NaN)),
+    );
+    const title = `check, ${size} ${name} meshes`;
+    rows.push(
+      { measure: `${title}: CPU s`, value: alone },
+      { measure: `${title}, with --base: CPU s`, value: compared },
+      { measure: `${title}, with --base: over without`, value: compared / alone, limit: 1.5 },
+      { measure: `${title}, with --base: for each, over a quarter as many`, value: compared / small / 4, limit: 1.1 },
+    );
+    if (against !== undefined)
+      rows.push(
+        { measure: `${title}: over 0.2.0's`, value: alone / former, limit },
+        { measure: `${title}, with --base: over 0.2.0's without`, value: compared / former, limit: 1.5 * limit },
+      );
   }
-  const [small = NaN, large = NaN] = times;
-  return [
-    ...rows,
-    {
-      measure: `check --base: time for each resource, ${SIZES[1]} over ${SIZES[0]}`,
-      value: large / small,
-      limit: 1.25,
-    },
-  ];
+  return rows;
 }

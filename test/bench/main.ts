@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { table } from '../../tools/generate/fields.ts';
 import { drawChart } from './chart.ts';
@@ -20,6 +21,7 @@ const { values, positionals } = parseArgs({
     memory: { type: 'string', default: '1Gi' },
     runs: { type: 'string', default: '3' },
     minutes: { type: 'string', default: '20' },
+    against: { type: 'string' },
     chart: { type: 'string' },
     operators: { type: 'string' },
     help: { type: 'boolean', default: false },
@@ -37,7 +39,8 @@ const PARTS = new Map<string, () => Promise<Row[]>>(
     stalls: () => stalls(values.operators?.split(',')),
     churn: () => churn(whole('minutes', values.minutes)),
     // Importing it builds the command.
-    check: async () => (await import('./check.ts')).check(),
+    check: async () =>
+      (await import('./check.ts')).check(whole('runs', values.runs), values.against && resolve(values.against)),
     scale: () => scale(whole('resources', values.resources), values.memory),
   }),
 );
@@ -50,6 +53,7 @@ Options, with their defaults:
   converge  --sizes=500,2000 --runs=3 --namespaces=1, and --chart=FILE.svg to draw the result
   stalls    --operators=NAME,... (default: all five)
   churn     --minutes=20
+  check     --runs=3, and --against=FOLDER, a built checkout of 0.2.0 to run by turns
   scale     --resources=10000 --memory=1Gi (the chart's memory limit)`;
 
 function refuse(reason: string): never {

@@ -19,10 +19,12 @@ export interface Usage {
   readonly peakMiB: number;
 }
 
-function cpuSecondsOf(pid: number | undefined): number {
+function cpuSecondsOf(pid: number | undefined, userField = 11): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
+  return (Number(fields[userField]) + Number(fields[userField + 1])) / TICKS_A_SECOND;
 }
+
+export const endedChildrenCpuSeconds = (): number => cpuSecondsOf(process.pid, 13);
 
 export function usage({ process: { pid } }: OperatorProcess): Usage {
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');

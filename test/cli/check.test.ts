@@ -37,7 +37,7 @@ describe.concurrent('check', () => {
       'list.json': '[1, 2]',
       'tsconfig.json': '{ // a comment\n"a": {{ }',
       'latin.yaml': Buffer.from('name: é', 'latin1'),
-      'kustomization.yaml': 'resources: [a]\n',
+      'web/kustomization.yaml': 'resources: [a]\n',
       'chart/Chart.yaml': 'apiVersion: v2\nname: chart\n',
       'chart/templates/mesh.yaml': mesh('{{ .Release.Name }}'),
       'node_modules/x/mesh.yaml': mesh('a'),
@@ -52,7 +52,7 @@ describe.concurrent('check', () => {
     const files = {
       'a/size.yaml': mesh('size', '\n  deploymentPlan:\n    size: three'),
       'a/twin.yaml': mesh('twin'),
-      'b/twin.yaml': `# again\n${mesh('twin')}`,
+      'a/b/twin.yaml': `# again\n${mesh('twin')}`,
       'broken.yaml': `${mesh('broken')}\tstatus: {}\n`,
       'group.yaml': mesh('group').replace('github.io', 'githb.io'),
       'kindless.yaml': mesh('kindless').replace('kind: Interconnect\n', ''),
@@ -63,13 +63,13 @@ describe.concurrent('check', () => {
     expect(errors.map(({ file, line }) => `${file}:${line}`).sort()).toEqual([
       '<stdin>:4',
       'a/size.yaml:6',
-      'b/twin.yaml:2',
+      'a/twin.yaml:1',
       'broken.yaml:5',
       'group.yaml:1',
       'kindless.yaml:1',
       'profile.yaml:7',
     ]);
-    expect(stdout).toContain('is also defined at a/twin.yaml:1');
+    expect(stdout).toContain('is also defined at a/b/twin.yaml:2');
     expect(code).toBe(1);
   });
 
@@ -96,7 +96,7 @@ describe.concurrent('check --base', () => {
 
   test.for([
     ['scaling', plan('size: 2'), plan('size: 3'), 0, ['change Interconnect orders']],
-    ['a new mesh', '', plan(''), 0, ['create Interconnect orders', 'create Secret orders-users']],
+    ['a new mesh', secret('other', 'a'), plan(''), 0, ['create Interconnect orders', 'create Secret orders-users']],
     ['a new image', plan(''), plan('image: b'), 1, [workload]],
     [
       'a new image, with a Secret that only the cluster has',
@@ -162,11 +162,14 @@ test.concurrent.for([
   ['why mesh/a', 'is not one of the kinds'],
   ['pause interconnect', 'name a resource'],
   ['check -f absent', 'absent: no such file'],
+  ['check -f .', 'there is no manifest to check'],
+  ['check -f -', 'standard input holds no manifest'],
+  ['check -f . --base .', 'there is no manifest to compare with'],
   ['check -f . --fail-on restart', '--fail-on needs --base'],
   ['check -f . --base . --fail-on reboot', '--fail-on takes'],
   ['check -f . --set interconnect.typo=1', 'unknown flag --typo'],
 ])('`flotilla %s` exits 2', async ([line, message]) => {
-  expect(await flotilla(line, { env, cwd: scratchFolder() })).toEqual({
+  expect(await flotilla(line, { env, cwd: scratchFolder(), input: '' })).toEqual({
     code: 2,
     stdout: '',
     stderr: expect.stringContaining(message),

@@ -23,7 +23,7 @@ interface Candidate extends Omit<Unread, 'files'> {
 const ADVICE = [
   [/^without a value/, 'Give the value with --set NAME=VALUE, or in the environment'],
   [/^one of several/, "Check each cluster's folders by themselves"],
-  [/^encrypted/, 'Decrypt it before and after the change, and give the results to --base and -f'],
+  [/^encrypted/, 'Run "sops --decrypt" on it before and after the change, and give the results to --base and -f'],
 ] as const;
 const OTHERWISE = 'Only a cluster can tell what it does: see "flotilla diff"';
 

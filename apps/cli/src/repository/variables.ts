@@ -67,8 +67,9 @@ export class Variables {
       if (isRecord(value))
         return Object.fromEntries(
           Object.entries(value).map(([key, inner]) => {
-            const name = fillText(key, field);
-            return [name, walk(inner, field === '' ? name : `${field}.${name}`)];
+            const above = field && `${field}.`;
+            const name = fillText(key, above + key);
+            return [name, walk(inner, above + name)];
           }),
         );
       if (typeof value !== 'string') return value;

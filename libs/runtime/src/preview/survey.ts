@@ -71,11 +71,12 @@ export async function soundResources(
   }
 }
 
-/** No finding depends on which key or password a plan gets. So all keys of `once` with one first word share a value. */
+/** No finding depends on which key, password or digest a plan gets. So keys of `once` with one first word share a value. */
 function withStandInValues(controller: Controller): Controller {
   const values = new Map<string | undefined, unknown>();
   const shared = (context: Context): Context => ({
     ...context,
+    digest: () => '',
     once<T>(key: string, make: () => T | Promise<T>): T {
       const [sort] = key.split(' ', 1);
       if (!values.has(sort)) values.set(sort, context.once(key, make));
