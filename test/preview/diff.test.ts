@@ -13,6 +13,7 @@ import { refusalsOf } from '../../libs/runtime/src/preview/admission.ts';
 import { comparisonOf, diffLines } from '../../libs/runtime/src/preview/diff-report.ts';
 import { nameOf } from '../../libs/runtime/src/preview/display.ts';
 import { bundleOperator } from '../../tools/bundle.ts';
+import { SOURCE } from '../console-plugin/netobserv.ts';
 import * as sdn from '../contrail-provisioner/sdn.ts';
 import {
   attempt,
@@ -26,7 +27,7 @@ import {
 } from '../harness/index.ts';
 import { faults, skipWithoutOpenStack, startOpenStack } from '../../tools/local/openstack.ts';
 import { mesh, STORED_SPEC } from '../interconnect/objects.ts';
-import { ClusterProxy, OcmAgent } from '../ocm-agent/objects.ts';
+import { ClusterProxy, NS, OcmAgent, pullSecretWith } from '../ocm-agent/objects.ts';
 import * as scenarios from './scenarios.ts';
 
 const OPERATORS = ['interconnect', 'ocm-agent', 'console-plugin', 'contrail-provisioner', 'openstack-keypair'];
@@ -129,6 +130,16 @@ async function tellsTheTruth(
   expect.soft(hunks(announced.stdout)).toBe(hunks(real.map((line) => `${line}\n`).join('')));
   await afterwards();
   return announced.stdout;
+}
+
+/** `diff -f` of a Secret or ConfigMap alone announces what plain `diff` does once kubectl has applied it. */
+async function foretells(name, object) {
+  const input = JSON.stringify(object);
+  const announced = await diff(name, ['-f', '-'], input);
+  expect(await attempt('kubectl', ['apply', '-f', '-'], { env: cluster.env, input })).toMatchObject({ code: 0 });
+  const { code, stdout } = await diff(name);
+  expect(announced).toMatchObject({ code, stdout });
+  return headings(stdout);
 }
 
 describe('before our CRD is installed', () => {
@@ -286,6 +297,11 @@ describe('with the charts installed, and no operator running', () => {
     expect(await tellsTheTruth('ocm-agent')).toContain('# adopt ConfigMap openshift-monitoring/ocm-agent');
   });
 
+  test('ocm-agent: the pull secret restarts the agent whose token is made from it', async () => {
+    const announced = await foretells('ocm-agent', pullSecretWith('second'));
+    expect(announced.filter((one) => one.startsWith('restart'))).toEqual([`restart Deployment ${NS}/classic`]);
+  });
+
   test('console-plugin: adoption', async () => {
     await scenarios.consolePlugin(cluster);
     const announced = await tellsTheTruth('console-plugin');
@@ -293,11 +309,27 @@ describe('with the charts installed, and no operator running', () => {
     expect(announced).not.toContain('flowlogs-pipeline-config');
   });
 
+  test('console-plugin: a Secret of another namespace changes its copy', async () => {
+    const announced = await foretells('console-plugin', {
+      ...SOURCE,
+      data: { ...SOURCE.data, 'ca.crt': btoa('next') },
+    });
+    expect(announced).toContainEqual(expect.stringMatching(/^change Secret netobserv\//));
+  });
+
   test("contrail-provisioner: adoption, without showing the password in the original's ConfigMap", async () => {
     await scenarios.contrailProvisioner(cluster);
     const announced = await tellsTheTruth('contrail-provisioner');
     expect(announced).toContain(`# delete ConfigMap contrail/${sdn.PASSWORD_CONFIG_MAP}`);
     expect(announced).not.toContain('heron');
+  });
+
+  test("contrail-provisioner: Keystone's password reaches the provisioner", async () => {
+    const admin = kinds.Secret.of({
+      metadata: { name: 'admin', namespace: 'contrail' },
+      stringData: { password: 'ibis' },
+    });
+    expect(await foretells('contrail-provisioner', admin)).toContainEqual(expect.stringMatching(/^change Secret/));
   });
 
   test.skipIf(noOpenStack)('openstack-keypair: adoption, and an error while Nova is down', async () => {
@@ -317,6 +349,10 @@ describe('with the charts installed, and no operator running', () => {
 
     user.proxy.intercept = faults.down;
     expect(await diff('openstack-keypair')).toMatchObject({ code: 2, stderr: expect.stringContaining('incomplete') });
+    const secret = (name) =>
+      JSON.stringify(kinds.Secret.of({ metadata: { name, namespace: 'keys' }, data: { a: '' } }));
+    expect(await diff('openstack-keypair', ['-f', '-'], secret('unread'))).toMatchObject(NO_CHANGES);
+    expect(await diff('openstack-keypair', ['-f', '-'], secret('cloud'))).toMatchObject({ code: 2 });
   });
 
   test.each(OPERATORS)('%s: whatever the server refuses of a spoilt example is refused without it', async (name) => {

@@ -62,7 +62,7 @@ export async function candidates(commands: ReadonlyMap<string, Command>, words: 
     if (!command.usage.includes('KIND/NAME')) return [];
     const [kind = '', name] = word.split('/');
     if (name === undefined) return KINDS.map(({ api }) => `${api.kind.toLowerCase()}/`);
-    const cluster = await Cluster.open(parseOptions(before).options);
+    const cluster = await Cluster.open(parseOptions(before).options, { silent: true });
     return (await cluster.find(parseTargets([kind]))).map(({ resource }) => `${kind}/${resource.metadata.name}`);
   }
   const found = await Promise.race([all().catch(() => []), sleep(CLUSTER_MS, [], { ref: false })]);

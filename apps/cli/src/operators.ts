@@ -3,7 +3,7 @@
 import { operator as consolePlugin } from '@flotilla/console-plugin/src/operator.ts';
 import { operator as contrailProvisioner } from '@flotilla/contrail-provisioner/src/operator.ts';
 import { operator as interconnect } from '@flotilla/interconnect/src/operator.ts';
-import { groupOf } from '@flotilla/kube-client';
+import { groupOf, type KindInfo } from '@flotilla/kube-client';
 import { operator as ocmAgent } from '@flotilla/ocm-agent/src/operator.ts';
 import { operator as openstackKeypair } from '@flotilla/openstack-keypair/src/operator.ts';
 /* eslint-enable @nx/enforce-module-boundaries */
@@ -46,12 +46,15 @@ export function parseTargets(args: readonly string[]): Target[] {
   });
 }
 
+/** By its name, plural or short name, in any case, and perhaps with its group, or with its version and group. */
+export function isSpellingOf({ apiVersion, kind, plural }: KindInfo, short: readonly string[], text: string): boolean {
+  const [word = '', ...rest] = text.toLowerCase().split('.');
+  const suffixes = ['', groupOf(apiVersion), `${apiVersion.replace(/.*\//, '')}.${groupOf(apiVersion)}`];
+  return [kind.toLowerCase(), plural, ...short].includes(word) && suffixes.includes(rest.join('.'));
+}
+
 function kindNamed(text: string): FleetKind {
-  const found = KINDS.find(({ api }) =>
-    [api.kind.toLowerCase(), api.plural, ...(api.definition.shortNames ?? [])].some((word) =>
-      [word, `${word}.${groupOf(api.apiVersion)}`].includes(text.toLowerCase()),
-    ),
-  );
+  const found = KINDS.find(({ api }) => isSpellingOf(api, api.definition.shortNames ?? [], text));
   if (found) return found;
   const kinds = KINDS.map(({ api }) => api.kind.toLowerCase()).join(', ');
   throw new UsageError(`"${text}" is not one of the kinds ${kinds}; name a resource as KIND/NAME`);

@@ -4,6 +4,7 @@ import { isDeploymentOf, OPERATOR_LABELS, settingsOf } from './settings.ts';
 
 const [{ operator }] = parseTargets(['interconnect']);
 const deployment = (args, env = []) => ({
+  metadata: { namespace: 'operators' },
   spec: { template: { spec: { containers: [{ name: 'operator', args, env }] } } },
 });
 
@@ -25,6 +26,31 @@ test.for([
 ])('a Deployment with %j is that of the operator: %s', ([labels, expected]) => {
   const object = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { labels: { ...OPERATOR_LABELS, ...labels } } };
   expect(isDeploymentOf(operator, object)).toBe(expected);
+});
+
+const onNode = (name) => ({ name, valueFrom: { fieldRef: { fieldPath: 'spec.nodeName' } } });
+
+test.for([
+  [['--router-image=$(NODE)'], ['--router-image']],
+  [['--router-image', '$(NODE)'], ['--router-image']],
+  [['--router-image=$(NODE)', '--router-image=b'], []],
+  [['--watch-namespaces=$(NODE)', '--watch-namespaces=b'], ['--watch-namespaces']],
+  [['--leader-elect', '$(NODE)'], ['$(NODE)']],
+  [['--metrics-bind-address=$(NODE):8080'], []],
+  [['--router-image=$(NODE)'], [], ['interconnect.router-image=b']],
+  [[], ['--router-image'], [], 'QDROUTERD_IMAGE'],
+  [['--router-image=b'], [], [], 'QDROUTERD_IMAGE'],
+])('of %j, %j stay unknown', ([args, unknown, overrides = [], variable = 'NODE']) => {
+  const settings = settingsOf(operator, deployment(args, [onNode(variable)]), overrides);
+  expect([[...settings.unknown.keys()], settings.ignored]).toEqual([unknown, []]);
+});
+
+test("the operator's namespace comes from the downward API, and `$$` is one `$`", () => {
+  const env = [{ name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } }];
+  expect(settingsOf(operator, deployment(['--child-annotations={"a":"$$(POD_NAMESPACE)"}'], env)).given).toMatchObject({
+    operatorNamespace: 'operators',
+    childAnnotations: '{"a":"$(POD_NAMESPACE)"}',
+  });
 });
 
 test('--set replaces a list, and concerns one operator', () => {

@@ -16,6 +16,8 @@ export interface ClusterConfig {
   readonly proxy?: URL;
   /** Sent with every request: impersonation. */
   readonly headers?: Readonly<Record<string, string | string[]>>;
+  /** The default of a client's own `timeoutMs`. */
+  readonly timeoutMs?: number;
 }
 
 /** Like kubectl, never reaches this machine through a proxy. */

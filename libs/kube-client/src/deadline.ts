@@ -1,5 +1,8 @@
 import { asError } from './errors.ts';
 
+/** Some 24 days. A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /**
  * Ends a call when its time is up, or when the caller's own signal aborts. A call waits for one thing at a time, so one
  * callback does the job of an `AbortSignal`, which is too dear to make for every request.
@@ -55,7 +58,7 @@ export class Deadline {
   #expireIn(ms: number): void {
     clearTimeout(this.#timer);
     this.#endsAt = performance.now() + ms;
-    this.#timer = setTimeout(this.#abort, Math.max(ms, 0));
+    this.#timer = setTimeout(this.#abort, Math.min(Math.max(ms, 0), MAX_TIMER_MS));
   }
 
   readonly #abort = (): void => {

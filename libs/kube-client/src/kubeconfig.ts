@@ -6,28 +6,41 @@ import type * as z from 'zod';
 import { proxyOf, type ClusterConfig } from './cluster-config.ts';
 import { basic, bearer, rereadCredentials, type CredentialSource, type Credentials } from './credentials.ts';
 import { asError } from './errors.ts';
+import { impersonationHeaders, type Impersonation } from './impersonation.ts';
 import { checked, Cluster, Context, File, User, type Entry } from './kubeconfig-schema.ts';
-import { pluginCredentials } from './login-plugin.ts';
+import { pluginCredentials, type LoginOptions } from './login-plugin.ts';
 
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 
-/** Merges as kubectl does: the first file to set the current context, or to define a name, wins. */
+export interface KubeconfigOptions {
+  readonly context?: string;
+  readonly impersonate?: Impersonation;
+  readonly login?: LoginOptions;
+}
+
+/**
+ * Merges as kubectl does: the first file to set the current context, or to define a name, wins. Undefined if no context
+ * is selected. `namespace` is for a context that names none.
+ */
 export async function fromKubeconfig(
   paths: readonly string[],
-  wantedContext: string | undefined,
+  options: KubeconfigOptions,
   env: Environment,
-): Promise<ClusterConfig> {
+  namespace: string,
+): Promise<ClusterConfig | undefined> {
   const files = await Promise.all(paths.map(parseFile));
   function named<T extends z.ZodType<object>>(schema: T, type: 'context' | 'cluster' | 'user', name: string): Entry<T> {
     for (const file of files) {
       const entry = file[`${type}s`]?.find((item) => item.name === name);
       if (entry) return checked(schema, entry[type], `kubeconfig ${type} "${name}"`, file.directory);
     }
-    throw new Error(`there is no ${type} "${name}" in ${paths.join(', ')}`);
+    throw new Error(
+      `there is no ${type} "${name}"${paths.length > 0 ? ` in ${paths.join(', ')}` : ', as there is no kubeconfig'}`,
+    );
   }
 
-  const contextName = [wantedContext, ...files.map((file) => file['current-context'])].find(Boolean);
-  if (!contextName) throw new Error(`no current-context is set in ${paths.join(', ')}`);
+  const contextName = [options.context, ...files.map((file) => file['current-context'])].find(Boolean);
+  if (!contextName) return undefined;
   const context = named(Context, 'context', contextName);
   const cluster = named(Cluster, 'cluster', context.cluster);
   const target = endpoint(cluster, env);
@@ -35,10 +48,15 @@ export async function fromKubeconfig(
   const user = context.user === undefined ? anonymous : named(User, 'user', context.user);
   return {
     ...target,
-    namespace: context.namespace ?? 'default',
+    namespace: context.namespace ?? namespace,
     // Like kubectl, send no credential in the clear.
-    credentials: credentialsOf(target.server.startsWith('https:') ? user : anonymous, cluster, target.ca?.()),
-    headers: impersonation(user),
+    credentials: credentialsOf(
+      target.server.startsWith('https:') ? user : anonymous,
+      cluster,
+      target.ca?.(),
+      options.login,
+    ),
+    headers: impersonationHeaders(user, options.impersonate),
   };
 }
 
@@ -83,11 +101,12 @@ function credentialsOf(
   user: Entry<typeof User>,
   cluster: Entry<typeof Cluster>,
   ca: string | undefined,
+  login: LoginOptions = {},
 ): CredentialSource {
   const { authorization, cert } = storedCredentials(user);
   if (!user.exec || authorization !== undefined || cert !== undefined)
     return rereadCredentials(() => storedCredentials(user));
-  return pluginCredentials(user.exec, user.directory, cluster, ca);
+  return pluginCredentials(user.exec, user.directory, cluster, ca, login);
 }
 
 function storedCredentials(user: Entry<typeof User>): Credentials {
@@ -116,17 +135,4 @@ function pemOf(
   const pem = (data ? Buffer.from(data, 'base64') : fromFile())?.toString();
   if (pem === undefined || pem.includes('-----BEGIN ')) return pem;
   throw new Error(`${entry.where}: ${data ? `${key}-data is not PEM in base64` : `${key} is not a PEM file`}`);
-}
-
-function impersonation(user: Entry<typeof User>): Record<string, string | string[]> {
-  const headers: Record<string, string | string[]> = {};
-  const add = (name: string, value: string | string[] | null | undefined): void => {
-    if (value?.length) headers[`impersonate-${name}`] = value;
-  };
-  add('user', user.as);
-  add('uid', user['as-uid']);
-  add('group', user['as-groups']);
-  for (const [key, values] of Object.entries(user['as-user-extra'] ?? {}))
-    add(`extra-${encodeURIComponent(key)}`, values);
-  return headers;
 }

@@ -9,7 +9,17 @@ import { ExecCredential, type Cluster, type Entry, type User } from './kubeconfi
 
 type Exec = NonNullable<Entry<typeof User>['exec']>;
 
-/** Long enough for a person to log in. kubectl has no limit, but nobody is there to interrupt an operator. */
+/** How a plugin may use the terminal. */
+export interface LoginOptions {
+  /** Standard input carries something else, so the plugin cannot ask. */
+  readonly stdinTaken?: boolean;
+  /** The plugin can neither ask, nor show anything. */
+  readonly silent?: boolean;
+  /** Wraps each run, so that the caller can keep its own output out of the way. */
+  readonly around?: (run: () => Promise<string>) => Promise<string>;
+}
+
+/** For a plugin that has no terminal. kubectl has no limit, but nobody is there to interrupt an operator. */
 const LOGIN_MINUTES = 5;
 const MAX_OUTPUT = 2 ** 20;
 
@@ -19,6 +29,7 @@ export function pluginCredentials(
   directory: string,
   cluster: Entry<typeof Cluster>,
   ca: string | undefined,
+  login: LoginOptions,
 ): CredentialSource {
   const command = exec.command.includes('/') ? resolve(directory, exec.command) : exec.command;
   const title = `credential plugin ${command}`;
@@ -28,11 +39,9 @@ export function pluginCredentials(
 
   // No error quotes the plugin's output, which holds credentials.
   async function ask(): Promise<Credentials> {
-    const output = await run(
-      { ...exec, command },
-      title,
-      exec.provideClusterInfo ? clusterInfo(cluster, ca) : undefined,
-    );
+    const info = exec.provideClusterInfo ? clusterInfo(cluster, ca) : undefined;
+    const start = (): Promise<string> => run({ ...exec, command }, title, info, login);
+    const output = await (login.around?.(start) ?? start());
     const status = ExecCredential.safeParse(parseJson(output)).data?.status;
     if (!status) throw new Error(`${title} did not print an ExecCredential`);
     const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status;
@@ -53,22 +62,34 @@ export function pluginCredentials(
 }
 
 /** Resolves to what the plugin printed. It shares our standard error, where it may show a login URL or a device code. */
-function run(exec: Exec, title: string, cluster: object | undefined): Promise<string> {
+function run(
+  exec: Exec,
+  title: string,
+  cluster: object | undefined,
+  { stdinTaken, silent }: LoginOptions,
+): Promise<string> {
   const { apiVersion, command, args, interactiveMode, installHint = '' } = exec;
-  const interactive = interactiveMode !== 'Never' && isatty(0);
+  const interactive = interactiveMode !== 'Never' && !stdinTaken && !silent && isatty(0);
   if (interactiveMode === 'Always' && !interactive)
-    throw new Error(`${title} has interactiveMode Always, and standard input is not a terminal`);
+    throw new Error(
+      `${title} has interactiveMode Always, and standard input is ${stdinTaken ? 'taken by -f -' : 'not a terminal'}`,
+    );
   const env = {
     ...process.env,
     ...Object.fromEntries(exec.env?.map(({ name, value = '' }) => [name, value]) ?? []),
     KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec: { interactive, cluster } }),
   };
-  const child = spawn(command, args ?? [], { env, stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'] });
+  const child = spawn(command, args ?? [], {
+    env,
+    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', silent ? 'ignore' : 'inherit'],
+  });
   // Whatever its type says, there is no pipe if the process has run out of files.
   const stdout = child.stdout as Readable | undefined;
   const { promise, resolve: succeed, reject } = Promise.withResolvers<string>();
   const fail = (why: string): void => reject(new Error(`${title} ${why}`.trim()));
-  const timer = setTimeout(fail, LOGIN_MINUTES * 60_000, `did not finish within ${LOGIN_MINUTES} minutes`);
+  const timer = interactive
+    ? undefined
+    : setTimeout(fail, LOGIN_MINUTES * 60_000, `did not finish within ${LOGIN_MINUTES} minutes`);
   const end = (): void => {
     clearTimeout(timer);
     process.off('exit', end);

@@ -19,7 +19,7 @@ export interface RequestRecord {
 
 export interface TransportOptions {
   readonly userAgent: string;
-  /** For a whole call, with retries but without a login, and for a watch to open. Default: 30 s. */
+  /** For a whole call, with retries but without a login, and for a watch to open. May be infinite. Default: 30 s. */
   readonly timeoutMs?: number;
   /** A silent connection is pinged within two of these, and given up after two more. Default: 4 s. */
   readonly pingIntervalMs?: number;
@@ -67,7 +67,7 @@ export class Transport {
   readonly #watches: Pool;
 
   constructor(config: ClusterConfig, options: TransportOptions) {
-    const { timeoutMs = 30_000, pingIntervalMs = 4000 } = options;
+    const { timeoutMs = config.timeoutMs ?? 30_000, pingIntervalMs = 4000 } = options;
     const { host, pathname } = new URL(config.server);
     const pool = { dialTimeoutMs: Math.min(DIAL_TIMEOUT_MS, timeoutMs), pingIntervalMs, signal: this.#closing.signal };
     this.#config = config;

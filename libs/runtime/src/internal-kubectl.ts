@@ -1,1 +1,3 @@
-export {};
+export { flagName } from './flags/flags.ts';
+export { serveFlags } from './flags/settings.ts';
+export { isConfig } from './preview/applied-config.ts';

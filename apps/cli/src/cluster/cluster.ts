@@ -1,9 +1,10 @@
-import { connect, hasCode, loadConfig } from '@flotilla/kube-client';
-import type { ClusterConfig, ConnectedClient, KindInfo, Obj, Query, Ref } from '@flotilla/kube-client';
+import { connect, hasCode, loadUserConfig } from '@flotilla/kube-client';
+import type { ClusterConfig, ConnectedClient, KindInfo, LoginOptions, Obj, Query, Ref } from '@flotilla/kube-client';
 import { schemas } from '@flotilla/runtime';
 import { UsageError, VERSION } from '@flotilla/runtime/internal';
 import { KINDS, type FleetKind, type Target } from '../operators.ts';
 import type { Options } from '../options.ts';
+import { withoutProgress } from '../output/terminal.ts';
 
 const PAGE = 250;
 
@@ -20,6 +21,15 @@ export function namespaceOf({ namespace }: Options): string | undefined {
   throw new UsageError(`-n: "${namespace}" is not the name of a namespace`);
 }
 
+/** As kubectl reads it: whole seconds or a Go duration, and no limit unless it is above zero. */
+function requestTimeoutOf({ 'request-timeout': text }: Options): number | undefined {
+  if (!text) return undefined;
+  const ms = schemas.parseDuration(/^\+?\d+$/.test(text) ? `${text}s` : text);
+  if (ms === undefined)
+    throw new UsageError(`--request-timeout: "${text}" is neither whole seconds nor a time such as 500ms, 5s or 2m`);
+  return ms > 0 ? ms : Infinity;
+}
+
 /** Reads the cluster as far as the user may, and keeps a list of what was forbidden. */
 export class Cluster {
   readonly config: ClusterConfig;
@@ -28,10 +38,19 @@ export class Cluster {
   readonly namespace: string | undefined;
   readonly selector: string | undefined;
   readonly #unseen = new Set<string>();
+  readonly #doubts = new Set<string>();
   readonly #served = new Map<string, Promise<readonly string[]>>();
 
-  static async open(options: Options): Promise<Cluster> {
-    const config = await loadConfig(options);
+  /** Goes where kubectl would. Clients that are made from `config` share one login. */
+  static async open(options: Options, login?: LoginOptions): Promise<Cluster> {
+    const timeoutMs = requestTimeoutOf(options);
+    const loaded = await loadUserConfig({
+      kubeconfig: options.kubeconfig,
+      context: options.context,
+      impersonate: { as: options.as, 'as-uid': options['as-uid'], 'as-groups': options['as-group'] },
+      login: { stdinTaken: options.filename?.includes('-'), around: withoutProgress, ...login },
+    });
+    const config = { ...loaded, timeoutMs };
     const namespace = options['all-namespaces'] ? undefined : (namespaceOf(options) ?? config.namespace);
     return new Cluster(config, namespace, options.selector);
   }
@@ -50,10 +69,16 @@ export class Cluster {
 
   get unseenNotes(): string[] {
     const places = Map.groupBy(this.unseen, (what) => what.replace(/^\S+/, ''));
-    return Array.from(places, ([place, all]) => {
+    const forbidden = Array.from(places, ([place, all]) => {
       const kinds = all.map((what) => what.replace(place, ''));
       return `Could not see, as you may not read them: ${kinds.join(', ')}${place}.`;
     });
+    return [...forbidden, ...this.#doubts];
+  }
+
+  /** Adds to `unseenNotes` something that could not be known for another cause than rights. */
+  doubt(note: string): void {
+    this.#doubts.add(note);
   }
 
   async serves({ apiVersion, kind }: KindInfo): Promise<boolean> {
@@ -95,20 +120,28 @@ export class Cluster {
     return [...new Map(found.map((one) => [one.resource.metadata.uid, one])).values()];
   }
 
+  /** The object of this name, or with `-A` those of every namespace. Throws if it may not be read. */
+  async named(kind: KindInfo, name: string): Promise<readonly Obj[]> {
+    if (this.selector !== undefined) throw new UsageError('give either names or -l');
+    const { namespace } = this.queryOf(kind);
+    if (kind.namespaced && namespace === undefined)
+      return (await this.client.list({ kind, fieldSelector: `metadata.name=${name}` })).items;
+    return [await this.client.get({ kind, name, namespace })].filter((object) => object !== undefined);
+  }
+
+  absenceOf(kind: KindInfo, name: string): string {
+    const { namespace } = this.queryOf(kind);
+    return `there is no ${kind.kind} ${name}${namespace ? ` in ${namespace}` : ''}`;
+  }
+
   async #find({ api, operator, name }: Target): Promise<Found[] | Hidden> {
     const query = this.queryOf(api);
     if (name === undefined) {
       const resources = await this.list(query);
       return resources === HIDDEN ? HIDDEN : resources.map((resource) => ({ api, operator, resource }));
     }
-    if (this.selector !== undefined) throw new UsageError('give either names or -l');
-    const { namespace } = query;
-    const resources =
-      api.namespaced && namespace === undefined
-        ? (await this.client.list({ ...query, fieldSelector: `metadata.name=${name}` })).items
-        : [await this.client.get({ kind: api, name, namespace })].filter((resource) => resource !== undefined);
-    if (resources.length === 0)
-      throw new Error(`there is no ${api.kind} ${name}${namespace ? ` in ${namespace}` : ''}`);
+    const resources = await this.named(api, name);
+    if (resources.length === 0) throw new Error(this.absenceOf(api, name));
     return resources.map((resource) => ({ api, operator, resource }));
   }
 

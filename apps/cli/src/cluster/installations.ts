@@ -1,7 +1,17 @@
 // Which operator serves a resource, and whether it is running.
-import { Deployment, Lease } from '@flotilla/kube-client/kinds';
+import { ConfigMap, Deployment, Lease, Secret } from '@flotilla/kube-client/kinds';
 import type { Obj, Operator } from '@flotilla/runtime';
-import { isDeploymentOf, OPERATOR_LABELS, settingsOf, setupOf, type Settings } from '../settings.ts';
+import { isConfig } from '@flotilla/runtime/internal';
+import { sourcesOf, type ReadSource } from '../container-env.ts';
+import {
+  containerOf,
+  isDeploymentOf,
+  OPERATOR_LABELS,
+  settingsOf,
+  setupOf,
+  unknownNotes,
+  type Settings,
+} from '../settings.ts';
 import { HIDDEN, visible, type Cluster, type Found, type Hidden } from './cluster.ts';
 
 /** For a clock that differs from the operator's. */
@@ -19,6 +29,24 @@ export interface Service {
 export function operatorDeployments(cluster: Cluster): Promise<Obj[] | Hidden> {
   const labelSelector = Object.entries(OPERATOR_LABELS).map((pair) => pair.join('='));
   return cluster.list({ kind: Deployment, labelSelector: labelSelector.join() });
+}
+
+/** As `settingsOf`, with the ConfigMaps that the Deployment's variables come from. They are read only if needed. */
+export async function settingsIn(
+  cluster: Cluster,
+  operator: Operator,
+  deployment: Deployment | undefined,
+  overrides?: readonly string[],
+): Promise<Settings> {
+  const settings = settingsOf(operator, deployment, overrides);
+  if (settings.unknown.size === 0 && settings.lease !== undefined) return settings;
+  const sources = new Map<string, ReturnType<ReadSource>>();
+  for (const { kind, name } of sourcesOf(containerOf(deployment))) {
+    const { namespace } = deployment?.metadata ?? {};
+    const object = await cluster.get({ kind: kind === 'Secret' ? Secret : ConfigMap, name, namespace });
+    if (object !== HIDDEN) sources.set(`${kind} ${name}`, object && isConfig(object) ? (object.data ?? {}) : 'absent');
+  }
+  return settingsOf(operator, deployment, overrides, ({ kind, name }) => sources.get(`${kind} ${name}`));
 }
 
 /** Returns the `Service` of each of these resources, as things stand now. */
@@ -49,8 +77,13 @@ async function judgeFor(
   }
   const installations = await Promise.all(
     own.map(async (deployment) => {
-      const settings = settingsOf(operator, deployment);
+      const settings = await settingsIn(cluster, operator, deployment);
       const only = setupOf(settings).controllers.find((controller) => controller.api === api)?.namespace;
+      const live = await liveness(cluster, deployment, settings.lease);
+      for (const note of unknownNotes(settings)) cluster.doubt(note);
+      // Any of the operator's own flags may be the one that names its only namespace.
+      if (settings.unknown.keys().some((name) => only !== undefined || !/^--(?!watch-)/.test(name)))
+        return { covers: () => true, service: { settings, ...(live.served ? { served: undefined } : live) } };
       const namespaces = only === undefined ? settings.namespaces : [only];
       const { selector: labelSelector } = settings;
       const matching =
@@ -59,13 +92,14 @@ async function judgeFor(
       const covers = ({ metadata: { namespace, uid } }: Obj): boolean =>
         (namespace === undefined || namespaces.length === 0 || namespaces.includes(namespace)) &&
         (uids?.has(uid) ?? true);
-      return { covers, service: { settings, ...(await liveness(cluster, deployment, settings.lease)) } };
+      return { covers, service: { settings, ...live } };
     }),
   );
   const cause = `no ${operator.name} operator watches this namespace and these labels`;
   return (resource) => {
     const services = installations.filter(({ covers }) => covers(resource)).map(({ service }) => service);
-    return services.find(({ served }) => served !== false) ?? services[0] ?? { served: false, cause };
+    const possible = services.filter(({ served }) => served !== false);
+    return possible.find(({ served }) => served) ?? possible[0] ?? services[0] ?? { served: false, cause };
   };
 }
 

@@ -1,7 +1,8 @@
-import { asError, connect, loadConfig, type Obj } from '@flotilla/kube-client';
+import { asError, connect, type Obj } from '@flotilla/kube-client';
 import type { Operator } from '@flotilla/runtime';
 import {
   compareWithCluster,
+  isConfig,
   nameOf,
   nameOfDifference,
   outOfReach,
@@ -12,11 +13,11 @@ import {
 import type { Comparison, Loaded } from '@flotilla/runtime/internal';
 import { readRepository } from '../check/repository.ts';
 import { Cluster, HIDDEN, namespaceOf, visible } from '../cluster/cluster.ts';
-import { operatorDeployments } from '../cluster/installations.ts';
+import { operatorDeployments, settingsIn } from '../cluster/installations.ts';
 import { OPERATORS, parseTargets } from '../operators.ts';
 import { CLUSTER_OPTIONS, type Command, type Options } from '../options.ts';
 import { progress, warn } from '../output/terminal.ts';
-import { isDeploymentOf, settingsOf, setupOf, type Settings } from '../settings.ts';
+import { isDeploymentOf, otherVersionOf, setupOf, unknownNotes, type Settings } from '../settings.ts';
 import { report } from './report.ts';
 
 /** Which resources are compared. */
@@ -33,20 +34,22 @@ export const diff: Command = {
   options: [...CLUSTER_OPTIONS, 'filename', 'recursive', 'ignore-pause', 'set', 'output'],
   formats: ['json', 'markdown'],
   async run(args, options, format) {
-    const config = await loadConfig(options);
     const namespace = namespaceOf(options);
     const isNamed = args.length > (args[0]?.includes('/') ? 0 : 1);
-    const home = options['all-namespaces'] ? undefined : (namespace ?? (isNamed ? config.namespace : undefined));
-    const cluster = new Cluster(config, home, options.selector);
-    const scope = options.filename
-      ? await scopeOfFiles([...options.filename, ...args], namespace ?? config.namespace, options)
+    const filename = options.filename && [...options.filename, ...args];
+    const isEverywhere = options['all-namespaces'] === true || (namespace === undefined && !isNamed);
+    const cluster = await Cluster.open({ ...options, filename, 'all-namespaces': isEverywhere });
+    const scope = filename
+      ? await scopeOfFiles(filename, namespace ?? cluster.config.namespace, options)
       : await scopeOfCluster(cluster, args);
     const deployments = await operatorDeployments(cluster);
 
     const parts: Comparison[] = [];
     for (const operator of OPERATORS) {
       const own = visible(deployments).filter((object) => isDeploymentOf(operator, object));
-      const installations = (own.length > 0 ? own : [undefined]).map((one) => settingsOf(operator, one, options.set));
+      const installations = await Promise.all(
+        (own.length > 0 ? own : [undefined]).map((one) => settingsIn(cluster, operator, one, options.set)),
+      );
       if (!(await isInScope(cluster, operator, scope))) continue;
       for (const settings of installations) {
         progress(`Comparing for the ${operator.name} operator`);
@@ -55,9 +58,12 @@ export const diff: Command = {
       }
     }
     const whole = merged(parts, cluster.unseenNotes);
+    const hasFailed = whole.incomplete || (scope.files !== undefined && whole.refused);
+    const hasChanges = whole.differences.length + whole.calls.length + whole.held.length > 0;
     report(whole, format);
-    if (whole.incomplete || (scope.files && whole.refused)) return 2;
-    return whole.differences.length + whole.calls.length + whole.held.length > 0 ? 1 : 0;
+    if (hasFailed) return 2;
+    if (!hasChanges && hasConfig(scope) && format === 'text') warn(['No workload would restart.']);
+    return hasChanges ? 1 : 0;
   },
 };
 
@@ -67,8 +73,8 @@ async function scopeOfFiles(paths: readonly string[], namespace: string, { selec
   warn(files.findings.map((finding) => `${placeOf(finding)}: ${finding.severity}: ${finding.message}`));
   if (files.findings.some(({ severity }) => severity === 'error')) throw new Error('the files have errors');
   const names = new Map(Array.from(files.manifests, ([name, { object }]) => [name, object]));
-  if (!OPERATORS.some((operator) => hasResource(operator, names)))
-    throw new Error('the files hold no resource of the five operators');
+  if (!hasConfig({ files }) && !OPERATORS.some((operator) => hasResource(operator, names)))
+    throw new Error('the files hold no resource of the five operators, and no Secret or ConfigMap');
   return { files, names };
 }
 
@@ -84,9 +90,14 @@ async function scopeOfCluster(cluster: Cluster, args: readonly string[]): Promis
 const hasResource = ({ apis }: Operator, objects: ReadonlyMap<string, Obj>): boolean =>
   objects.values().some((object) => apis.some((api) => api.is(object)));
 
-async function isInScope(cluster: Cluster, operator: Operator, { names }: Scope): Promise<boolean> {
+const hasConfig = ({ files }: Scope): boolean =>
+  files?.manifests.values().some(({ object }) => isConfig(object)) ?? false;
+
+/** Any operator's resources may read a Secret or ConfigMap of the files. */
+async function isInScope(cluster: Cluster, operator: Operator, scope: Scope): Promise<boolean> {
   const [api] = operator.apis;
-  return names ? hasResource(operator, names) : api !== undefined && (await cluster.serves(api));
+  if (scope.names && hasResource(operator, scope.names)) return true;
+  return (!scope.names || hasConfig(scope)) && api !== undefined && (await cluster.serves(api));
 }
 
 /** One operator that cannot be compared does not hide the changes of the others. */
@@ -98,6 +109,11 @@ async function compare(
 ): Promise<Comparison> {
   const setup = setupOf(settings);
   const nothing = { differences: [], calls: [], held: [], notes: [], incomplete: false, refused: false, local: false };
+  if (settings.unknown.size > 0) {
+    const { name } = settings.operator;
+    const advice = `${name}: error: nothing was compared. Give what is not known with --set ${name}.FLAG=VALUE.`;
+    return { ...nothing, notes: [...unknownNotes(settings), advice], incomplete: true };
+  }
   const manifests = [...(files?.manifests.values() ?? [])];
   const refusals = manifests.flatMap(({ object }) => outOfReach(setup, object).map(({ message }) => message));
   if (refusals.length > 0) return { ...nothing, notes: refusals, refused: true };
@@ -121,13 +137,17 @@ async function compare(
   }
 }
 
-function notesOn({ operator: { name }, deployment, ignored }: Settings, isHidden: boolean): string[] {
+function notesOn(settings: Settings, isHidden: boolean): string[] {
+  const { operator, deployment, ignored } = settings;
+  const { name } = operator;
   if (!deployment)
     return [
       `${name}: using the default settings, as ${isHidden ? 'you may not look for its Deployment' : 'it has no Deployment'}. --set changes them.`,
     ];
   const unknown = ignored.length > 0 ? `, but for ${ignored.join(', ')}, which this version does not understand` : '';
-  return [`${name}: using the settings of ${nameOf(deployment)}${unknown}.`];
+  const other = otherVersionOf(settings);
+  const warning = `${name}: warning: the operator has version ${other ?? ''}, and this command ${operator.version}. This shows what ${operator.version} would do.`;
+  return [`${name}: using the settings of ${nameOf(deployment)}${unknown}.`, ...(other ? [warning] : [])];
 }
 
 /** Shards share some children, and each sees all the resources of the files. */

@@ -14,7 +14,7 @@ export function report(comparison: Comparison, format: Format): void {
   } else if (format === 'markdown') {
     const sorted = worstFirst(differences);
     const summary = [
-      summaryOf(differences),
+      ...(incomplete && differences.length === 0 ? [] : [summaryOf(differences)]),
       ...(held.length > 0 ? [`**It waits for the approval of ${counted(held.length, 'change')}.**`] : []),
       ...(incomplete ? ['**This is incomplete: more may change.**'] : []),
     ];

@@ -16,10 +16,15 @@ const textOf = (span: Span): string => printable(typeof span === 'string' ? span
 export const plain = (line: Line): string => spansOf(line).map(textOf).join('');
 
 let progressShown = false;
+let progressHeld = false;
 
-function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
+function clearProgress(): void {
   if (progressShown) process.stderr.write('\r\x1b[K');
   progressShown = false;
+}
+
+function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
+  clearProgress();
   // styleText also obeys NO_COLOR.
   const paint = (span: Span): string =>
     typeof span !== 'string' && span.style && stream.isTTY
@@ -74,9 +79,20 @@ let progressDue = PROGRESS_MS;
 
 /** Says on standard error how far long work is: in place on a terminal, and now and then in a log. */
 export function progress(text: string): void {
-  if (performance.now() < progressDue) return;
+  if (progressHeld || performance.now() < progressDue) return;
   const { isTTY } = process.stderr;
   progressDue = performance.now() + (isTTY ? 100 : PROGRESS_MS);
   process.stderr.write(isTTY ? `\r\x1b[K${printable(text)}` : `${printable(text)}\n`);
   progressShown = isTTY;
+}
+
+/** Leaves the terminal to another program, which may be asking a question. */
+export async function withoutProgress<T>(work: () => Promise<T>): Promise<T> {
+  clearProgress();
+  progressHeld = true;
+  try {
+    return await work();
+  } finally {
+    progressHeld = false;
+  }
 }

@@ -2,6 +2,7 @@
 import { Reason, type Obj } from '@flotilla/runtime';
 import { holds, type State } from '../cluster/state.ts';
 import { argumentsFor } from '../operators.ts';
+import { adviceOnIssuance } from './cert-manager.ts';
 import type { TreeNode } from './tree-node.ts';
 import type { Tree } from './tree.ts';
 
@@ -29,7 +30,9 @@ export function adviceFor(resource: Obj, state: State, { children, inputs, suspe
       "Other resources wait for this one. Make it healthy, or roll back the operator's last upgrade.",
     byReason.get(state.reason),
     state.approvalNeeded && `If you want that change: flotilla approve ${name}`,
+    ...[...children, ...inputs].flatMap(({ name, issuance }) => (issuance ? adviceOnIssuance(name, issuance) : [])),
     ...(state.health === 'ready' ? [] : inputs).map((input) => {
+      if (input.issuance) return undefined;
       const title = `${input.kind} ${input.name}${input.namespace === undefined ? '' : ` in ${input.namespace}`}`;
       if (input.state === 'missing') return `Create ${title}. The operator then goes on by itself.`;
       return suspects.includes(input) && `Have someone who may read it check ${title}.`;

@@ -9,6 +9,7 @@ import { CLUSTER_OPTIONS, type Command } from '../options.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
 import { settingsOf, setupOf } from '../settings.ts';
 import { adviceFor } from './advice.ts';
+import { parseChild, resourceBehind } from './owner.ts';
 import { linesOf, type Explanation } from './report.ts';
 import { traceOf } from './trace.ts';
 import { treeOf } from './tree.ts';
@@ -18,15 +19,16 @@ const CONDITIONS: readonly string[] = [Reason.Restoring, Reason.UpdatePending, R
 
 export const why: Command = {
   usage: 'KIND/NAME [flags]',
-  summary: "Explain one resource's state: its children, inputs, pods and last restart, and what to do.",
+  summary: 'Explain the state of one resource, or of the one that a child or pod belongs to, and what to do.',
   options: [...CLUSTER_OPTIONS, 'output'],
   formats: ['json'],
   async run(args, options, format) {
-    const targets = parseTargets(args);
-    if (!options.selector && (targets.length !== 1 || targets[0]?.name === undefined))
-      throw new UsageError('name one resource, as KIND/NAME');
+    const child = parseChild(args);
+    const targets = child ? [] : parseTargets(args);
+    if (!child && !options.selector && (targets.length !== 1 || targets[0]?.name === undefined))
+      throw new UsageError('name one resource, child or pod, as KIND/NAME');
     const cluster = await Cluster.open(options);
-    const all = await cluster.find(targets);
+    const all = child ? [await resourceBehind(cluster, child)] : await cluster.find(targets);
     const [found, second] = all;
     if (!found) throw new Error('no resource matches');
     if (second)

@@ -54,7 +54,7 @@ export function linesOf(resource: Obj, explanation: Explanation): Line[] {
 
 function rowsOf(nodes: readonly TreeNode[], indent: string, home: string | undefined): Span[][] {
   const healthy = Map.groupBy(
-    nodes.filter(({ state }) => state === 'ok'),
+    nodes.filter(({ state, issuance }) => state === 'ok' && !issuance),
     ({ kind }) => kind,
   );
   const surplus = Array.from(healthy.values(), (group) => group.slice(SIBLINGS_SHOWN));
@@ -63,12 +63,12 @@ function rowsOf(nodes: readonly TreeNode[], indent: string, home: string | undef
     first ? [{ ...first, name: `(${rest.length + 1} more)`, namespace: home, detail: '' }] : [],
   );
   const shown = [...nodes.filter((node) => !left.has(node)), ...summaries];
-  return shown.flatMap(({ kind, namespace, name, state, detail, pods = [] }, index) => {
+  return shown.flatMap(({ kind, namespace, name, state, detail, pods = [], issuance = [] }, index) => {
     const isLast = index === shown.length - 1;
     const title = `${kind} ${namespace === undefined || namespace === home ? '' : `${namespace}/`}${name}`;
     return [
       [`${indent}${isLast ? '└─' : '├─'} ${title}`, styled(STYLES[state], `${MARKS[state]} ${detail}`)],
-      ...rowsOf(pods, `${indent}${isLast ? '   ' : '│  '}`, namespace),
+      ...rowsOf([...pods, ...issuance], `${indent}${isLast ? '   ' : '│  '}`, namespace),
     ];
   });
 }

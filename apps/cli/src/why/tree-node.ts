@@ -7,4 +7,6 @@ export interface TreeNode {
   readonly state: 'ok' | 'unhealthy' | 'missing' | 'absent' | 'hidden';
   readonly detail: string;
   readonly pods?: readonly TreeNode[];
+  /** Of a Secret that cert-manager has yet to issue or renew: its Certificate, then what holds that up. */
+  readonly issuance?: readonly TreeNode[];
 }

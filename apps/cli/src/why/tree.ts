@@ -7,6 +7,7 @@ import { expiryIn } from '../cluster/certificates.ts';
 import { HIDDEN, visible, type Cluster } from '../cluster/cluster.ts';
 import { conditionsOf } from '../cluster/state.ts';
 import { until } from '../output/words.ts';
+import { CERTIFICATE_NAME, Issuances } from './cert-manager.ts';
 import type { Trace } from './trace.ts';
 import type { TreeNode } from './tree-node.ts';
 import { isWorkload, workloadState } from './workloads.ts';
@@ -68,12 +69,16 @@ export async function treeOf(
 
   const workloads: Obj[] = [];
   const suspects: TreeNode[] = [];
+  const issuances = new Issuances(cluster);
   async function nodeOf(ref: Ref, isNeeded: boolean): Promise<TreeNode> {
     const name = { kind: ref.kind.kind, namespace: ref.namespace, name: ref.name };
     const object = await cluster.get(ref);
-    if (object === HIDDEN) return { ...name, state: 'hidden', detail: 'you may not read it' };
-    if (!object) return { ...name, state: isNeeded ? 'missing' : 'absent', detail: 'does not exist' };
-    if (!isWorkload(object)) return { ...name, ...stateOfObject(object) };
+    const mayBeIssued = object === HIDDEN || !object || object.metadata.annotations?.[CERTIFICATE_NAME] !== undefined;
+    const issuance = name.kind === Secret.kind && mayBeIssued ? await issuances.of(ref, !object) : undefined;
+    if (object === HIDDEN) return { ...name, state: 'hidden', detail: 'you may not read it', issuance };
+    const isAwaited = isNeeded || (issuance?.some((node) => children.has(keyOf(node))) ?? false);
+    if (!object) return { ...name, state: isAwaited ? 'missing' : 'absent', detail: 'does not exist', issuance };
+    if (!isWorkload(object)) return { ...name, ...stateOfObject(object), issuance };
     workloads.push(object);
     return { ...name, ...(await workloadState(cluster, object)) };
   }

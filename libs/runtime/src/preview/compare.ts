@@ -13,9 +13,11 @@ import {
 import type { Stored } from '@flotilla/manifests';
 import { PAUSED } from '../authoring/annotations.ts';
 import type { Admitted } from './admission.ts';
+import { affectedBy, withoutEarlier } from './affected.ts';
+import { isConfig, isSameConfig, refusalOfUpdate, withStoredData } from './applied-config.ts';
 import { comparisonOf, type Comparison } from './diff-report.ts';
-import { LAST_APPLIED } from './display.ts';
-import { Overlay, type Backend } from './overlay.ts';
+import { LAST_APPLIED, nameOf } from './display.ts';
+import { Overlay, type Backend, type Change } from './overlay.ts';
 import { kindsOf, type Setup } from './setup.ts';
 import { simulate, type Simulation } from './simulate.ts';
 
@@ -28,32 +30,96 @@ interface CompareOptions extends Pick<Simulation, 'watchScope' | 'includes' | 'c
   readonly ignorePause: boolean;
 }
 
-/** `client` must have the operator's field manager. It is only asked for reads and dry runs. */
+/**
+ * `client` must have the operator's field manager. It is only asked for reads and dry runs. Beside the resources that
+ * `includes` names, it covers those that a changed Secret or ConfigMap reaches, but only with what that change causes.
+ */
 export async function compareWithCluster(
   setup: Setup,
   client: ConnectedClient,
   options: CompareOptions,
 ): Promise<Comparison> {
-  const { manifests, ignorePause, ...scope } = options;
+  const { manifests, ignorePause, includes, ...scope } = options;
+  const { manager } = setup;
   let local = false;
   const seen = (object: Obj): Obj => (ignorePause ? unpaused(object) : object);
   const backend = readOnly(client, setup, seen, () => (local = true));
-  const overlay = new Overlay(backend, setup.manager);
-  const kinds = kindsOf(setup);
-  for (const { kind, object } of manifests) {
-    if (!kinds.some((known) => kindId(known) === kindId(kind))) continue;
-    const live = await backend.get(refOf(kind, object));
-    const isResource = setup.apis.some((api) => kindId(api) === kindId(kind));
-    overlay.place(seen(asApplied(object, live && isResource ? withoutOwners(live, setup.manager) : live)));
+  const { placed, changed, refusals } = await applied(setup, backend, manifests);
+  const nothing = comparisonOf({ changes: [], results: [], digests: new Map(), manager });
+  if (refusals.length > 0) return { ...nothing, notes: refusals, refused: true };
+
+  const others = new Set<string>();
+  if (changed.length > 0) {
+    // A resource that is paused is reached too, so that the comparison says why it stays as it is.
+    const overlay = new Overlay(
+      readOnly(client, setup, unpaused, () => undefined),
+      manager,
+    );
+    for (const object of changed) overlay.place(object);
+    for (const name of await affectedBy(setup, { ...scope, overlay, changed })) others.add(name);
+    for (const object of placed) others.delete(nameOf(object));
   }
-  const { results, digests } = await simulate({
-    ...setup,
-    ...scope,
-    overlay,
-    schemaOf: (kind) => client.schemaOf(kind),
-    standIns: { observe: ({ inCluster, offline }) => (inCluster ? { value: offline } : undefined) },
-  });
-  return { ...comparisonOf({ changes: overlay.changes(), results, digests, manager: setup.manager }), local };
+  const hasResource = placed.some((object) => isResource(setup, object));
+  if (manifests.length > 0 && !hasResource && others.size === 0) return nothing;
+
+  const overlay = new Overlay(backend, manager);
+  const run = (part: Pick<Simulation, 'controllers' | 'includes'>): ReturnType<typeof simulate> =>
+    simulate({
+      ...setup,
+      ...scope,
+      ...part,
+      overlay,
+      schemaOf: (kind) => client.schemaOf(kind),
+      standIns: { observe: ({ inCluster, offline }) => (inCluster ? { value: offline } : undefined) },
+    });
+  const isOther = (resource: Obj): boolean => others.has(nameOf(resource));
+  // What the others have pending, such as an upgrade, is done first. It would happen without the files too.
+  const controllers = setup.controllers.filter(({ api }) => api !== undefined || !hasResource);
+  const earlier = others.size > 0 ? (await run({ controllers, includes: isOther })).results : [];
+  const settled = new Map(overlay.changes().map((change) => [subjectOf(change), change.after]));
+  for (const object of placed) {
+    overlay.place(seen(object));
+    settled.delete(nameOf(object));
+  }
+  const { results, digests } = await run({ ...setup, includes: (one) => includes(one) || isOther(one) });
+
+  const changes = overlay
+    .changes()
+    .map((change) => (settled.has(subjectOf(change)) ? { ...change, before: settled.get(subjectOf(change)) } : change));
+  return { ...comparisonOf({ changes, results: withoutEarlier(results, earlier), digests, manager }), local };
+}
+
+const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
+
+const subjectOf = ({ before, after }: Change): string => {
+  const object = after ?? before;
+  return object ? nameOf(object) : '';
+};
+
+/** The manifests that the operator reads, as they would be stored. `changed` are the Secrets and ConfigMaps that differ. */
+async function applied(
+  setup: Setup,
+  backend: Backend,
+  manifests: readonly Admitted[],
+): Promise<{ placed: Obj[]; changed: Obj[]; refusals: string[] }> {
+  const kinds = new Set(kindsOf(setup).map(kindId));
+  const [placed, changed, refusals]: [Obj[], Obj[], string[]] = [[], [], []];
+  for (const { kind, object } of manifests.filter((manifest) => kinds.has(kindId(manifest.kind)))) {
+    const live = await backend.get(refOf(kind, object));
+    const next = asApplied(object, live && isResource(setup, object) ? withoutOwners(live, setup.manager) : live);
+    if (!isConfig(next)) {
+      placed.push(next);
+      continue;
+    }
+    const stored = live && isConfig(live) ? live : undefined;
+    const config = withStoredData(next, stored);
+    if (stored && isSameConfig(stored, config)) continue;
+    const refusal = stored && refusalOfUpdate(stored, config);
+    if (refusal) refusals.push(`${nameOf(object)}: the API server would refuse the change, as ${refusal}`);
+    placed.push(config);
+    changed.push(config);
+  }
+  return { placed, changed, refusals };
 }
 
 /** So that a field which the manifest leaves out counts as removed, and one that was pruned before still as pruned. */

@@ -1,20 +1,26 @@
-import { connect, loadConfig, type Client } from '@flotilla/kube-client';
+import { connect, loadUserConfig, type Client } from '@flotilla/kube-client';
 import type { Operator } from '../authoring/operator.ts';
 import { writeLines } from './terminal.ts';
 import { checkFlags } from '../flags/flags.ts';
+import { isConfig } from './applied-config.ts';
 import { compareWithCluster } from './compare.ts';
 import { diffLines, diffStyle, LOCAL_NOTE } from './diff-report.ts';
 import { nameOf } from './display.ts';
 import { diffFlags } from './flags.ts';
 import { readInput } from './input.ts';
+import { kindNames } from './load.ts';
 import { setUp, type Setup } from './setup.ts';
 
 /** Prints what the operator would do to a live cluster. Resolves to the exit code of `kubectl diff`. */
 export async function diff(operator: Operator, given: Record<string, unknown>): Promise<number> {
   const flags = checkFlags(diffFlags, given);
   const setup = setUp(operator, given);
-  const config = await loadConfig(flags);
-  const { manifests, faults, warnings } = await readInput(setup, flags, flags.namespace ?? config.namespace);
+  const config = await loadUserConfig({ ...flags, login: { stdinTaken: flags.filename.includes('-') } });
+  const input = await readInput(setup, flags, flags.namespace ?? config.namespace);
+  const { manifests, warnings } = input;
+  // A Secret or ConfigMap needs no resource beside it, as the cluster has those that read it.
+  const hasConfig = manifests.values().some(({ object }) => isConfig(object));
+  const faults = input.faults.filter((fault) => !hasConfig || !fault.endsWith(`no ${kindNames(setup)} in the input`));
   writeLines(process.stderr, [...warnings, ...faults]);
   if (faults.length > 0) return 2;
   const client = connect(config, {
