@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigMap, Deployment, Pod, Secret } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { Certificate, Issuer } from '../../apps/interconnect/src/kinds.ts';
 import { asStored } from '../../libs/runtime/src/preview/admission.ts';
 import { withStoredData } from '../../libs/runtime/src/preview/applied-config.ts';
@@ -328,6 +327,14 @@ describe('diff -f with a Secret', () => {
       code: 2,
       stderr: expect.stringContaining('forbidden'),
     });
+  });
+
+  test('putting back what the pods started with restarts nothing', async () => {
+    const { data } = await shop.get(Secret, 'logins');
+    await shop.patch(Secret, 'logins', { stringData: { app: 'meanwhile' } });
+    const result = await asAdmin('diff -f -', secret('logins', { data }));
+    await shop.patch(Secret, 'logins', { data });
+    expect(result).toMatchObject({ code: 0, stdout: '' });
   });
 
   test('a change that the server would refuse restarts nothing', async () => {

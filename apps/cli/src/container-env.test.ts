@@ -19,10 +19,8 @@ test.for([
 
 test('any text survives the escaping that the charts do', () => {
   const texts = fc.string({ unit: fc.constantFrom('$', '(', ')', 'A', '\n') });
-  fc.assert(
-    fc.property(texts, (text) => expanded(text.split('$').join('$$')) === text),
-    { seed: 1 },
-  );
+  for (const text of fc.sample(texts, { seed: 1, numRuns: 200 }))
+    expect(expanded(text.split('$').join('$$'))).toBe(text);
 });
 
 const deployment = {

@@ -9,7 +9,7 @@ import type { WatchScope } from '../loop/manager/watch-scopes.ts';
 import { isHeld } from './diff-report.ts';
 import { nameOf } from './display.ts';
 import { OFFLINE } from './offline.ts';
-import type { Overlay } from './overlay.ts';
+import { Overlay, type Backend } from './overlay.ts';
 import { Planner } from './planner.ts';
 import type { Setup } from './setup.ts';
 import type { PreviewResult } from './simulate.ts';
@@ -26,8 +26,8 @@ interface Reach {
 }
 
 interface Search {
-  /** The cluster, with `changed` in place. Nothing is written to it. */
-  readonly overlay: Overlay;
+  readonly backend: Backend;
+  /** As they would be stored. */
   readonly changed: readonly Obj[];
   readonly watchScope: WatchScope;
   /** Called now and then. */
@@ -37,6 +37,7 @@ interface Search {
 /** By `nameOf`: those that read or own a changed object, then those that read their children, and so on. */
 export async function affectedBy(setup: Setup, search: Search): Promise<Set<string>> {
   const { changed } = search;
+  if (changed.length === 0) return new Set();
   const rest = new Set(await reachesOf(setup, search));
   const touched = new Set(changed.map(nameOf));
   const isReached = ({ resource, reads, writes }: Reach): boolean =>
@@ -54,8 +55,10 @@ export async function affectedBy(setup: Setup, search: Search): Promise<Set<stri
   return affected;
 }
 
-async function reachesOf(setup: Setup, { overlay, watchScope, checkpoint }: Search): Promise<Reach[]> {
+async function reachesOf(setup: Setup, { backend, changed, watchScope, checkpoint }: Search): Promise<Reach[]> {
   const { manager: fieldManager, controllers } = setup;
+  const overlay = new Overlay(backend, fieldManager);
+  for (const object of changed) overlay.place(object);
   const planner = new Planner({
     ...setup,
     client: overlay,

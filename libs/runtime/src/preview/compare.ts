@@ -18,6 +18,7 @@ import { isConfig, isSameConfig, refusalOfUpdate, withStoredData } from './appli
 import { comparisonOf, type Comparison } from './diff-report.ts';
 import { LAST_APPLIED, nameOf } from './display.ts';
 import { Overlay, type Backend, type Change } from './overlay.ts';
+import { restartCauses } from './restarts.ts';
 import { kindsOf, type Setup } from './setup.ts';
 import { simulate, type Simulation } from './simulate.ts';
 
@@ -48,17 +49,10 @@ export async function compareWithCluster(
   const nothing = comparisonOf({ changes: [], results: [], digests: new Map(), manager });
   if (refusals.length > 0) return { ...nothing, notes: refusals, refused: true };
 
-  const others = new Set<string>();
-  if (changed.length > 0) {
-    // A resource that is paused is reached too, so that the comparison says why it stays as it is.
-    const overlay = new Overlay(
-      readOnly(client, setup, unpaused, () => undefined),
-      manager,
-    );
-    for (const object of changed) overlay.place(object);
-    for (const name of await affectedBy(setup, { ...scope, overlay, changed })) others.add(name);
-    for (const object of placed) others.delete(nameOf(object));
-  }
+  // A resource that is paused is reached too, so that the comparison says why it stays as it is.
+  const running = readOnly(client, setup, unpaused, () => undefined);
+  const others = await affectedBy(setup, { ...scope, backend: running, changed });
+  for (const object of placed) others.delete(nameOf(object));
   const hasResource = placed.some((object) => isResource(setup, object));
   if (manifests.length > 0 && !hasResource && others.size === 0) return nothing;
 
@@ -83,9 +77,13 @@ export async function compareWithCluster(
   }
   const { results, digests } = await run({ ...setup, includes: (one) => includes(one) || isOther(one) });
 
-  const changes = overlay
-    .changes()
-    .map((change) => (settled.has(subjectOf(change)) ? { ...change, before: settled.get(subjectOf(change)) } : change));
+  const restarts = (change: Change): boolean => restartCauses(change, digests).length > 0;
+  const changes = overlay.changes().map((whole) => {
+    if (!settled.has(subjectOf(whole))) return whole;
+    const part = { ...whole, before: settled.get(subjectOf(whole)) };
+    // The files may undo what was pending, and then the pods stay.
+    return whole.before && restarts(part) && !restarts(whole) ? whole : part;
+  });
   return { ...comparisonOf({ changes, results: withoutEarlier(results, earlier), digests, manager }), local };
 }
 
