@@ -17,10 +17,12 @@ test.for([
   ['$(A $$', '$(A $'],
 ])('%s becomes %s', ([typed, text]) => expect(expanded(typed)).toBe(text));
 
-test('any text survives the escaping that the charts do', () => {
+test('any text survives the escaping that the charts do', async () => {
   const texts = fc.string({ unit: fc.constantFrom('$', '(', ')', 'A', '\n') });
-  for (const text of fc.sample(texts, { seed: 1, numRuns: 200 }))
-    expect(expanded(text.split('$').join('$$'))).toBe(text);
+  await fc.assert(
+    fc.asyncProperty(texts, (text) => expanded(text.split('$').join('$$')) === text),
+    { seed: 1 },
+  );
 });
 
 const deployment = {
