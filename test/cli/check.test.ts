@@ -135,6 +135,20 @@ describe.concurrent('check --base', () => {
     );
   });
 
+  test('so does a ConfigMap that its arguments refer to', async () => {
+    const chart = await run('helm', ['template', 'x', join(root, 'charts/interconnect'), '-n', 'operators']);
+    const operator = chart
+      .replace(/--router-image=[^"]*/, '--router-image=$(IMAGE)')
+      .replace(/^( +)args:/m, '$1envFrom: [{configMapRef: {name: images}}]\n$&');
+    const side = (folder, image) => ({
+      [`${folder}/operator.yaml`]: operator,
+      [`${folder}/images.yaml`]: `{apiVersion: v1, kind: ConfigMap, metadata: {name: images, namespace: operators}, data: {IMAGE: ${image}}}`,
+      [`${folder}/a.yaml`]: plan(''),
+    });
+    const { stdout } = await check({ ...side('a', 'one'), ...side('b', 'two') }, '-f b --base a');
+    expect(stdout).toMatch(/^restart \w+ default\/orders: .*image changes/m);
+  });
+
   test("the manual's CI recipe fails a pull request that restarts a mesh", async () => {
     const cwd = folderWith({ 'clusters/prod/orders.yaml': plan('size: 2') }, join(scratchFolder(), 'repository'));
     const options = { cwd, env: { ...onPath(), BASE_REF: 'main' } };

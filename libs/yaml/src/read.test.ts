@@ -35,7 +35,7 @@ describe('scalars, as kubectl reads them', () => {
     expect(values(toYaml({ texts }))).toEqual([{ texts }]);
   });
 
-  it('come back the same with control characters, of which our output has none', () => {
+  it('come back the same with control characters, of which our output has none', async () => {
     const unit = fc.constantFrom(...'\0\x07\t\n\r\x1b\x7f\x85\x9b\u061c\u2028\u202e\u2066\\"\' #:-ua');
     const text = fc.string({ unit, maxLength: 60, size: 'max' }).filter((one) => /[^\n -~]/.test(one));
     const property = fc.property(fc.dictionary(text, fc.array(text), { maxKeys: 3, noNullPrototype: true }), (map) => {
@@ -43,7 +43,7 @@ describe('scalars, as kubectl reads them', () => {
       expect(yaml).not.toMatch(/[^\n -~]/);
       expect(values(yaml)).toEqual([{ map }]);
     });
-    void fc.assert(property, { seed: 1, numRuns: 200 });
+    await fc.assert(property, { seed: 1, numRuns: 200 });
   });
 });
 

@@ -46,13 +46,14 @@ export function clustersOf(head: readonly Entry[], base: readonly Entry[], kusto
   for (const [folder, resources] of [...before, ...after])
     for (const { name } of resources) homes.set(name, (homes.get(name) ?? new Set<string>()).add(folder));
   const [headIndex, baseIndex] = [byNamespace(head), byNamespace(base)];
+  const operators = [...head, ...base].filter(isOperator);
 
   return [...new Set([...after.keys(), ...before.keys()])].map((folder) => {
     const resources = [...(after.get(folder) ?? []), ...(before.get(folder) ?? [])];
     const rivals = new Set(resources.flatMap(({ name }) => [...(homes.get(name) ?? [])]));
     const namespaces = resources.some(readsOtherNamespaces)
       ? undefined
-      : new Set([undefined, ...resources.map(({ namespace }) => namespace)]);
+      : new Set([undefined, ...[...operators, ...resources].map(({ namespace }) => namespace)]);
     const sideOf = (own: readonly Entry[] = [], index: ReturnType<typeof byNamespace>): Side => {
       // What has moved here still saw the objects beside it.
       const here = new Set([folder, ...own.map(folderOf)]);
@@ -111,16 +112,15 @@ function afterMoves(
   return moved;
 }
 
-/** A Namespace counts as being in itself. What bears on every namespace is under `undefined`. */
-function byNamespace(entries: readonly Entry[]): Map<string | undefined, Entry[]> {
-  return Map.groupBy(
+/** A Namespace counts as being in itself. */
+const byNamespace = (entries: readonly Entry[]): Map<string | undefined, Entry[]> =>
+  Map.groupBy(
     entries.filter((entry) => !entry.isResource),
-    ({ kind, name, namespace, object }) => {
-      if (kind === 'Namespace') return name.slice('Namespace '.length);
-      return object && OPERATORS.some((operator) => isDeploymentOf(operator, object)) ? undefined : namespace;
-    },
+    ({ kind, name, namespace }) => (kind === 'Namespace' ? name.slice('Namespace '.length) : namespace),
   );
-}
+
+const isOperator = ({ object }: Entry): boolean =>
+  object !== undefined && OPERATORS.some((operator) => isDeploymentOf(operator, object));
 
 const FAR_READERS = new Set(
   OPERATORS.filter((operator) =>

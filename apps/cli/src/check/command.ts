@@ -8,7 +8,7 @@ import { openRepositories } from '../repository/open.ts';
 import { Variables } from '../repository/variables.ts';
 import { judge } from './judge.ts';
 import { report } from './report.ts';
-import { setups } from './setups.ts';
+import { Setups } from './setups.ts';
 
 const VARIABLE = /^([A-Za-z_]\w*)=(.*)$/s;
 
@@ -27,14 +27,14 @@ export const check: Command = {
       throw new UsageError('--api-versions takes GROUP/VERSION or GROUP/VERSION/KIND');
     if (paths.includes('-') && options.base?.includes('-')) throw new UsageError('only one of -f and --base can be -');
     const { set = [], base: basePaths, exclude } = options;
-    const setupOf = setups(set.filter((one) => !VARIABLE.test(one)));
+    const setups = new Setups(set.filter((one) => !VARIABLE.test(one)));
     const values = set.flatMap((one) => (VARIABLE.test(one) ? [VARIABLE.exec(one) ?? []] : []));
     const variables = new Variables(new Map(values.map(([, name = '', value = '']) => [name, value])), process.env);
     useQuickKeys();
 
     const reader = new Reader(namespaceOf(options) ?? 'default', variables);
     const { head, base } = await openRepositories(reader, paths, basePaths, exclude);
-    const verdict = await judge(head, base, { hasBase: base !== undefined, apiVersions, setupOf });
+    const verdict = await judge(head, base, { hasBase: base !== undefined, apiVersions, setups });
     const { findings, changes = [], unread } = verdict;
     const forbidden = failOn.filter((effect) => changes.some((change) => effectOf(change) === effect));
     const isBlind = failOn.length > 0 && unread.some(({ changed }) => changed);

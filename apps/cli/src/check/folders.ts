@@ -22,9 +22,8 @@ export function areOtherClusters(a: string, b: string): boolean {
 }
 
 export function areOtherOverlays(a: string, b: string): boolean {
-  const [[, parent, name] = [], [, otherParent, otherName] = []] = [OVERLAY.exec(a) ?? [], OVERLAY.exec(b) ?? []];
-  const isOverlay = (one: string | undefined): boolean => one !== undefined && !SHARED.test(one);
-  return isOverlay(name) && isOverlay(otherName) && parent === otherParent && name !== otherName;
+  const [one, other] = [a, b].map((place) => OVERLAY.exec(place)).filter((match) => !SHARED.test(match?.[2] ?? ''));
+  return Boolean(one && other && one[1] === other[1] && one[2] !== other[2]);
 }
 
 /**

@@ -23,7 +23,7 @@ export async function judge(head: Repository, base: Repository | undefined, opti
   await Promise.all([head.readResources(base), base?.readResources(head)]);
   const present = new Set(sides.flatMap(({ entries }) => entries.filter(isResource).map(({ kind }) => kind)));
   const operators = OPERATORS.filter(({ apis }) => apis.some(({ kind }) => present.has(kind)));
-  const kinds = operators.flatMap((operator) => kindsOf(options.setupOf(operator, undefined)).map(({ kind }) => kind));
+  const kinds = operators.flatMap((operator) => kindsOf(options.setups.of(operator).setup).map(({ kind }) => kind));
   for (const side of sides) {
     if (operators.length > 0) side.readKinds(kinds);
     if (base) side.readAppliers();

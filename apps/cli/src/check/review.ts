@@ -1,22 +1,21 @@
 // The findings and the changes of one cluster.
 import { isDeepStrictEqual } from 'node:util';
-import type { Obj, Operator } from '@flotilla/runtime';
+import type { Obj } from '@flotilla/runtime';
 import { kindsOf, nameOf, outOfReach } from '@flotilla/runtime/internal';
 import type { Difference, Finding, PreviewResult, Setup } from '@flotilla/runtime/internal';
 import { OPERATORS } from '../operators.ts';
 import { dependsOnUnknown, withoutValue } from '../repository/contents.ts';
 import type { Entry } from '../repository/repository.ts';
 import { hasStandIn } from '../repository/variables.ts';
-import { isDeploymentOf } from '../settings.ts';
 import { containersOf, isRemoved, type Cluster, type Side } from './clusters.ts';
 import { duplicates, faultsOf, findingOn } from '../repository/findings.ts';
 import { outcomeOf } from './outcome.ts';
+import type { Setups } from './setups.ts';
 
 export interface ReviewOptions {
   readonly hasBase: boolean;
   readonly apiVersions: readonly string[];
-  /** Gives the same object for the same settings. */
-  setupOf(operator: Operator, deployment: Obj | undefined): Setup;
+  readonly setups: Setups;
 }
 
 export interface Review {
@@ -57,7 +56,10 @@ export async function reviewOf(cluster: Cluster, options: ReviewOptions): Promis
   for (const operator of OPERATORS.filter(({ apis }) =>
     all.some(({ kind }) => apis.some((api) => api.kind === kind)),
   )) {
-    const [oldSetup, setup] = [setupIn(base, operator, options), setupIn(head, operator, options)];
+    const { setup: oldSetup } = options.setups.of(operator, before);
+    const { setup, inputs, findings } = options.setups.of(operator, after);
+    for (const name of inputs) review.inputs.add(name);
+    review.findings.push(...findings);
     // What the server would refuse, or what we cannot read, stays as it is.
     const objects = objectsFor(setup, after, before);
     const old = options.hasBase ? { setup: oldSetup, objects: objectsFor(oldSetup, before) } : undefined;
@@ -97,15 +99,6 @@ function objectsFor(setup: Setup, chosen: Map<string, Entry>, fallback?: Map<str
   for (const [name, { object = fallback?.get(name)?.object }] of chosen)
     if (object && kinds.has(`${object.apiVersion} ${object.kind}`)) objects.set(name, object);
   return objects;
-}
-
-/** If the files hold the operator's own Deployment, its flags count. */
-function setupIn({ others }: Side, operator: Operator, options: ReviewOptions): Setup {
-  const objects = others.values().flatMap(([first]) => (first?.entry.object ? [first.entry.object] : []));
-  return options.setupOf(
-    operator,
-    objects.find((object) => isDeploymentOf(operator, object)),
-  );
 }
 
 function deletionOf({ kind, namespace, name }: Entry): Difference {

@@ -11,12 +11,12 @@ import {
   VERSION,
 } from '@flotilla/runtime/internal';
 import type { Comparison, Loaded } from '@flotilla/runtime/internal';
-import { readManifests as readRepository } from '../repository/manifests.ts';
 import { Cluster, HIDDEN, namespaceOf, visible } from '../cluster/cluster.ts';
 import { operatorDeployments, settingsIn } from '../cluster/installations.ts';
 import { OPERATORS, parseTargets } from '../operators.ts';
 import { CLUSTER_OPTIONS, type Command, type Options } from '../options.ts';
 import { progress, warn } from '../output/terminal.ts';
+import { readManifests } from '../repository/manifests.ts';
 import { isDeploymentOf, otherVersionOf, setupOf, unknownNotes, type Settings } from '../settings.ts';
 import { report } from './report.ts';
 
@@ -69,7 +69,7 @@ export const diff: Command = {
 
 async function scopeOfFiles(paths: readonly string[], namespace: string, { selector }: Options): Promise<Scope> {
   if (selector !== undefined) throw new UsageError('give either -f or -l');
-  const files = await readRepository(paths, namespace);
+  const files = await readManifests(paths, namespace);
   warn(files.findings.map((finding) => `${placeOf(finding)}: ${finding.severity}: ${finding.message}`));
   if (files.findings.some(({ severity }) => severity === 'error')) throw new Error('the files have errors');
   const names = new Map(Array.from(files.manifests, ([name, { object }]) => [name, object]));

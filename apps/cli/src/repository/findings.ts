@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { placeOf, type Finding } from '@flotilla/runtime/internal';
 import type { Entry } from './repository.ts';
+import { STDIN } from './tree.ts';
 
 export const findingOn = (entry: Entry, severity: Finding['severity'], message: string, field?: string): Finding => ({
   severity,
@@ -26,5 +27,5 @@ export function duplicates(entries: readonly Entry[]): Finding[] {
 
 const isLinkTo = ({ source: a }: Entry, { source: b }: Entry): boolean =>
   a !== b &&
-  ![a, b].some(({ absolute }) => absolute.startsWith('<')) &&
+  ![a, b].some(({ absolute }) => absolute === STDIN) &&
   realpathSync(a.absolute) === realpathSync(b.absolute);

@@ -5,10 +5,11 @@ import { duplicates, faultsOf } from './findings.ts';
 import { Reader } from './contents.ts';
 import { mentionsOurs } from './mentions.ts';
 import { openRepositories } from './open.ts';
+import { STDIN } from './tree.ts';
 
 const INPUTS = ['Secret', 'ConfigMap'];
 
-/** The files as the objects of one cluster. A fault in any but our kinds is a warning, and its object is left out. */
+/** The files as the objects of one cluster. In a folder, a fault in another kind than ours is only a warning. */
 export async function readManifests(paths: readonly string[], namespace: string): Promise<Loaded> {
   const { head } = await openRepositories(new Reader(namespace), paths);
   await head.readResources(undefined);
@@ -27,7 +28,10 @@ export async function readManifests(paths: readonly string[], namespace: string)
     ...head.findings,
     ...resources.flatMap(faultsOf),
     ...duplicates(resources),
-    ...[...inputs.flatMap(faultsOf), ...duplicates(inputs)].map((one) => ({ ...one, severity: 'warning' as const })),
+    ...[...inputs.flatMap(faultsOf), ...duplicates(inputs)].map((finding): Finding => {
+      const isNamed = paths.includes(finding.file === STDIN ? '-' : (finding.file ?? ''));
+      return isNamed ? finding : { ...finding, severity: 'warning' };
+    }),
     ...unread.map(({ file, line, reason }) => ({
       severity: 'warning' as const,
       file,

@@ -8,7 +8,7 @@ import { MAX_BYTES, SourceFile, type Location } from './source-file.ts';
 /** Links can make a few folders into millions. */
 const MAX_ENTRIES = 500_000;
 const NEVER_READ = ['.git', 'node_modules'];
-const STDIN = '<stdin>';
+export const STDIN = '<stdin>';
 
 /** A link or a folder that was not followed. */
 export interface Closed extends Location {

@@ -8,7 +8,6 @@ import { diffLines, diffStyle, LOCAL_NOTE } from './diff-report.ts';
 import { nameOf } from './display.ts';
 import { diffFlags } from './flags.ts';
 import { readInput } from './input.ts';
-import { kindNames } from './load.ts';
 import { setUp, type Setup } from './setup.ts';
 
 /** Prints what the operator would do to a live cluster. Resolves to the exit code of `kubectl diff`. */
@@ -16,11 +15,8 @@ export async function diff(operator: Operator, given: Record<string, unknown>): 
   const flags = checkFlags(diffFlags, given);
   const setup = setUp(operator, given);
   const config = await loadUserConfig({ ...flags, login: { stdinTaken: flags.filename.includes('-') } });
-  const input = await readInput(setup, flags, flags.namespace ?? config.namespace);
-  const { manifests, warnings } = input;
   // A Secret or ConfigMap needs no resource beside it, as the cluster has those that read it.
-  const hasConfig = manifests.values().some(({ object }) => isConfig(object));
-  const faults = input.faults.filter((fault) => !hasConfig || !fault.endsWith(`no ${kindNames(setup)} in the input`));
+  const { manifests, faults, warnings } = await readInput(setup, flags, flags.namespace ?? config.namespace, isConfig);
   writeLines(process.stderr, [...warnings, ...faults]);
   if (faults.length > 0) return 2;
   const client = connect(config, {

@@ -47,8 +47,7 @@ export async function soundResources(
   });
   const given = new Set(objects.map(nameOf));
   const controllers = setup.controllers.map(withStandInValues);
-  const { onApply = (object) => object } = options;
-  const store = (object: Obj): Obj => overlay.place(onApply(object));
+  const store = (object: Obj): Obj => overlay.place(options.onApply?.(object) ?? object);
   const kindsRead = new Set<string>();
   try {
     await manager.start();
