@@ -1,1 +1,2 @@
-export {};
+export { backup } from './backup.ts';
+export { restore } from './restore.ts';

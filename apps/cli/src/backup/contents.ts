@@ -1,0 +1,173 @@
+// What goes into a backup. It follows from the operators' declarations, their plans, and the runtime's notes.
+import { refOf, type KindInfo } from '@flotilla/kube-client';
+import { markOn, Owner } from '@flotilla/owner-refs';
+import { controllerOf, OWNER, type Controller, type Obj, type Stored } from '@flotilla/runtime';
+import { isIrreplaceable, nameOf, type Setup } from '@flotilla/runtime/internal';
+import { Secret } from '@flotilla/runtime/kinds';
+import { HIDDEN, type Cluster, type Found } from '../cluster/cluster.ts';
+import { serviceOf } from '../cluster/installations.ts';
+import { OPERATORS } from '../operators.ts';
+import { progress } from '../output/terminal.ts';
+import { settingsOf, setupOf, type Settings } from '../settings.ts';
+import { controllerFor, DATA_KINDS, inBatches, isOfKind, mainKindOf, RESOURCE_KINDS } from './common.ts';
+import { manifestOf, notedSecrets, UNFINISHED } from './manifest.ts';
+import { Rehearsal, type Needs } from './rehearsal.ts';
+
+export interface Contents {
+  readonly objects: readonly Stored[];
+  /** Secrets among them that others made, in the place of ones that an operator would generate. */
+  readonly supplied: readonly string[];
+  /** The inputs that are left out, each with the resources that read it. */
+  readonly inputs: ReadonlyMap<string, readonly string[]>;
+  readonly notes: readonly string[];
+}
+
+interface Member extends Needs {
+  readonly resource: Stored;
+  readonly controller: Controller;
+  readonly setup: Setup;
+}
+
+/** Throws rather than leave out anything that a restore needs. */
+export async function contentsOf(cluster: Cluster): Promise<Contents> {
+  // Resources first: a Secret is stored before the note that lists it.
+  const namespaced = await resourcesOf(cluster, true);
+  const data = (await Promise.all(DATA_KINDS.map((kind) => listAll(cluster, kind, true)))).flat();
+  const all = [...namespaced, ...(await resourcesOf(cluster, false, data))];
+  const [leaving, found] = [all.filter(isDeleted), all.filter((one) => !isDeleted(one))];
+  const mains = found.filter(({ resource }) => mainKindOf(resource));
+  const members = await rehearse(cluster, mains);
+
+  const kept = irreplaceable(data, members);
+  const bodies = await inBatches(kept, (object) => bodyOf(cluster, object));
+  const held = new Set(kept.map(nameOf));
+  const reads = members.flatMap(({ resource, inputs }) =>
+    [...new Set(inputs.map(nameOf)).difference(held)].map((input) => ({ input, reader: nameOf(resource) })),
+  );
+  const byInput = Map.groupBy(reads, ({ input }) => input);
+  const companions: Stored[] = found.map(({ resource }) => resource).filter((resource) => !mainKindOf(resource));
+  return {
+    objects: [
+      ...bodies.map((body) => manifestOf(body)),
+      ...companions.map((resource) => manifestOf(resource, resource.status)),
+      ...members.map(({ resource, records }) => manifestOf(resource, records)),
+    ],
+    supplied: kept.filter((object) => !controllerOf(object) && !object.metadata.annotations?.[OWNER]).map(nameOf),
+    inputs: new Map(Array.from(byInput, ([input, readers]) => [input, readers.map(({ reader }) => reader)])),
+    notes: [
+      ...leaving.map(({ resource }) => `${nameOf(resource)} is being deleted, and is left out.`),
+      ...members.flatMap(({ resource, stopped }) =>
+        stopped ? `${nameOf(resource)} may need more than is named here, as its plan stops early: ${stopped}` : [],
+      ),
+    ],
+  };
+}
+
+const isDeleted = ({ resource }: Found): boolean => resource.metadata.deletionTimestamp !== undefined;
+
+async function listAll(cluster: Cluster, kind: KindInfo, metadataOnly = false): Promise<Obj[]> {
+  const query = { ...cluster.queryOf(kind), metadataOnly };
+  const objects = (await cluster.serves(kind)) ? await cluster.list(query) : [];
+  if (objects !== HIDDEN) return objects;
+  throw new Error(
+    `you may not list ${kind.plural} in ${query.namespace ?? 'the cluster'}, so a backup would be partial`,
+  );
+}
+
+/** The backup of one namespace has a cluster-scoped resource only if that keeps some of its `data` there. */
+async function resourcesOf(cluster: Cluster, namespaced: boolean, data: readonly Obj[] = []): Promise<Found[]> {
+  const isWhole = namespaced || cluster.namespace === undefined;
+  const owners = new Set(data.map(ownerMark));
+  const kinds = RESOURCE_KINDS.filter(({ api }) => api.namespaced === namespaced).filter(
+    ({ api }) => isWhole || owners.values().some((mark) => mark?.startsWith(`${api.kind}/`)),
+  );
+  const lists = await Promise.all(
+    kinds.map(async (kind) => (await listAll(cluster, kind.api)).map((resource) => ({ ...kind, resource }))),
+  );
+  return lists.flat();
+}
+
+/** As the owner annotation would name the object's owner. */
+function ownerMark(object: Obj): string | undefined {
+  const controller = controllerOf(object);
+  if (!controller) return markOn(object);
+  const isGlobal = RESOURCE_KINDS.some(({ api }) => !api.namespaced && isOfKind(controller, api));
+  return [controller.kind, ...(isGlobal ? [] : [object.metadata.namespace]), controller.name].join('/');
+}
+
+async function rehearse(cluster: Cluster, found: readonly Found[]): Promise<Member[]> {
+  const service = await serviceOf(cluster, found);
+  const defaults = new Map(OPERATORS.map((operator) => [operator, settingsOf(operator)]));
+  const settingsFor = (one: Found): Settings | undefined => service(one).settings ?? defaults.get(one.operator);
+  const members: Member[] = [];
+  for (const [settings, group] of Map.groupBy(found, settingsFor)) {
+    if (!settings) continue;
+    const setup = setupOf(settings);
+    const rehearsal = new Rehearsal(cluster, setup, group[0]?.api.namespaced ? cluster.namespace : undefined);
+    try {
+      for (const { resource } of group) {
+        progress(`Reading resources: ${members.length} of ${found.length}`);
+        const controller = controllerFor(setup, resource);
+        if (!controller)
+          throw new Error(`the ${settings.operator.name} operator has no controller of ${resource.kind}`);
+        if (resource.metadata.annotations?.[UNFINISHED])
+          throw new Error(`the restore of ${nameOf(resource)} did not finish: run it again first`);
+        members.push({ resource, controller, setup, ...(await rehearsal.needsOf(controller, resource)) });
+      }
+    } finally {
+      rehearsal.stop();
+    }
+  }
+  return members;
+}
+
+/** Of these Secrets and ConfigMaps, by their metadata. */
+function irreplaceable(data: readonly Obj[], members: readonly Member[]): Obj[] {
+  const stored = new Map(data.map((object) => [nameOf(object), object]));
+  const awaited = new Set(members.flatMap((member) => awaitedSecrets(member, stored)));
+  const owners = new Map(
+    members.map((member) => {
+      const owner = new Owner(member.resource, member.controller.declaration);
+      return [owner.mark, { ...member, owner }];
+    }),
+  );
+  const generators = OPERATORS.flatMap((operator) => setupOf(settingsOf(operator)).controllers).filter(
+    ({ generatesSecrets }) => generatesSecrets,
+  );
+  return data.filter((object) => {
+    if (awaited.has(object)) return true;
+    const mark = ownerMark(object) ?? '';
+    const { owner, resource, controller, setup } = owners.get(mark) ?? {};
+    const isOurs = owner?.relationTo(object) === 'ours';
+    // A plan may keep its records in any of its ConfigMaps.
+    if (!Secret.is(object)) return isOurs;
+    // Any other Secret of a resource's is a copy of an input.
+    if (isOurs && resource && setup && controller?.generatesSecrets && isIrreplaceable(object, resource, setup.manager))
+      return true;
+    // A key that has outlived its resource, or that the original made, may be one that servers still trust.
+    return (
+      !controllerOf(object) &&
+      generators.some(({ api, declaration }) => mark.startsWith(`${api?.kind}/`) || declaration.keeps?.(object))
+    );
+  });
+}
+
+/** One that a controller unknown to the operator keeps, as that of Sealed Secrets does, is left to it. */
+function awaitedSecrets({ resource, controller, generated }: Member, stored: ReadonlyMap<string, Obj>): Obj[] {
+  const noted = notedSecrets(resource).map(nameOf);
+  const missing = noted.filter((name) => !stored.has(name));
+  if (missing.length > 0)
+    throw new Error(`${nameOf(resource)} lacks its ${missing.join(', ')}, so a backup would be partial`);
+  const kinds = [resource.kind, ...controller.declaration.uses.map(({ kind }) => kind.kind)];
+  return [...noted, ...generated.map(nameOf)]
+    .flatMap((name) => stored.get(name) ?? [])
+    .filter((secret) => kinds.includes(controllerOf(secret)?.kind ?? resource.kind));
+}
+
+async function bodyOf(cluster: Cluster, object: Obj): Promise<Obj> {
+  const kind = DATA_KINDS.find((one) => isOfKind(object, one));
+  const body = kind && (await cluster.get(refOf(kind, object)));
+  if (body === HIDDEN) throw new Error(`you may not read ${nameOf(object)}, so a backup would be partial`);
+  if (!body) throw new Error(`${nameOf(object)} was deleted during the backup: try again`);
+  return body;
+}
