@@ -76,13 +76,16 @@ test('the commands of the troubleshooting page work', async () => {
 });
 
 test('a namespace comes back from its backup with the same Secrets, or waits for approval without them', async () => {
-  const [backUp, restore, approve] = blocksOf('docs/backup.md', 'sh');
+  const [backUp, restore, elsewhere, mutable, approve] = blocksOf('docs/backup.md', 'sh');
   const deleteNamespace = () => cluster.kubectl('delete', 'namespace', 'shop');
   const before = await secrets();
   await type(backUp);
   await deleteNamespace();
   await type(restore);
   expect(await secrets()).toEqual(before);
+  await type(`${elsewhere.trim()} --timeout 0`, mutable);
+  expect(hash((await cluster.in('store').get(Secret, 'orders-users')).data)).toBe(before['orders-users']);
+  await cluster.in('store').delete(Interconnect, 'orders');
 
   const { metadata, spec } = await shop.get(Interconnect, 'orders');
   await shop.delete(Interconnect, 'orders');

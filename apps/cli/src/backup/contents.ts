@@ -31,9 +31,12 @@ interface Member extends Needs {
 /** Throws rather than leave out anything that a restore needs. */
 export async function contentsOf(cluster: Cluster): Promise<Contents> {
   // Resources first: a Secret is stored before the note that lists it.
-  const namespaced = await resourcesOf(cluster, true);
+  const namespaced = await resourcesOf(cluster, ({ namespaced }) => namespaced);
   const data = (await Promise.all(DATA_KINDS.map((kind) => listAll(cluster, kind, true)))).flat();
-  const all = [...namespaced, ...(await resourcesOf(cluster, false, data))];
+  // The backup of one namespace has a cluster-scoped resource only if that has children there.
+  const isInScope = ({ kind }: KindInfo): boolean =>
+    cluster.namespace === undefined || data.some((object) => ownerMark(object)?.startsWith(`${kind}/`));
+  const all = [...namespaced, ...(await resourcesOf(cluster, (kind) => !kind.namespaced && isInScope(kind)))];
   const [leaving, found] = [all.filter(isDeleted), all.filter((one) => !isDeleted(one))];
   const mains = found.filter(({ resource }) => mainKindOf(resource));
   const members = await rehearse(cluster, mains);
@@ -57,7 +60,9 @@ export async function contentsOf(cluster: Cluster): Promise<Contents> {
     notes: [
       ...leaving.map(({ resource }) => `${nameOf(resource)} is being deleted, and is left out.`),
       ...members.flatMap(({ resource, stopped }) =>
-        stopped ? `${nameOf(resource)} may need more than is named here, as its plan stops early: ${stopped}` : [],
+        stopped
+          ? `${nameOf(resource)} is saved with no record from its status, and may have more inputs, as its plan stops early: ${stopped}`
+          : [],
       ),
     ],
   };
@@ -67,6 +72,7 @@ const isDeleted = ({ resource }: Found): boolean => resource.metadata.deletionTi
 
 async function listAll(cluster: Cluster, kind: KindInfo, metadataOnly = false): Promise<Obj[]> {
   const query = { ...cluster.queryOf(kind), metadataOnly };
+  // Asked first, since the server also forbids a list of a kind that it does not have.
   const objects = (await cluster.serves(kind)) ? await cluster.list(query) : [];
   if (objects !== HIDDEN) return objects;
   throw new Error(
@@ -74,17 +80,11 @@ async function listAll(cluster: Cluster, kind: KindInfo, metadataOnly = false): 
   );
 }
 
-/** The backup of one namespace has a cluster-scoped resource only if that keeps some of its `data` there. */
-async function resourcesOf(cluster: Cluster, namespaced: boolean, data: readonly Obj[] = []): Promise<Found[]> {
-  const isWhole = namespaced || cluster.namespace === undefined;
-  const owners = new Set(data.map(ownerMark));
-  const kinds = RESOURCE_KINDS.filter(({ api }) => api.namespaced === namespaced).filter(
-    ({ api }) => isWhole || owners.values().some((mark) => mark?.startsWith(`${api.kind}/`)),
+async function resourcesOf(cluster: Cluster, accepts: (kind: KindInfo) => boolean): Promise<Found[]> {
+  const lists = RESOURCE_KINDS.filter(({ api }) => accepts(api)).map(async (kind) =>
+    (await listAll(cluster, kind.api)).map((resource) => ({ ...kind, resource })),
   );
-  const lists = await Promise.all(
-    kinds.map(async (kind) => (await listAll(cluster, kind.api)).map((resource) => ({ ...kind, resource }))),
-  );
-  return lists.flat();
+  return (await Promise.all(lists)).flat();
 }
 
 /** As the owner annotation would name the object's owner. */

@@ -71,7 +71,7 @@ async function moved(cluster: Cluster, saved: Stored, namespace: string, deploym
 }
 
 /** The one namespace in which the controller may have children, if there is one. */
-function homeOf({ declaration }: Controller): string | undefined {
+export function homeOf({ declaration }: Controller): string | undefined {
   const [home, ...others] = declaration.uses
     .filter(({ access }) => access === 'own')
     .map(({ only }) => only?.namespace);

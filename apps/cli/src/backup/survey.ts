@@ -30,18 +30,21 @@ export async function survey(cluster: Cluster, objects: readonly Stored[]): Prom
   ];
   const ownerKinds = OPERATORS.flatMap((operator) => kindsOf(setupOf(settingsOf(operator))));
   const deadline = Date.now() + LEAVING_MS;
-  return inBatches(wanted, async ({ kind, saved }) => {
-    for (;;) {
-      const live = await cluster.get(refOf(kind, saved));
+  // All is read again after a wait, since what goes takes other objects along.
+  for (;;) {
+    const items = await inBatches(wanted, async ({ kind, saved }) => {
+      const found = await cluster.get(refOf(kind, saved));
+      if (found === HIDDEN && kind !== Namespace) throw new Error(`you may not read ${nameOf(saved)}`);
       // A tenant may not read its own namespace.
-      if (live === HIDDEN && kind === Namespace) return { kind, saved, live: saved };
-      if (live === HIDDEN) throw new Error(`you may not read ${nameOf(saved)}`);
-      if (!live || !(await isLeaving(cluster, live, ownerKinds))) return { kind, saved, live };
-      if (Date.now() > deadline) throw new Error(`${nameOf(live)} is being deleted: try again once it has gone`);
-      progress(`Waiting for ${nameOf(live)} to be deleted`);
-      await sleep(POLL_MS);
-    }
-  });
+      const live = found === HIDDEN ? saved : found;
+      return { kind, saved, live, leaves: live !== undefined && (await isLeaving(cluster, live, ownerKinds)) };
+    });
+    const leaving = items.find(({ leaves }) => leaves)?.saved;
+    if (!leaving) return items;
+    if (Date.now() > deadline) throw new Error(`${nameOf(leaving)} is being deleted: try again once it has gone`);
+    progress(`Waiting for ${nameOf(leaving)} to be deleted`);
+    await sleep(POLL_MS);
+  }
 }
 
 async function requireKinds(cluster: Cluster, objects: readonly Obj[]): Promise<void> {
