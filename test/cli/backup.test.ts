@@ -113,7 +113,7 @@ describe.concurrent('each operator', () => {
 
     cleanUps.push(standInNodes(cluster, 'store'));
     expect(await says(`restore -n store --file ${file} --timeout 1s`, 1)).toMatch(
-      /front is restored, but not Ready.*orders-tls/,
+      /front is restored, but not Ready after 1 s/,
     );
     await store.apply(Secret.of({ ...supplied, stringData: { 'tls.key': 'mine', 'tls.crt': 'mine' } }));
     const leaf = async () => secretText(await store.get(Secret, 'orders-default-credentials'), 'tls.crt');
@@ -311,6 +311,8 @@ describe.concurrent('faults', () => {
     const ns = await withMesh('inherited');
     await ns.patchStatus(Interconnect, 'orders', { inheritedImage: IMAGE });
     const { file } = await backUp('-n inherited');
+    await withMesh('from-git');
+    expect(await restore(file, '-n from-git', 1)).toContain('differs from the backup in status.inheritedImage');
     const [{ proxy, env }, target] = [await proxied(), cluster.in('killed')];
 
     const rule = proxy.inject({ write: true, subresource: 'status' }, { type: 'status', code: 422 });
@@ -362,6 +364,9 @@ test("with no operator, lost namespaces come back from one file, with cert-manag
   expect(await restore(file, '', 2)).toContain('restore all with -A, or one of them with -n');
   expect(await says(`restore -n issued --file ${file} --timeout 1s`, 1)).toContain('is restored, but not Ready');
   expect([await dataIn(ns), await cluster.in('whole').find(Interconnect, 'orders')]).toEqual([issued, undefined]);
+  await cluster.in('killed').delete(Interconnect, 'orders');
+  await cluster.in('killed').apply(HARDENED);
   await restore(file, '-A');
+  expect((await cluster.in('killed').get(Interconnect, 'orders')).status).toHaveProperty('inheritedImage');
   expect(await dataIn(cluster.in('whole'))).toEqual(whole);
 });

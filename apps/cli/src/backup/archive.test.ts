@@ -44,7 +44,7 @@ test('a file that is cut anywhere is refused, and is not quoted', () => {
 test('any text comes back, also through CRLF', () => {
   const unit = fc.constantFrom(...'\n\r\t -#:"\'\\|>0e.é\uFEFF\u0085\u2028\u00A0\0', '---', '...', '<<', 'no', '~');
   const words = fc.string({ unit, maxLength: 8 });
-  fc.assert(
+  void fc.assert(
     fc.property(fc.dictionary(words, words, { noNullPrototype: true }), (data) => {
       const saved = [object('ConfigMap', 'a', data)];
       expect(parse(archiveOf(saved, []).replaceAll('\n', '\r\n'))).toEqual(saved);

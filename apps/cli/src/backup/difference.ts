@@ -1,6 +1,7 @@
 // Whether an object that is already there is the one in the backup.
 import { hash, isRecord, valueAt } from '@flotilla/json';
 import { APPLIED_HASH, OWNER, someOf, type Obj, type Stored } from '@flotilla/runtime';
+import { conditionsOf } from '../cluster/state.ts';
 import { OPERATORS } from '../operators.ts';
 import { DATA_KINDS, isOfKind, mainKindOf } from './common.ts';
 import { descendsFrom, notedSecrets } from './manifest.ts';
@@ -11,6 +12,12 @@ export type Verdict = 'same' | 'newer' | { readonly differs: string };
 const MANAGERS = OPERATORS.map(({ name }) => `flotilla-${name}`);
 
 export const hasStatus = ({ status }: Stored): boolean => isRecord(status) && Object.keys(status).length > 0;
+
+export const wasPlanned = (resource: Obj): boolean => conditionsOf(resource).length > 0;
+
+export function missingRecords({ status }: Stored, live: Stored): string[] {
+  return Object.keys(isRecord(status) ? status : {}).filter((field) => valueAt(live.status, [field]) === undefined);
+}
 
 /** It names fields, and never shows a value. Labels and annotations do not count. */
 export function verdictOn(saved: Stored, live: Stored): Verdict {
@@ -52,8 +59,12 @@ function onResource(saved: Stored, live: Stored): Verdict {
     if (!hasStatus(saved) || !hasStatus(live) || hash(saved.status) === hash(live.status)) return 'same';
     return isDescendant ? 'newer' : { differs: 'status' };
   }
-  // A manifest that was applied too early may have generated a key under another name.
-  const [before, now] = [saved, live].map((one) => new Set(notedSecrets(one).map(({ metadata }) => metadata.name)));
-  const others = !isDescendant && before?.size && now ? [...now.difference(before)] : [];
+  if (isDescendant) return 'same';
+  // A manifest that was applied too early has gone on without the records, and may have a key under another name.
+  const records = wasPlanned(live) ? missingRecords(saved, live) : [];
+  if (records.length > 0) return { differs: someOf(records.map((field) => `status.${field}`)) };
+  const namesIn = (resource: Obj): string[] => notedSecrets(resource).map(({ metadata }) => metadata.name);
+  const before = namesIn(saved);
+  const others = before.length === 0 ? [] : namesIn(live).filter((name) => !before.includes(name));
   return others.length === 0 ? 'same' : { differs: `its generated Secrets (${someOf(others)})` };
 }

@@ -4,7 +4,7 @@ import { isPaused, type Stored } from '@flotilla/runtime';
 import { nameOf, PAUSED } from '@flotilla/runtime/internal';
 import { Secret } from '@flotilla/runtime/kinds';
 import { mainKindOf } from './common.ts';
-import { hasStatus } from './difference.ts';
+import { hasStatus, missingRecords, wasPlanned } from './difference.ts';
 import { annotated, UNFINISHED } from './manifest.ts';
 import type { Item } from './survey.ts';
 
@@ -14,7 +14,8 @@ const isUnfinished = ({ metadata }: Stored): boolean => metadata.annotations?.[U
 
 function lacksStatus({ saved, live }: Item): boolean {
   if (!live || !hasStatus(saved)) return hasStatus(saved);
-  return needsPause(saved) ? isUnfinished(live) && isPaused(live) : !hasStatus(live);
+  if (!needsPause(saved)) return !hasStatus(live);
+  return isUnfinished(live) ? isPaused(live) : !wasPlanned(live) && missingRecords(saved, live).length > 0;
 }
 
 export const isDue = (item: Item): boolean => !item.live || isUnfinished(item.live) || lacksStatus(item);
@@ -51,7 +52,7 @@ export async function write(client: Client, item: Item): Promise<void> {
     const { uid, resourceVersion } = live.metadata;
     if (lacksStatus({ ...item, live })) {
       // Nothing but the operator's conditions can change under a pause. Any other status is its writer's from then on.
-      const metadata = needsPause(saved) ? { uid } : { uid, resourceVersion };
+      const metadata = isUnfinished(live) ? { uid } : { uid, resourceVersion };
       await client.patch(ref, { merge: { metadata, status: saved.status } }, { subresource: 'status' });
     }
     if (isUnfinished(live)) {
@@ -69,10 +70,8 @@ export async function write(client: Client, item: Item): Promise<void> {
 async function withdraw(client: Client, { kind, saved }: Item): Promise<boolean> {
   try {
     const live = await client.get(refOf(kind, saved));
-    if (live && isUnfinished(live) && isPaused(live)) {
-      const { uid, resourceVersion } = live.metadata;
-      await client.delete(refOf(kind, saved), { uid, resourceVersion });
-    }
+    if (live && isUnfinished(live) && isPaused(live))
+      await client.delete(refOf(kind, saved), { uid: live.metadata.uid });
     return true;
   } catch {
     return false;
