@@ -167,6 +167,13 @@ describe.concurrent('each operator', () => {
     await says(`restore --file ${file}`, 0);
     const { keyPairName, publicKey, privateKey } = status;
     expect((await ns.get(KeyPair, 'deploy')).status).toMatchObject({ keyPairName, publicKey, privateKey });
+
+    // An operator that does not see the first KeyPair would give its keypair to the copy too.
+    const operators = cluster.in('operators');
+    const { metadata } = (await operators.list(Deployment)).find((one) => one.metadata.name.endsWith('keypair'));
+    const path = '/spec/template/spec/containers/0/args';
+    await operators.patch(Deployment, metadata.name, [{ op: 'add', path, value: ['--watch-namespaces=apart'] }]);
+    expect(await restore(file, '-n apart', 2)).toContain('the operator of apart does not watch it');
   });
 
   test('a ProvisionManager keeps machines whose peer is lost, and its twin is not released', async () => {
@@ -356,6 +363,7 @@ test("with no operator, lost namespaces come back from one file, with cert-manag
   const annotations = { 'cert-manager.io/certificate-name': name };
   await meshes.kill();
   await ns.apply(Secret.of({ metadata: { name, annotations, ownerReferences }, stringData: { 'tls.key': 'ca' } }));
+  await cluster.in('whole').patch(Interconnect, 'orders', { metadata: { annotations: { [PAUSED]: 'true' } } });
   const [issued, whole] = [await dataIn(ns), await dataIn(cluster.in('whole'))];
   const { file, names } = await backUp('-A');
   expect(names).toContain('FlowCollector/cluster');
@@ -369,4 +377,5 @@ test("with no operator, lost namespaces come back from one file, with cert-manag
   await restore(file, '-A');
   expect((await cluster.in('killed').get(Interconnect, 'orders')).status).toHaveProperty('inheritedImage');
   expect(await dataIn(cluster.in('whole'))).toEqual(whole);
+  expect(await says(`restore -n whole --file ${file}`, 0)).toContain('Interconnect whole/orders is paused');
 });
