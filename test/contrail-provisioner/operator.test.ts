@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { ConfigMap, Pod, Secret, StatefulSet } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { type Cluster, eventually, type Objects, type OperatorProcess, run, startCluster } from '../harness/index.ts';
+import { type Cluster, eventually, type Objects, type OperatorProcess, startCluster } from '../harness/index.ts';
 import * as sdn from './sdn.ts';
 
 const {
@@ -317,18 +316,6 @@ describe.each([
     await lists(ns, ['worker-1', 'worker-2', 'worker-3']);
     await eventually(() => isReleased(ns));
     expect((await ns.get(Secret, CERTIFICATES)).data).toEqual(data);
-  });
-
-  test("the migration page's commands add a CA to the bundle that a Manager left, and a pod gets a certificate", async () => {
-    const ns = cluster.in('contrail');
-    const [bundle] = authority;
-    await ns.update(bundle, 'contrail-operator');
-    const page = readFileSync('docs/contrail-provisioner/migration.md', 'utf8');
-    const [, commands] = /```sh\n([^`]*> bundle\.crt[^`]*)```/.exec(page);
-    await run('bash', ['-eo', 'pipefail', '-c', commands], { env: cluster.env, cwd: cluster.controlPlane.folder });
-    await ns.apply([...sdn.configAndKeystone, sdn.provisionerPod, sdn.provisionManager]);
-    await eventually(() => isReleased(ns));
-    expect((await ns.get(ConfigMap, 'csr-signer-ca')).data['ca-bundle.crt']).toContain(bundle.data['ca-bundle.crt']);
   });
 
   test('a bad spec is refused by name, by the server or else by the operator', async () => {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { DEFAULT_INIT_IMAGE } from './adoption.ts';
 import { ProvisionManager } from './api.ts';
 import { provisionManagers } from './controller.ts';
+import { original } from './original.ts';
 
 export const operator = defineOperator({
   name: 'contrail-provisioner',
@@ -17,5 +18,6 @@ export const operator = defineOperator({
       .default(DEFAULT_INIT_IMAGE)
       .describe('The image of the `init` container, where a resource names none. It needs `sh`, `grep` and `sleep`.'),
   }),
+  original,
   controllers: ({ initImage }) => [provisionManagers(initImage)],
 });

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { Interconnect } from './api.ts';
 import { interconnectController } from './controller.ts';
 import { DEFAULT_IMAGES } from './images.ts';
+import { original } from './original.ts';
 
 export const operator = defineOperator({
   name: 'interconnect',
@@ -24,6 +25,7 @@ export const operator = defineOperator({
       .describe("Where the operator runs. A mesh's NetworkPolicy lets it ask the routers from there.")
       .meta({ env: 'POD_NAMESPACE' }),
   }),
+  original,
   controllers: ({ routerImage, skupperRouterImage, clusterDomain: domain, operatorNamespace }) => [
     interconnectController(routerImage, skupperRouterImage, { domain, operatorNamespace }),
   ],

@@ -5,6 +5,7 @@ import { alertmanagerController } from './alertmanager.ts';
 import { OcmAgent } from './api.ts';
 import { agentController } from './controller.ts';
 import { ManagedFleetNotification, ManagedFleetNotificationRecord, ManagedNotification } from './notification-apis.ts';
+import { original } from './original.ts';
 import { recordController } from './records.ts';
 import { trustedCaController } from './trusted-ca.ts';
 
@@ -18,6 +19,7 @@ export const operator = defineOperator({
       .describe('The one namespace where agents run. The agent itself looks for notifications only in the default.'),
     clusterDomain: schemas.clusterDomain,
   }),
+  original,
   controllers: ({ agentNamespace, clusterDomain }) => [
     agentController(agentNamespace, clusterDomain),
     trustedCaController(agentNamespace),

@@ -5,6 +5,7 @@ import { MEMORY_SHARE } from './budget.ts';
 import { Clouds } from './clouds.ts';
 import { keyPairController } from './controller.ts';
 import { requestMetrics } from './metrics.ts';
+import { original } from './original.ts';
 import { secretGuard } from './secret-guard.ts';
 
 export const operator = defineOperator({
@@ -43,6 +44,7 @@ export const operator = defineOperator({
       ),
   }),
   memoryShare: MEMORY_SHARE,
+  original,
   controllers: (flags, { registry, memory }) => [
     keyPairController(new Clouds(flags, { onRequest: requestMetrics(registry), memory })),
     secretGuard,

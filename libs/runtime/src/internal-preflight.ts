@@ -1,1 +1,1 @@
-export {};
+export { refusalsOf } from './preview/admission.ts';

@@ -1,1 +1,1 @@
-export {};
+export { preflight } from './command.ts';

@@ -3,6 +3,7 @@ import { checkVersions, type Api } from '@flotilla/manifests';
 import { Registry } from 'prom-client';
 import type * as z from 'zod';
 import type { Controller } from './controller.ts';
+import type { Original } from './original.ts';
 import { defaultVersion } from './version.ts';
 
 /** What the process gives an operator's controllers. */
@@ -31,6 +32,8 @@ interface Definition<Flags> {
   readonly flags: z.ZodObject & z.ZodType<Flags>;
   /** The fraction of the heap, up to a half, for what it keeps outside the cache. The cache gets that much less. */
   readonly memoryShare?: number;
+  /** The operator that it replaces, if any. */
+  readonly original?: Original<NoInfer<Flags>>;
   /** Also called to generate RBAC, so it does no I/O. */
   controllers(flags: Flags, services: Services): readonly Controller[];
 }
