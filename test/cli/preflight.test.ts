@@ -268,12 +268,16 @@ test('ocm-agent: from Package Operator under Hive', async () => {
   expect((await cluster.get(Crd, crds[0].metadata.name)).metadata).not.toHaveProperty('deletionTimestamp');
   const operator = await takeOver(cluster, 'ocm-agent', after);
   await isAdopted(agents, children.find(Deployment.is));
+  await operator.settled();
   await operator.stop();
 
   await cluster.in('elsewhere').apply(ocm.agent('stray'));
-  expect((await preflight(cluster, 'ocm-agent')).findings).toMatchObject([
+  const { findings } = await preflight(cluster, 'ocm-agent');
+  expect(findings).toMatchObject([
     { subject: 'OcmAgent elsewhere/stray', message: expect.stringContaining(`must be ${ocm.NS}`) },
   ]);
+  await mend(cluster, findings, { KUBE_EDITOR: `sed -i s/elsewhere/${ocm.NS}/` });
+  expect((await agents.get(ocm.OcmAgent, 'stray')).spec).toEqual(ocm.agent('stray').spec);
 });
 
 test('console-plugin: from an old NetObserv under OLM v1, with its webhooks and finalizer', async () => {

@@ -46,10 +46,10 @@ describe.for(OPERATORS)('%s', (name) => {
   });
 
   const hasOriginal = PAGES.includes(`docs/${name}/migration.md`);
-  test.runIf(hasOriginal)('the migration page starts with diff, and covers each step', () => {
+  test.runIf(hasOriginal)('the migration page starts with preflight, and ends with the way back', () => {
     const page = `docs/${name}/migration.md`;
-    expect(blocksOf(page, 'sh')[0]).toContain(`flotilla-${name} diff`);
-    const steps = [/manifests/i, /Helm/, /OLM/, /webhook/, /role/i, /preserveUnknownFields/, /paused-/, /Going back/];
+    expect(blocksOf(page, 'sh')[0]).toContain(`flotilla preflight ${name}`);
+    const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
     expect(steps.filter((step) => !step.test(read(page)))).toEqual([]);
   });
 });

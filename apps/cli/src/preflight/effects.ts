@@ -1,4 +1,5 @@
 // What a take-over would restart, close or delete.
+import { someOf } from '@flotilla/runtime';
 import { nameOfDifference, type Comparison, type Difference } from '@flotilla/runtime/internal';
 import { conditionOn, effectOf, worstFirst } from '../output/effects.ts';
 
@@ -17,7 +18,8 @@ export function effectsOf({ differences, held, calls }: Comparison): Effect[] {
   return [
     ...worstFirst(differences).flatMap((difference): Effect[] => {
       const [effect, subject] = [effectOf(difference), nameOfDifference(difference)];
-      if (effect === 'delete' || effect === 'restart') return [{ effect, subject, detail: conditionOn(difference) }];
+      if (effect === 'delete') return [{ effect, subject, detail: conditionOn(difference) }];
+      if (effect === 'restart') return [{ effect, subject, detail: someOf(difference.restarts, 3, '; ') }];
       return closings(difference).map((detail) => ({ effect: 'close', subject, detail }));
     }),
     ...held.map((line) => about('held', line)),

@@ -19,7 +19,9 @@ export class Shell {
 
   constructor(options: Options) {
     this.#connection = CONNECTION_OPTIONS.filter((name) => !CREDENTIALS.has(name)).flatMap((name) =>
-      [options[name] ?? []].flat().map((value: unknown) => `--${name}=${String(value)}`),
+      [options[name] ?? []]
+        .flat()
+        .map((value: unknown) => (value === true ? `--${name}` : `--${name}=${String(value)}`)),
     );
   }
 
