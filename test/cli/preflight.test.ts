@@ -9,7 +9,7 @@ import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { Route } from '../../apps/interconnect/src/kinds.ts';
 import { operator as ocmOperator } from '../../apps/ocm-agent/src/operator.ts';
 import * as netobserv from '../console-plugin/netobserv.ts';
-import { eventually, isWrite, kubeconfigText, standInCrd, startCluster } from '../harness/index.ts';
+import { eventually, isWrite, kubeconfigText, startCluster } from '../harness/index.ts';
 import { mesh, originalObjects, STORED_SPEC } from '../interconnect/objects.ts';
 import * as ocm from '../ocm-agent/objects.ts';
 import { flotilla } from './command.ts';
@@ -19,12 +19,17 @@ const RBAC = 'rbac.authorization.k8s.io';
 const ClusterRole = { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole' };
 const SyncSet = { apiVersion: 'hive.openshift.io/v1', kind: 'SelectorSyncSet', plural: 'selectorsyncsets' };
 const ClusterSync = { apiVersion: 'hiveinternal.openshift.io/v1alpha1', kind: 'ClusterSync', plural: 'clustersyncs' };
+const AGENTS = 'ocmagents.ocmagent.managed.openshift.io';
 const MESHES = 'interconnects.interconnectedcloud.github.io';
 
 const cluster = await startCluster();
 afterAll(() => cluster.stop());
+// Admission learns of new kinds only every 30 seconds, and refuses owner references to them until then.
 beforeAll(() =>
   cluster.installStandIns(
+    Interconnect,
+    ...ocmOperator.apis,
+    FlowCollector,
     Subscription,
     Csv,
     ...PACKAGE_LAYERS,
@@ -68,8 +73,8 @@ async function account(name, rules) {
 
 describe('with no CRD', () => {
   test('it is safe, but not for a user who may not look', async () => {
-    expect(await preflight(cluster, 'interconnect')).toMatchObject({ safe: true, resources: 0 });
-    const blind = await preflight(cluster, 'interconnect', { KUBECONFIG: await account('blind', []) });
+    expect(await preflight(cluster, 'contrail-provisioner')).toMatchObject({ safe: true, resources: 0 });
+    const blind = await preflight(cluster, 'contrail-provisioner', { KUBECONFIG: await account('blind', []) });
     expect(subjects(blind)).toEqual(
       expect.arrayContaining(
         ['deployments', 'pods', 'subscriptions', 'customresourcedefinitions'].map((kind) => `unknown ${kind}`),
@@ -152,7 +157,6 @@ describe('with no CRD', () => {
 
 test('interconnect: from qdr-operator under OLM, which another bundle requires', async () => {
   const [shop, olm] = [cluster.in('shop'), cluster.in('olm')];
-  await cluster.update(standInCrd(Interconnect), 'catalog');
   const [resource] = await shop.update(
     mesh(STORED_SPEC, { annotations: { 'flotilla.io/paused': 'true' } }),
     'qdr-operator',
@@ -210,6 +214,16 @@ test('interconnect: from qdr-operator under OLM, which another bundle requires',
   await shop.patch(Interconnect, 'mesh', { metadata: { annotations: null } });
   await isAdopted(shop, children.find(Deployment.is));
   await operator.stop();
+
+  // No command can make a Secret for its owner.
+  const tls = {
+    listeners: [{ port: 5671, sslProfile: 'own' }],
+    sslProfiles: [{ name: 'own', credentials: 'own-tls' }],
+  };
+  await cluster.in('needy').apply(mesh(tls));
+  const { findings } = await preflight(cluster, 'interconnect');
+  expect(findings).toMatchObject([{ subject: 'Interconnect needy/mesh', message: expect.stringContaining('own-tls') }]);
+  await expect(mend(cluster, findings)).rejects.toThrow('Create Secret own-tls');
 });
 
 test('ocm-agent: from Package Operator under Hive', async () => {
@@ -222,8 +236,7 @@ test('ocm-agent: from Package Operator under Hive', async () => {
     [owner] = await cluster.apply(layer.of({ metadata }));
   }
   const packaged = { labels: instance, ...ownedBy(owner) };
-  const crds = ocmOperator.apis.map(standInCrd).map((crd) => ({ ...crd, metadata: { ...crd.metadata, ...packaged } }));
-  await cluster.update(crds, 'package-operator');
+  await cluster.patch(Crd, AGENTS, { metadata: packaged });
   const [agent] = await agents.update(ocm.agent('classic'), 'kubectl');
   const children = await agents.update(ocm.childrenOfOriginal(agent), 'ocm-agent-operator');
   const synced = (...names) => ({ selectorSyncSets: names.map((name) => ({ name })) });
@@ -265,7 +278,7 @@ test('ocm-agent: from Package Operator under Hive', async () => {
   const after = await preflight(cluster, 'ocm-agent');
   expect(after).toMatchObject({ safe: true, resources: 1 });
   expect(effects(after)).toContain(`delete Secret ${ocm.NS}/former-token`);
-  expect((await cluster.get(Crd, crds[0].metadata.name)).metadata).not.toHaveProperty('deletionTimestamp');
+  expect((await cluster.get(Crd, AGENTS)).metadata).not.toHaveProperty('deletionTimestamp');
   const operator = await takeOver(cluster, 'ocm-agent', after);
   await isAdopted(agents, children.find(Deployment.is));
   await operator.settled();
@@ -284,15 +297,9 @@ test('console-plugin: from an old NetObserv under OLM v1, with its webhooks and 
   const home = cluster.in(netobserv.NAMESPACE);
   const { ORIGINAL_CRD } = netobserv;
   const [current] = ORIGINAL_CRD.spec.versions;
-  const storing = (version) => ({
-    ...ORIGINAL_CRD,
-    spec: {
-      ...ORIGINAL_CRD.spec,
-      versions: ['v1beta1', 'v1beta2'].map((name) => ({ ...current, name, storage: name === version })),
-    },
-  });
-  await cluster.apply(storing('v1beta1'));
-  await cluster.apply(storing('v1beta2'));
+  const storing = (version) => ['v1beta1', 'v1beta2'].map((name) => ({ ...current, name, storage: name === version }));
+  for (const version of ['v1beta1', 'v1beta2'])
+    await cluster.patch(Crd, ORIGINAL_CRD.metadata.name, { spec: { versions: storing(version) } });
   const [owner] = await cluster.update(netobserv.collector({ agent: { type: 'eBPF' } }), 'manager');
   await cluster.patch(FlowCollector, 'cluster', { metadata: { finalizers: ['flows.netobserv.io/finalizer'] } });
   const children = await cluster.update(netobserv.originals(owner).console, 'manager');

@@ -102,7 +102,7 @@ function refusal({ shell }: Survey, resource: Obj, fault: string): Finding {
   if (!/^metadata\.name/.test(fault))
     return { check: 'resource', subject, message, commands: [shell.kubectl('edit', ...target(resource))] };
   // Deleting the old one takes its workload, so that is left to its owner.
-  const copy = `${shell.kubectl('create', '--edit', '-f')} "$f"`;
+  const copy = `\${KUBE_EDITOR:-\${EDITOR:-vi}} "$f" && ${shell.kubectl('create', '-f')} "$f"`;
   return {
     check: 'resource',
     subject,

@@ -2,9 +2,6 @@
 import { groupOf, type Obj } from '@flotilla/kube-client';
 import { CONNECTION_OPTIONS, type Options } from '../options.ts';
 
-/** They must not reach the terminal. */
-const CREDENTIALS = new Set(['token', 'password']);
-
 export const quoted = (word: string): string =>
   /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
@@ -18,10 +15,8 @@ export class Shell {
   readonly #connection: readonly string[];
 
   constructor(options: Options) {
-    this.#connection = CONNECTION_OPTIONS.filter((name) => !CREDENTIALS.has(name)).flatMap((name) =>
-      [options[name] ?? []]
-        .flat()
-        .map((value: unknown) => (value === true ? `--${name}` : `--${name}=${String(value)}`)),
+    this.#connection = CONNECTION_OPTIONS.flatMap((name) =>
+      [options[name] ?? []].flat().map((value) => `--${name}=${value}`),
     );
   }
 
