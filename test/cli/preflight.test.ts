@@ -155,7 +155,7 @@ describe('with no CRD', () => {
   });
 });
 
-test('interconnect: from qdr-operator under OLM, which another bundle requires', async () => {
+test.concurrent('interconnect: from qdr-operator under OLM, which another bundle requires', async () => {
   const [shop, olm] = [cluster.in('shop'), cluster.in('olm')];
   const [resource] = await shop.update(
     mesh(STORED_SPEC, { annotations: { 'flotilla.io/paused': 'true' } }),
@@ -197,6 +197,13 @@ test('interconnect: from qdr-operator under OLM, which another bundle requires',
   expect(stdout).toContain('\n  close Service shop/mesh: port 9999\n');
   expect(stdout + JSON.stringify(before)).not.toMatch(/eightish|ZWlnaHRpc2g/);
 
+  const narrow = await account('meshes-only', [
+    { apiGroups: ['interconnectedcloud.github.io'], resources: ['*'], verbs: ['*'] },
+  ]);
+  expect(subjects(await preflight(cluster, 'interconnect', { KUBECONFIG: narrow }))).toContain(
+    'unknown What would change',
+  );
+
   const edit = "sed -i -e /colour/d -e s/Loadbalancer/LoadBalancer/ -e '0,/^  - port: 5672/s//  - port: 5673/'";
   await mend(cluster, before.findings, { KUBE_EDITOR: edit });
   const after = await preflight(cluster, 'interconnect');
@@ -226,7 +233,7 @@ test('interconnect: from qdr-operator under OLM, which another bundle requires',
   await expect(mend(cluster, findings)).rejects.toThrow('Create Secret own-tls');
 });
 
-test('ocm-agent: from Package Operator under Hive', async () => {
+test.concurrent('ocm-agent: from Package Operator under Hive', async () => {
   const agents = cluster.in(ocm.NS);
   const [hive, instance] = [{ 'hive.openshift.io/managed': 'true' }, { 'package-operator.run/instance': 'oao' }];
   await cluster.apply([...ocm.openShift, Namespace.of({ metadata: { name: ocm.NS, labels: hive } })]);
@@ -293,7 +300,7 @@ test('ocm-agent: from Package Operator under Hive', async () => {
   expect((await agents.get(ocm.OcmAgent, 'stray')).spec).toEqual(ocm.agent('stray').spec);
 });
 
-test('console-plugin: from an old NetObserv under OLM v1, with its webhooks and finalizer', async () => {
+test.concurrent('console-plugin: from an old NetObserv under OLM v1, with its webhooks and finalizer', async () => {
   const home = cluster.in(netobserv.NAMESPACE);
   const { ORIGINAL_CRD } = netobserv;
   const [current] = ORIGINAL_CRD.spec.versions;

@@ -18,14 +18,17 @@ export interface Report {
 }
 
 export function report(whole: Report, format: Format): void {
-  if (format === 'json') return printJson(whole);
-  const { operator, safe, resources, findings, effects, values, notes } = whole;
+  if (format === 'json') printJson(whole);
+  else print(linesOf(whole));
+}
+
+function linesOf({ operator, safe, resources, findings, effects, values, notes }: Report): Line[] {
   const section = (title: string, lines: readonly Line[]): Line[] =>
     lines.length === 0 ? [] : [styled('bold', title), ...lines, ''];
   const verdict = safe
     ? styled('green', `Safe: ${operator} can take over ${counted(resources, 'resource')}.`)
     : styled('red', `Not safe: ${counted(findings.length, 'finding')}. Mend them in this order, and run this again.`);
-  print([
+  return [
     ...findingLines(findings),
     ...section(
       'A take-over would:',
@@ -40,7 +43,7 @@ export function report(whole: Report, format: Format): void {
       notes.map((note) => `  ${note}`),
     ),
     verdict,
-  ]);
+  ];
 }
 
 const VERBS = {
