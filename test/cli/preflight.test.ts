@@ -201,7 +201,7 @@ test.concurrent('interconnect: from qdr-operator under OLM, which another bundle
     { apiGroups: ['interconnectedcloud.github.io'], resources: ['*'], verbs: ['*'] },
   ]);
   expect(subjects(await preflight(cluster, 'interconnect', { KUBECONFIG: narrow }))).toContain(
-    'unknown What would change',
+    'unknown Interconnect shop/mesh',
   );
 
   const edit = "sed -i -e /colour/d -e s/Loadbalancer/LoadBalancer/ -e '0,/^  - port: 5672/s//  - port: 5673/'";
