@@ -14,7 +14,7 @@ import {
   Secret,
   StatefulSet,
 } from '@flotilla/runtime/kinds';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { Certificate, Issuer } from '../../apps/interconnect/src/kinds.ts';
@@ -34,10 +34,14 @@ const OPERATORS = ['interconnect', 'contrail-provisioner', 'ocm-agent', 'opensta
 const HARDENED = mesh('orders', '{hardened: true}');
 const ClusterRole = { apiVersion: RoleBinding.apiVersion, kind: 'ClusterRole' };
 const PAUSED = 'flotilla.io/paused';
+const PAUSE = { [PAUSED]: 'true' };
+const IMAGE = 'registry.example/qdrouterd:inherited';
 const cleanUps = [];
 let cluster, cloud, meshes;
 
 beforeAll(async () => {
+  // The command starts some sixty times.
+  vi.stubEnv('NODE_COMPILE_CACHE', scratchFolder());
   cloud = skipNova ? undefined : startOpenStack();
   cluster = await startCluster();
   await cluster.installStandIns(sdn.Config, sdn.Vrouter, sdn.Keystone, ClusterVersion);
@@ -68,15 +72,28 @@ const restore = (file, flags = '', code = 0, env = cluster.env) =>
   says(`restore --file ${file} --timeout 0 ${flags}`, code, env);
 const dataIn = async (ns, kind = Secret) =>
   Object.fromEntries((await ns.list(kind)).map(({ metadata, data }) => [metadata.name, data]));
+const imageOf = ({ spec }) => spec.template.spec.containers[0].image;
 const gone = (ns, kind, name) => eventually(async () => !(await ns.find(kind, name)));
 const noted = (ns, kind, name, key = 'flotilla.io/generated-secrets') =>
   eventually(async () => (await ns.get(kind, name)).metadata.annotations?.[key] !== undefined);
+
+async function pause(ns, kind, name, value = 'true') {
+  await ns.patch(kind, name, { metadata: { annotations: { [PAUSED]: value } } });
+  if (value) await eventually(async () => (await ns.condition(kind, name)).reason === 'Paused');
+}
 
 async function withMesh(namespace) {
   const ns = cluster.in(namespace);
   await ns.apply(HARDENED);
   await eventually(() => ns.get(StatefulSet, 'orders'));
   await noted(ns, Interconnect, 'orders');
+  return ns;
+}
+
+async function withInherited(namespace) {
+  const ns = await withMesh(namespace);
+  await ns.patchStatus(Interconnect, 'orders', { inheritedImage: IMAGE });
+  await eventually(async () => expect(imageOf(await ns.get(StatefulSet, 'orders'))).toBe(IMAGE));
   return ns;
 }
 
@@ -130,7 +147,7 @@ describe.concurrent('each operator', () => {
     const refused = await restore(file, '-n store', 1);
     expect(refused).toContain('Secret store/orders-users exists, and differs from the backup in data.guest');
     expect(refused).toContain('Interconnect store/orders exists, and differs from the backup in spec.deploymentPlan');
-    expect(await store.find(Interconnect, 'front')).toBeUndefined();
+    expect(await store.find(Interconnect, 'front')).toBeDefined();
     expect(secretText(await store.get(Secret, 'orders-users'), 'guest')).toBe('changed by hand');
   });
 
@@ -189,13 +206,18 @@ describe.concurrent('each operator', () => {
     for (const input of ['Secret sdn/contrail-ca-certificate', 'Secret sdn/admin', 'Vrouter sdn/workers'])
       expect(said).toContain(input);
 
-    expect(await restore(file, '-n sdn-twin')).toContain('still exists, so its copy starts as new');
+    expect(await restore(file, '-n sdn-twin')).toContain('its copy is restored paused');
     const twin = await cluster.in('sdn-twin').get(sdn.ProvisionManager, 'prov');
     expect(twin.metadata.annotations).not.toHaveProperty([RELEASED]);
+    expect(twin.metadata.annotations).toHaveProperty([PAUSED], 'true');
 
     await ns.delete(sdn.ProvisionManager, 'prov');
     await Promise.all([ns.delete(sdn.Vrouter, 'workers'), ns.delete(Pod, `${sdn.WORKLOAD}-0`)]);
+    // Git is first, and its manifest lacks the note.
+    await ns.apply({ ...sdn.provisionManager, metadata: { ...sdn.provisionManager.metadata, annotations: PAUSE } });
     await restore(file);
+    expect((await ns.get(sdn.ProvisionManager, 'prov')).metadata.annotations[RELEASED]).toContain('Vrouter/workers');
+    await pause(ns, sdn.ProvisionManager, 'prov', null);
     await eventually(async () =>
       expect((await ns.condition(sdn.ProvisionManager, 'prov')).message).toContain('worker-1'),
     );
@@ -289,21 +311,22 @@ describe.concurrent('faults', () => {
     expect([statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()]).toEqual([0o600, true]);
     expect(readdirSync(dirname(file))).toEqual(['backup.yaml', 'link']);
 
-    await ns.patch(Interconnect, 'orders', { metadata: { annotations: { [PAUSED]: 'true' } } });
-    await eventually(async () => (await ns.condition(Interconnect, 'orders')).reason === 'Paused');
+    const whole = readFileSync(file, 'utf8');
+    await pause(ns, Interconnect, 'orders');
     await ns.delete(Secret, 'orders-selfsigned');
-    expect(await says(`backup -n private --file ${file}`, 2)).toContain('lacks its Secret private/orders-selfsigned');
+    expect(await says(`backup -n private --file ${file}`, 1)).toContain('lacks its Secret private/orders-selfsigned');
+    expect(readFileSync(file, 'utf8')).toBe(whole);
+    expect(readFileSync(`${file}.incomplete`, 'utf8')).toContain(guest);
+    expect(statSync(`${file}.incomplete`).mode & 0o777).toBe(0o600);
+    await ns.delete(Interconnect, 'orders');
   });
 
-  test('nothing is written from a cut file, without a CRD, over a new CA, or if one write would be refused', async () => {
-    const [ns] = await Promise.all([withMesh('whole'), withMesh('too-early')]);
+  test('nothing is written from a cut file, without a CRD, or if one write would be refused', async () => {
+    const ns = await withMesh('whole');
     const { file, text } = await backUp('-n whole');
     const { proxy, env } = await proxied();
     writeFileSync(`${file}.cut`, text.slice(0, text.lastIndexOf('---')));
     expect(await restore(`${file}.cut`, '-n target', 2, env)).toContain('is incomplete');
-    expect(await restore(file, '-n too-early', 1, env)).toContain(
-      'Secret too-early/orders-selfsigned exists, and differs',
-    );
 
     const { guest } = (await dataIn(ns))['orders-users'];
     proxy.inject({ verb: 'create', resource: 'secrets' }, { type: 'status', code: 400, message: guest }, { times: 1 });
@@ -313,27 +336,60 @@ describe.concurrent('faults', () => {
     expect(proxy.requests({ write: true })).toEqual([]);
   });
 
-  test('a record in the status is back before the first plan, also if the restore fails or is killed', async () => {
-    const IMAGE = 'registry.example/qdrouterd:inherited';
-    const ns = await withMesh('inherited');
-    await ns.patchStatus(Interconnect, 'orders', { inheritedImage: IMAGE });
+  test('a mesh that git brought back first gets its keys and its record as the message says', async () => {
+    const [ns, early] = await Promise.all([withInherited('first'), withMesh('early')]);
+    const [{ file }, before] = [await backUp('-n first'), await dataIn(ns)];
+    await pause(early, Interconnect, 'orders');
+    await early.delete(Secret, 'orders-default-credentials');
+    const said = await restore(file, '-n early', 1);
+    expect(said).toContain('Not restored, as they go with what differs: Secret early/orders-default-credentials.');
+    expect(said).toContain('pause its resource (flotilla pause), delete what differs');
+    expect(await early.find(Secret, 'orders-default-credentials')).toBeUndefined();
+
+    for (const [, name] of said.matchAll(/Secret early\/(\S+) exists/g)) await early.delete(Secret, name);
+    await restore(file, '-n early');
+    await pause(early, Interconnect, 'orders', null);
+    await eventually(async () => expect(imageOf(await early.get(StatefulSet, 'orders'))).toBe(IMAGE));
+    const { 'orders-users': users, 'orders-selfsigned': ca } = before;
+    expect(await dataIn(early)).toMatchObject({ 'orders-users': users, 'orders-selfsigned': ca });
+  });
+
+  test('what kubectl or another backup has restored is not taken for this backup', async () => {
+    const [ns, target] = [await withInherited('monday'), cluster.in('by-hand')];
+    const monday = await backUp('-n monday');
+    await ns.patch(Secret, 'orders-users', { stringData: { guest: 'rotated' } });
+    await ns.patch(Interconnect, 'orders', { spec: { deploymentPlan: { size: 2 } } });
+    const tuesday = await backUp('-n monday');
+    await target.apply(monday.text.replaceAll('namespace: monday', 'namespace: by-hand'));
+    await eventually(() => target.get(StatefulSet, 'orders'));
+    expect(await restore(monday.file, '-n by-hand', 1)).toContain('differs from the backup in status.inheritedImage');
+
+    await restore(tuesday.file, '-n tuesday');
+    await eventually(() => cluster.in('tuesday').get(StatefulSet, 'orders'));
+    expect(await restore(monday.file, '-n tuesday', 1)).toMatch(/in data\.guest.*in spec\.deploymentPlan/s);
+  });
+
+  test('a record in the status is back before the first plan, through failed writes, a kill and lost replies', async () => {
+    const [ns, { proxy, env }, target] = [await withInherited('inherited'), await proxied(), cluster.in('killed')];
     const { file } = await backUp('-n inherited');
-    await withMesh('from-git');
-    expect(await restore(file, '-n from-git', 1)).toContain('differs from the backup in status.inheritedImage');
-    const [{ proxy, env }, target] = [await proxied(), cluster.in('killed')];
-
-    const rule = proxy.inject({ write: true, subresource: 'status' }, { type: 'status', code: 422 });
-    expect(await restore(file, '-n killed', 2, env)).toContain('run it again');
-    expect([rule.hits, await target.list(Interconnect)]).toEqual([1, []]);
-    rule.remove();
-
     const args = [main, 'restore', '-n', 'killed', '--file', file];
     const child = spawn(process.execPath, args, { env: { ...process.env, ...env }, stdio: 'ignore' });
+    const seen = new Set();
+    const isFirstTry = ({ write, path }) => write && !seen.has(path) && Boolean(seen.add(path));
+    const lost = proxy.inject(isFirstTry, { type: 'lose-reply' }, { times: 2 });
     await proxy.afterWrite(1, () => child.kill('SIGKILL'), { resource: 'interconnects' });
-    expect(await says(`backup -n killed --file ${file}`, 2)).toContain('did not finish');
-    await restore(file, '-n killed');
-    const { spec, metadata } = await eventually(() => target.get(StatefulSet, 'orders'));
-    expect([spec.template.spec.containers[0].image, metadata.generation]).toEqual([IMAGE, 1]);
+    expect(await says(`backup -n killed --file ${file}`, 1)).toContain('did not finish');
+
+    const rule = proxy.inject({ write: true, subresource: 'status' }, { type: 'status', code: 500 });
+    expect(await restore(file, '-n killed', 2, env)).toMatch(/may be paused.*run it again/);
+    rule.remove();
+    const lostLater = proxy.inject(isFirstTry, { type: 'lose-reply' });
+    seen.clear();
+    await restore(file, '-n killed', 0, env);
+    expect([lost.hits, rule.hits, lostLater.hits]).toEqual([2, 3, 2]);
+    const workload = await eventually(() => target.get(StatefulSet, 'orders'));
+    expect([imageOf(workload), workload.metadata.generation]).toEqual([IMAGE, 1]);
+    expect((await dataIn(target))['orders-users']).toEqual((await dataIn(ns))['orders-users']);
     expect(Object.keys((await target.get(Interconnect, 'orders')).metadata.annotations).join()).not.toContain('paused');
   });
 
@@ -351,8 +407,6 @@ describe.concurrent('faults', () => {
 });
 
 test("with no operator, lost namespaces come back from one file, with cert-manager's CA", async () => {
-  // An earlier case has left this one without its CA.
-  await cluster.in('private').delete(Interconnect, 'orders');
   await cluster.installStandIns(Issuer, Certificate);
   await meshes.restart();
   const ns = cluster.in('issued');

@@ -14,21 +14,25 @@ export const backup: Command = {
   options: ['file', 'namespace', 'all-namespaces', ...CONNECTION_OPTIONS],
   async run(args, options) {
     const file = fileOf(args, options);
-    const destination = await destinationOf(file);
+    await destinationOf(file);
     const cluster = await Cluster.open(options);
     const place = cluster.namespace === undefined ? 'the cluster' : `namespace ${cluster.namespace}`;
     const contents = await contentsOf(cluster);
-    const { objects, notes } = contents;
+    const { objects, notes, gaps } = contents;
     if (objects.length === 0) {
-      warn([...notes, `There is nothing to back up in ${place}, so ${file} is not written.`]);
+      warn([...notes, ...gaps, `There is nothing to back up in ${place}, so ${file} is not written.`]);
       return 1;
     }
     const leftOut = [...inputLines(contents), ...notes];
     const title = `A backup of ${place} at ${timestamp(new Date())}, for flotilla restore (${VERSION}). It holds Secrets.`;
-    await writePrivately(destination, archiveOf(objects, [title, ...leftOut]));
-    print([`Saved ${tally(objects)} of ${place} in ${file}.`, ...suppliedLines(contents), ...leftOut]);
-    warn(cluster.unseenNotes);
-    return 0;
+    // One broken resource must neither leave the others unsaved, nor replace the last copy of its keys.
+    const path = gaps.length > 0 ? `${file}.incomplete` : file;
+    await writePrivately(await destinationOf(path), archiveOf(objects, [title, ...gaps, ...leftOut]));
+    print([`Saved ${tally(objects)} of ${place} in ${path}.`, ...suppliedLines(contents), ...leftOut]);
+    warn([...cluster.unseenNotes, ...gaps]);
+    if (gaps.length === 0) return 0;
+    warn([`So ${file} is not written: an earlier backup may have what this one lacks.`]);
+    return 1;
   },
 };
 

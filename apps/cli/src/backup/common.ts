@@ -19,6 +19,8 @@ export const SAVED_KINDS: readonly KindInfo[] = [...DATA_KINDS, ...RESOURCE_KIND
 export const isOfKind = (one: Pick<Obj, 'apiVersion' | 'kind'>, { apiVersion, kind }: KindInfo): boolean =>
   one.apiVersion === apiVersion && one.kind === kind;
 
+export const isData = (object: Obj): boolean => DATA_KINDS.some((kind) => isOfKind(object, kind));
+
 export const mainKindOf = (object: Obj): FleetKind | undefined => KINDS.find(({ api }) => api.is(object));
 
 export const controllerFor = ({ controllers }: Setup, resource: Obj): Controller | undefined =>

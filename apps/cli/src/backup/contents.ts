@@ -10,7 +10,7 @@ import { OPERATORS } from '../operators.ts';
 import { progress } from '../output/terminal.ts';
 import { settingsOf, setupOf, type Settings } from '../settings.ts';
 import { controllerFor, DATA_KINDS, inBatches, isOfKind, mainKindOf, RESOURCE_KINDS } from './common.ts';
-import { manifestOf, notedSecrets, UNFINISHED } from './manifest.ts';
+import { isHalfRestored, manifestOf, notedSecrets } from './manifest.ts';
 import { Rehearsal, type Needs } from './rehearsal.ts';
 
 export interface Contents {
@@ -20,6 +20,8 @@ export interface Contents {
   /** The inputs that are left out, each with the resources that read it. */
   readonly inputs: ReadonlyMap<string, readonly string[]>;
   readonly notes: readonly string[];
+  /** What the cluster itself lacks, and an earlier backup may have. */
+  readonly gaps: readonly string[];
 }
 
 interface Member extends Needs {
@@ -28,7 +30,7 @@ interface Member extends Needs {
   readonly setup: Setup;
 }
 
-/** Throws rather than leave out anything that a restore needs. */
+/** Throws if it cannot read something that a restore needs. */
 export async function contentsOf(cluster: Cluster): Promise<Contents> {
   // Resources first: a Secret is stored before the note that lists it.
   const namespaced = await resourcesOf(cluster, ({ namespaced }) => namespaced);
@@ -39,9 +41,14 @@ export async function contentsOf(cluster: Cluster): Promise<Contents> {
   const all = [...namespaced, ...(await resourcesOf(cluster, (kind) => !kind.namespaced && isInScope(kind)))];
   const [leaving, found] = [all.filter(isDeleted), all.filter((one) => !isDeleted(one))];
   const mains = found.filter(({ resource }) => mainKindOf(resource));
-  const members = await rehearse(cluster, mains);
+  const unfinished = mains.filter(({ resource }) => isHalfRestored(resource));
+  const members = await rehearse(
+    cluster,
+    mains.filter((one) => !unfinished.includes(one)),
+  );
 
-  const kept = irreplaceable(data, members);
+  const stored = new Map(data.map((object) => [nameOf(object), object]));
+  const kept = irreplaceable(stored, members);
   const bodies = await inBatches(kept, (object) => bodyOf(cluster, object));
   const held = new Set(kept.map(nameOf));
   const reads = members.flatMap(({ resource, inputs }) =>
@@ -64,6 +71,15 @@ export async function contentsOf(cluster: Cluster): Promise<Contents> {
           ? `${nameOf(resource)} is saved with no record from its status, and may have more inputs, as its plan stops early: ${stopped}`
           : [],
       ),
+    ],
+    gaps: [
+      ...unfinished.map(({ resource }) => `The restore of ${nameOf(resource)} did not finish, so it is left out.`),
+      ...members.flatMap(({ resource }) => {
+        const missing = notedSecrets(resource)
+          .map(nameOf)
+          .filter((name) => !stored.has(name));
+        return missing.length > 0 ? `${nameOf(resource)} lacks its ${missing.join(', ')}.` : [];
+      }),
     ],
   };
 }
@@ -110,8 +126,6 @@ async function rehearse(cluster: Cluster, found: readonly Found[]): Promise<Memb
         const controller = controllerFor(setup, resource);
         if (!controller)
           throw new Error(`the ${settings.operator.name} operator has no controller of ${resource.kind}`);
-        if (resource.metadata.annotations?.[UNFINISHED])
-          throw new Error(`the restore of ${nameOf(resource)} did not finish: run it again first`);
         members.push({ resource, controller, setup, ...(await rehearsal.needsOf(controller, resource)) });
       }
     } finally {
@@ -122,8 +136,7 @@ async function rehearse(cluster: Cluster, found: readonly Found[]): Promise<Memb
 }
 
 /** Of these Secrets and ConfigMaps, by their metadata. */
-function irreplaceable(data: readonly Obj[], members: readonly Member[]): Obj[] {
-  const stored = new Map(data.map((object) => [nameOf(object), object]));
+function irreplaceable(stored: ReadonlyMap<string, Obj>, members: readonly Member[]): Obj[] {
   const awaited = new Set(members.flatMap((member) => awaitedSecrets(member, stored)));
   const owners = new Map(
     members.map((member) => {
@@ -134,7 +147,7 @@ function irreplaceable(data: readonly Obj[], members: readonly Member[]): Obj[] 
   const generators = OPERATORS.flatMap((operator) => setupOf(settingsOf(operator)).controllers).filter(
     ({ generatesSecrets }) => generatesSecrets,
   );
-  return data.filter((object) => {
+  return [...stored.values()].filter((object) => {
     if (awaited.has(object)) return true;
     const mark = ownerMark(object) ?? '';
     const { owner, resource, controller, setup } = owners.get(mark) ?? {};
@@ -154,13 +167,9 @@ function irreplaceable(data: readonly Obj[], members: readonly Member[]): Obj[] 
 
 /** One that a controller unknown to the operator keeps, as that of Sealed Secrets does, is left to it. */
 function awaitedSecrets({ resource, controller, generated }: Member, stored: ReadonlyMap<string, Obj>): Obj[] {
-  const noted = notedSecrets(resource).map(nameOf);
-  const missing = noted.filter((name) => !stored.has(name));
-  if (missing.length > 0)
-    throw new Error(`${nameOf(resource)} lacks its ${missing.join(', ')}, so a backup would be partial`);
   const kinds = [resource.kind, ...controller.declaration.uses.map(({ kind }) => kind.kind)];
-  return [...noted, ...generated.map(nameOf)]
-    .flatMap((name) => stored.get(name) ?? [])
+  return [...notedSecrets(resource), ...generated]
+    .flatMap((secret) => stored.get(nameOf(secret)) ?? [])
     .filter((secret) => kinds.includes(controllerOf(secret)?.kind ?? resource.kind));
 }
 

@@ -1,27 +1,22 @@
 // Whether an object that is already there is the one in the backup.
 import { hash, isRecord, valueAt } from '@flotilla/json';
-import { APPLIED_HASH, OWNER, someOf, type Obj, type Stored } from '@flotilla/runtime';
+import { APPLIED_HASH, isPaused, OWNER, someOf, type Obj, type Stored } from '@flotilla/runtime';
+import { Namespace } from '@flotilla/runtime/kinds';
 import { conditionsOf } from '../cluster/state.ts';
 import { OPERATORS } from '../operators.ts';
-import { DATA_KINDS, isOfKind, mainKindOf } from './common.ts';
+import { isData, mainKindOf } from './common.ts';
 import { descendsFrom, notedSecrets } from './manifest.ts';
+import { hasStatus, isWhole, missingRecords } from './records.ts';
 
 /** `newer` has been changed since by whoever looks after it, as when a certificate is renewed. */
 export type Verdict = 'same' | 'newer' | { readonly differs: string };
 
 const MANAGERS = OPERATORS.map(({ name }) => `flotilla-${name}`);
 
-export const hasStatus = ({ status }: Stored): boolean => isRecord(status) && Object.keys(status).length > 0;
-
-export const wasPlanned = (resource: Obj): boolean => conditionsOf(resource).length > 0;
-
-export function missingRecords({ status }: Stored, live: Stored): string[] {
-  return Object.keys(isRecord(status) ? status : {}).filter((field) => valueAt(live.status, [field]) === undefined);
-}
-
 /** It names fields, and never shows a value. Labels and annotations do not count. */
 export function verdictOn(saved: Stored, live: Stored): Verdict {
-  return DATA_KINDS.some((kind) => isOfKind(saved, kind)) ? onData(saved, live) : onResource(saved, live);
+  if (Namespace.is(saved)) return 'same';
+  return isData(saved) ? onData(saved, live) : onResource(saved, live);
 }
 
 function changedKeys(saved: Obj, live: Obj, field: string): string[] {
@@ -59,9 +54,10 @@ function onResource(saved: Stored, live: Stored): Verdict {
     if (!hasStatus(saved) || !hasStatus(live) || hash(saved.status) === hash(live.status)) return 'same';
     return isDescendant ? 'newer' : { differs: 'status' };
   }
-  if (isDescendant) return 'same';
+  if (isWhole(saved, live)) return 'same';
   // A manifest that was applied too early has gone on without the records, and may have a key under another name.
-  const records = wasPlanned(live) ? missingRecords(saved, live) : [];
+  const hasGoneOn = conditionsOf(live).length > 0 && !isPaused(live);
+  const records = hasGoneOn ? Object.keys(missingRecords(saved, live)) : [];
   if (records.length > 0) return { differs: someOf(records.map((field) => `status.${field}`)) };
   const namesIn = (resource: Obj): string[] => notedSecrets(resource).map(({ metadata }) => metadata.name);
   const before = namesIn(saved);

@@ -1,24 +1,25 @@
 // An object as a backup holds it: with nothing that ties it to one cluster.
-import { readNote, type Labels, type Obj, type Stored } from '@flotilla/runtime';
+import { isPaused, readNote, type Labels, type Obj, type Stored } from '@flotilla/runtime';
 import { APPROVE, GENERATED_SECRETS, LAST_APPLIED } from '@flotilla/runtime/internal';
 import { Secret } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 
 // Not under `flotilla.io/`, which an operator clears on a child that it takes back.
-/** The uid of the object that was saved. It stays on the restored one, which a second restore knows by it. */
-export const SOURCE = 'backup.flotilla.io/source-uid';
-/** In the file alone: the number of its objects, and their digest. */
+/** `uid/resourceVersion` of the object that was saved. It stays on the restored one, which a second restore knows by it. */
+export const SOURCE = 'backup.flotilla.io/source';
+/** The number of the file's objects, and their digest. In a cluster, it shows that kubectl has applied the file. */
 export const SEAL = 'backup.flotilla.io/seal';
 /** On a resource that a restore has paused, until its status is written. */
 export const UNFINISHED = 'backup.flotilla.io/paused-until-restored';
 
 /** Owner references would have Kubernetes delete what is restored. `status` is the part that cannot be made again. */
 export function manifestOf(object: Stored, status?: unknown): Stored {
-  const { name, namespace, labels, annotations, uid } = object.metadata;
+  const { name, namespace, labels, annotations, uid = '', resourceVersion = '' } = object.metadata;
   const bare = { ...object, metadata: { name, namespace, labels, annotations }, status };
   // kubectl's copy of a Secret holds data that may have been replaced for a reason.
   const stale = Secret.is(object) && { [LAST_APPLIED]: undefined };
-  return annotated(bare, { ...stale, [APPROVE]: undefined, [SEAL]: undefined, [SOURCE]: uid });
+  const spent = { [APPROVE]: undefined, [SEAL]: undefined, [UNFINISHED]: undefined };
+  return annotated(bare, { ...stale, ...spent, [SOURCE]: `${uid}/${resourceVersion}` });
 }
 
 /** Undefined removes one. */
@@ -28,11 +29,14 @@ export function annotated<T extends Obj>(object: T, changes: Partial<Labels>): T
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
-/** Whether `live` is the very object that was saved, or was restored from it. */
-export function descendsFrom(live: Obj, saved: Obj): boolean {
+/** Whether `live` is the very object that was saved, or was restored from that version of it. */
+export function descendsFrom({ metadata: { uid, annotations } }: Obj, saved: Obj): boolean {
   const source = saved.metadata.annotations?.[SOURCE];
-  return source !== undefined && [live.metadata.uid, live.metadata.annotations?.[SOURCE]].includes(source);
+  return source !== undefined && (source.split('/')[0] === uid || source === annotations?.[SOURCE]);
 }
+
+export const isHalfRestored = (live: Obj): boolean =>
+  live.metadata.annotations?.[UNFINISHED] !== undefined && isPaused(live);
 
 const secretsNote = z.object({ name: z.string(), secrets: z.array(z.string()) });
 

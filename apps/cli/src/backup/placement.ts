@@ -3,7 +3,7 @@ import { parseJson, valueAt } from '@flotilla/json';
 import { refOf } from '@flotilla/kube-client';
 import { markOn, Owner } from '@flotilla/owner-refs';
 import type { Controller, Obj, Stored } from '@flotilla/runtime';
-import { GENERATED_SECRETS, nameOf, UsageError } from '@flotilla/runtime/internal';
+import { GENERATED_SECRETS, nameOf, PAUSED, UsageError } from '@flotilla/runtime/internal';
 import { namespaceOf, visible, type Cluster } from '../cluster/cluster.ts';
 import { operatorDeployments } from '../cluster/installations.ts';
 import type { Options } from '../options.ts';
@@ -65,13 +65,15 @@ async function moved(cluster: Cluster, saved: Stored, namespace: string, deploym
       `${nameOf(saved)} still exists, and the operator of ${namespace} does not watch it. Deleting a copy would delete what both have outside the cluster`,
     );
   const notes = personalNotes(saved);
-  if (notes.length > 0)
-    warn([`${nameOf(saved)} still exists, so its copy starts as new, without ${notes.join(', ')}.`]);
-  return annotated(copy, Object.fromEntries(notes.map((key) => [key, undefined])));
+  if (notes.length === 0) return copy;
+  warn([
+    `${nameOf(saved)} may still exist, and two of it could undo each other's work outside the cluster. So its copy is restored paused, and starts as a new one after flotilla resume.`,
+  ]);
+  return annotated(copy, { ...Object.fromEntries(notes.map((key) => [key, undefined])), [PAUSED]: 'true' });
 }
 
 /** The one namespace in which the controller may have children, if there is one. */
-export function homeOf({ declaration }: Controller): string | undefined {
+function homeOf({ declaration }: Controller): string | undefined {
   const [home, ...others] = declaration.uses
     .filter(({ access }) => access === 'own')
     .map(({ only }) => only?.namespace);

@@ -7,7 +7,7 @@ import { nameOf, OFFLINE, Overlay, parseKey, Planner, unpaused } from '@flotilla
 import type { Backend, Decision, Setup } from '@flotilla/runtime/internal';
 import { Secret } from '@flotilla/runtime/kinds';
 import { HIDDEN, visible, type Cluster } from '../cluster/cluster.ts';
-import { DATA_KINDS, isOfKind, RESOURCE_KINDS } from './common.ts';
+import { isData, isOfKind, RESOURCE_KINDS } from './common.ts';
 
 /** What a cluster has by itself, and nobody restores. */
 const AMBIENT = ['Pod', 'Node', 'Namespace', 'CustomResourceDefinition'];
@@ -48,7 +48,7 @@ export class Rehearsal {
         watchScope: { namespaces: namespace === undefined ? [] : [namespace] },
         standIns: { ...OFFLINE, generated: new Map() },
       });
-    this.#restored = plannerOver((object) => !isChild(object) || DATA_KINDS.some((kind) => isOfKind(object, kind)));
+    this.#restored = plannerOver((object) => !isChild(object) || isData(object));
     this.#blank = plannerOver((object) => !isChild(object));
   }
 

@@ -7,6 +7,7 @@ import { print, warn } from '../output/terminal.ts';
 import { readArchive } from './archive.ts';
 import { fileOf, inBatches, tally } from './common.ts';
 import { verdictOn } from './difference.ts';
+import { conflictLines, heldBy } from './conflicts.ts';
 import { placed } from './placement.ts';
 import { awaitReady } from './readiness.ts';
 import { survey, type Item } from './survey.ts';
@@ -25,16 +26,13 @@ export const restore: Command = {
     const items = await survey(cluster, objects);
 
     const present = items.flatMap(({ kind, saved, live }) =>
-      live && kind !== Namespace ? { name: nameOf(saved), saved, verdict: verdictOn(saved, live) } : [],
+      live && kind !== Namespace ? { saved, verdict: verdictOn(saved, live) } : [],
     );
-    const conflicts = present.flatMap(({ name, verdict }) =>
-      typeof verdict === 'string' ? [] : `${name} exists, and differs from the backup in ${verdict.differs}.`,
+    const conflicts = present.flatMap(({ saved, verdict }) =>
+      typeof verdict === 'string' ? [] : { saved, ...verdict },
     );
-    if (conflicts.length > 0) {
-      warn([...conflicts, 'Nothing is restored. Restore into another namespace, or delete what is to be replaced.']);
-      return 1;
-    }
-    const due = items.filter(isDue);
+    const held = heldBy(conflicts, objects);
+    const due = items.filter((item) => !held.has(item.saved) && isDue(item));
     const refusals = await inBatches(due, (item) => refusalOf(cluster.client, item));
     if (refusals.some(Boolean)) {
       warn([...refusals.flatMap((refusal) => refusal ?? []), 'Nothing is restored, as those writes would fail.']);
@@ -43,13 +41,23 @@ export const restore: Command = {
 
     await writeAll(cluster, due);
     const written = new Set(due.map(({ saved }) => saved));
-    const untouched = present.map(({ saved }) => saved).filter((saved) => !written.has(saved));
+    const untouched = present.filter(({ saved }) => !written.has(saved) && !held.has(saved));
     print([
       ...(written.size > 0 ? [`Restored ${tally([...written])}.`] : []),
-      ...(untouched.length > 0 ? [`Already there: ${tally(untouched)}.`] : []),
-      ...present.flatMap(({ name, verdict }) => (verdict === 'newer' ? `  ${name} has been updated since.` : [])),
+      ...(untouched.length > 0 ? [`Already there: ${tally(untouched.map(({ saved }) => saved))}.`] : []),
+      ...untouched.flatMap(({ saved, verdict }) =>
+        verdict === 'newer' ? `  ${nameOf(saved)} has been updated since.` : [],
+      ),
     ]);
-    return timeoutMs === 0 || (await awaitReady(cluster, objects, timeoutMs)) ? 0 : 1;
+    warn(
+      conflictLines(
+        conflicts,
+        items.filter(({ saved }) => held.has(saved)),
+      ),
+    );
+    const awaited = objects.filter((object) => !held.has(object));
+    const isReady = timeoutMs === 0 || (await awaitReady(cluster, awaited, timeoutMs));
+    return isReady && conflicts.length === 0 ? 0 : 1;
   },
 };
 
