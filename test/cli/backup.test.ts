@@ -321,7 +321,7 @@ describe.concurrent('faults', () => {
     await ns.delete(Interconnect, 'orders');
   });
 
-  test('nothing is written from a cut file, without a CRD, or if one write would be refused', async () => {
+  test('nothing is written from a cut file, without a CRD, if one write would be refused, or over a rival', async () => {
     const ns = await withMesh('whole');
     const { file, text } = await backUp('-n whole');
     const { proxy, env } = await proxied();
@@ -329,11 +329,22 @@ describe.concurrent('faults', () => {
     expect(await restore(`${file}.cut`, '-n target', 2, env)).toContain('is incomplete');
 
     const { guest } = (await dataIn(ns))['orders-users'];
-    proxy.inject({ verb: 'create', resource: 'secrets' }, { type: 'status', code: 400, message: guest }, { times: 1 });
-    expect(await restore(file, '-n target', 2, env)).not.toContain(guest);
-    proxy.inject({ apiVersion: Interconnect.apiVersion }, { type: 'status', code: 404 });
+    const message = `admission webhook "policy.example" denied the request: ${guest}`;
+    proxy.inject({ verb: 'create', resource: 'secrets' }, { type: 'status', code: 400, message }, { times: 1 });
+    const refused = await restore(file, '-n target', 2, env);
+    expect(refused).toContain('"policy.example" denied');
+    expect(refused).not.toContain(guest);
+    const noCrd = proxy.inject({ apiVersion: Interconnect.apiVersion }, { type: 'status', code: 404 });
     expect(await restore(file, '-n target', 2, env)).toContain('install the interconnect chart first');
     expect(proxy.requests({ write: true })).toEqual([]);
+    noCrd.remove();
+
+    const target = cluster.in('target');
+    const theirs = Secret.of({ metadata: { name: 'orders-users' }, stringData: { guest: 'theirs' } });
+    const raced = proxy.afterWrite(1, () => target.apply(theirs), { resource: 'namespaces' });
+    expect(await restore(file, '-n target', 2, env)).toContain('orders-users: someone else has written it meanwhile');
+    await raced;
+    expect(await target.list(Interconnect)).toEqual([]);
   });
 
   test('a mesh that git brought back first gets its keys and its record as the message says', async () => {
@@ -360,7 +371,9 @@ describe.concurrent('faults', () => {
     await ns.patch(Secret, 'orders-users', { stringData: { guest: 'rotated' } });
     await ns.patch(Interconnect, 'orders', { spec: { deploymentPlan: { size: 2 } } });
     const tuesday = await backUp('-n monday');
-    await target.apply(monday.text.replaceAll('namespace: monday', 'namespace: by-hand'));
+    const edited = cluster.writeFile('edited.yaml', monday.text.replaceAll('namespace: monday', 'namespace: by-hand'));
+    await cluster.kubectl('create', 'namespace', 'by-hand');
+    await cluster.kubectl('create', '-f', edited);
     await eventually(() => target.get(StatefulSet, 'orders'));
     expect(await restore(monday.file, '-n by-hand', 1)).toContain('differs from the backup in status.inheritedImage');
 

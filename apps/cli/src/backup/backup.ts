@@ -1,3 +1,4 @@
+import { useQuickKeys } from '@flotilla/pki';
 import { timestamp } from '@flotilla/runtime';
 import { VERSION } from '@flotilla/runtime/internal';
 import { Cluster } from '../cluster/cluster.ts';
@@ -17,6 +18,8 @@ export const backup: Command = {
     await destinationOf(file);
     const cluster = await Cluster.open(options);
     const place = cluster.namespace === undefined ? 'the cluster' : `namespace ${cluster.namespace}`;
+    // The plans generate keys, which nothing stores.
+    useQuickKeys();
     const contents = await contentsOf(cluster);
     const { objects, notes, gaps } = contents;
     if (objects.length === 0) {
