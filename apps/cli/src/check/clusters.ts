@@ -1,12 +1,10 @@
 // Groups the resources of a repository by the cluster that they go to, each group with the other objects that it may see.
-import { groupOf } from '@flotilla/kube-client';
 import { OPERATORS } from '../operators.ts';
-import { CRD } from '../repository/contents.ts';
 import type { Entry } from '../repository/repository.ts';
-import { isWithin } from '../repository/source-file.ts';
+import { isWithin, withParents } from '../repository/source-file.ts';
 import { isDeploymentOf, settingsOf, setupOf } from '../settings.ts';
-import { areOtherClusters, areOtherOverlays, clusterFolder, nearness } from './folders.ts';
-import { partingFolders, placeOf, withParents } from './folders.ts';
+import { areOtherClusters, clusterFolder, nearness } from './folders.ts';
+import { partingFolders, placeOf } from './folders.ts';
 
 export interface Candidate {
   readonly entry: Entry;
@@ -27,11 +25,13 @@ export interface Cluster {
   readonly folder: string;
   readonly head: Side;
   readonly base: Side;
+  /** The folders that something goes on applying, and so prunes. */
+  readonly standing: ReadonlySet<string>;
 }
 
-/** `kustomized` has the folders of the head's outermost kustomizations. */
-export function clustersOf(head: readonly Entry[], base: readonly Entry[], kustomized: readonly string[]): Cluster[] {
-  const folders = new Set([head, base].flatMap(foldersIn));
+/** `applied` has the folders that the head builds, or tells Flux or Argo CD to apply. */
+export function clustersOf(head: readonly Entry[], base: readonly Entry[], applied: readonly string[]): Cluster[] {
+  const folders = new Set([...applied, ...[head, base].flatMap(foldersIn)]);
   const known = new Map<string, string>();
   const folderOf = (entry: Entry): string => {
     const place = placeOf(entry);
@@ -39,7 +39,7 @@ export function clustersOf(head: readonly Entry[], base: readonly Entry[], kusto
     return known.get(place) ?? '';
   };
   const after = Map.groupBy(head.filter(isResource), folderOf);
-  const standing = new Set([...kustomized, ...partingFolders(head.filter(isResource))]);
+  const standing = new Set([...applied, ...partingFolders(head.filter(isResource))]);
   const before = afterMoves(Map.groupBy(base.filter(isResource), folderOf), after, standing);
 
   const homes = new Map<string, Set<string>>();
@@ -63,13 +63,18 @@ export function clustersOf(head: readonly Entry[], base: readonly Entry[], kusto
           const [its, place] = [folderOf(entry), placeOf(entry)];
           if (here.has(its)) return [{ entry, folder: its, nearness: Infinity }];
           const isRival = rivals.has(its) && !isWithin(folder, its);
-          const isElsewhere = isRival || areOtherClusters(folder, place) || areOtherOverlays(folder, place);
+          const isElsewhere = isRival || areOtherClusters(folder, place);
           return isElsewhere ? [] : [{ entry, folder: its, nearness: nearness(folder, place) }];
         });
       const nearestFirst = candidates.sort((a, b) => Number(a.nearness < b.nearness) - Number(b.nearness < a.nearness));
       return { resources: own, others: Map.groupBy(nearestFirst, ({ entry }) => entry.name) };
     };
-    return { folder, head: sideOf(after.get(folder), headIndex), base: sideOf(before.get(folder), baseIndex) };
+    return {
+      folder,
+      standing,
+      head: sideOf(after.get(folder), headIndex),
+      base: sideOf(before.get(folder), baseIndex),
+    };
   });
 }
 
@@ -77,8 +82,15 @@ const isResource = (entry: Entry): boolean => entry.isResource;
 
 function foldersIn(entries: readonly Entry[]): string[] {
   const resources = entries.filter(isResource);
+  const built = new Set(entries.filter(({ isBuilt }) => isBuilt).map(({ source }) => source.folder));
+  // A plain subfolder is no part of the kustomization above it.
+  const below = resources.flatMap(({ source, isBuilt }) => {
+    const way = withParents(source.folder);
+    return (isBuilt ? undefined : way[way.findIndex((folder) => built.has(folder)) - 1]) ?? [];
+  });
   return [
-    ...entries.filter(({ isBuilt }) => isBuilt).map(({ source }) => source.folder),
+    ...built,
+    ...below,
     ...[...new Set(resources.map(placeOf))].flatMap((place) => clusterFolder(place)?.folder ?? []),
     ...partingFolders(entries.filter((entry) => entry.isResource || ['Secret', 'ConfigMap'].includes(entry.kind))),
   ];
@@ -130,23 +142,3 @@ const FAR_READERS = new Set(
   ).flatMap(({ apis }) => apis.map(({ kind }) => kind)),
 );
 const readsOtherNamespaces = ({ kind, namespace }: Entry): boolean => namespace === undefined || FAR_READERS.has(kind);
-
-const CRDS = new Map(
-  OPERATORS.flatMap(({ apis }) => apis).map((api) => [
-    api.kind,
-    `${CRD.kind} ${api.plural}.${groupOf(api.apiVersion)}`,
-  ]),
-);
-
-/** The objects that take a resource with them when they are deleted. */
-export const containersOf = ({ kind, namespace }: Entry): string[] =>
-  [namespace === undefined ? undefined : `Namespace ${namespace}`, CRDS.get(kind)].filter((name) => name !== undefined);
-
-/** Whether it has left a place that had it, and has not come to a new one. */
-export function isRemoved(name: string, { head, base }: Cluster): boolean {
-  const [before, after] = [base.others.get(name) ?? [], head.others.get(name) ?? []];
-  const isNew = ({ entry }: Candidate): boolean => !before.some((one) => one.entry.source.key === entry.source.key);
-  const isLeft = ({ folder, nearness }: Candidate): boolean =>
-    nearness === before[0]?.nearness && !after.some((one) => one.folder === folder);
-  return before.some(isLeft) && !after.some(isNew);
-}

@@ -1,30 +1,26 @@
 // Which folders stand for different clusters. Nothing in a manifest says so, so it goes by names and by what repeats.
 import type { Entry } from '../repository/repository.ts';
-import { folderOf, isWithin } from '../repository/source-file.ts';
+import { isWithin, withParents } from '../repository/source-file.ts';
 
-const CLUSTER = /(?:^|\/)(?:clusters?|envs?|environments?)\/([^/]+)/gi;
-const OVERLAY = /^(.*\/)?overlays\/([^/]+)/;
+const CLUSTER = /(?<=^|\/)(clusters|envs|environments|overlays)\/([^/]+)/gi;
 const SHARED = /^(_.*|base|bases|common|shared|all|default|components|templates?)$/i;
 
 /** Each Policy or Template counts as a folder of its own, as each may go to other clusters. */
 export const placeOf = ({ source, wrapper }: Entry): string =>
-  [source.folder, wrapper?.replaceAll('/', ' ')].filter(Boolean).join('/');
+  [source.folder, wrapper && `(${wrapper.replaceAll('/', ' ')})`].filter(Boolean).join('/');
 
-/** Such as `clusters/prod`, for anything in it. */
-export function clusterFolder(place: string): { folder: string; name: string } | undefined {
-  const last = [...place.matchAll(CLUSTER)].findLast(([, name = '']) => !SHARED.test(name));
-  return last && { folder: place.slice(0, last.index + last[0].length), name: last[1] ?? '' };
+/** Outermost first, such as `clusters/east`. Overlays are compared only with those beside them. */
+function clustersIn(place: string): { folder: string; family: string; name: string }[] {
+  return [...place.matchAll(CLUSTER)].flatMap(({ 0: match, 1: word = '', 2: name = '', index }) => {
+    const family = word === 'overlays' ? place.slice(0, index) + word : word;
+    return SHARED.test(name) ? [] : { folder: place.slice(0, index + match.length), family, name };
+  });
 }
 
-export function areOtherClusters(a: string, b: string): boolean {
-  const [one, other] = [clusterFolder(a), clusterFolder(b)];
-  return one !== undefined && other !== undefined && one.name !== other.name;
-}
+export const clusterFolder = (place: string): { folder: string; name: string } | undefined => clustersIn(place).at(-1);
 
-export function areOtherOverlays(a: string, b: string): boolean {
-  const [one, other] = [a, b].map((place) => OVERLAY.exec(place)).filter((match) => !SHARED.test(match?.[2] ?? ''));
-  return Boolean(one && other && one[1] === other[1] && one[2] !== other[2]);
-}
+export const areOtherClusters = (a: string, b: string): boolean =>
+  clustersIn(a).some((one) => clustersIn(b).some(({ family, name }) => family === one.family && name !== one.name));
 
 /**
  * The folders at which the copies of one object part ways. Plain files in a folder and in its subfolder do not: whatever
@@ -43,10 +39,6 @@ export function partingFolders(entries: readonly Entry[]): string[] {
     });
   });
 }
-
-/** Itself first, and the top last. */
-export const withParents = (folder: string): string[] =>
-  folder === '' ? [''] : [folder, ...withParents(folderOf(folder))];
 
 /** How likely it is that what lies at `place` goes to the same cluster as `folder`: `apps/prod` and `secrets/prod` do. */
 export function nearness(folder: string, place: string): number {

@@ -1,12 +1,15 @@
 import { kindsOf, type Finding } from '@flotilla/runtime/internal';
 import { OPERATORS } from '../operators.ts';
 import { worstFirst, type Change } from '../output/effects.ts';
-import { Inputs } from '../repository/mentions.ts';
+import { AppliedFolders } from '../repository/applied-folders.ts';
+import { Inputs } from '../repository/inputs.ts';
 import type { Entry, Repository } from '../repository/repository.ts';
-import { isWithin } from '../repository/source-file.ts';
+import { folderOf, isWithin, type SourceFile } from '../repository/source-file.ts';
 import { clustersOf } from './clusters.ts';
 import { reviewOf, type Review, type ReviewOptions } from './review.ts';
-import { passedOver, type PassedOver } from './unread.ts';
+import { followAppliers, suspectAppliers } from './suspect-appliers.ts';
+import { guessedInputs, holdsOurs, suspectFiles, suspectObjects, suspectVariables } from './suspect-inputs.ts';
+import { passedOver, type PassedOver, type Suspect } from './unread.ts';
 
 export interface Verdict {
   readonly resources: number;
@@ -18,53 +21,70 @@ export interface Verdict {
   readonly unread: readonly PassedOver[];
 }
 
+/** Reads our resources, then what their plans read, and then looks at all else that may bear on them. */
 export async function judge(head: Repository, base: Repository | undefined, options: ReviewOptions): Promise<Verdict> {
   const sides = base ? [head, base] : [head];
+  const folders = new AppliedFolders(head.tree, base?.tree);
+  for (const side of sides) side.readAppliers(folders);
   await Promise.all([head.readResources(base), base?.readResources(head)]);
-  const present = new Set(sides.flatMap(({ entries }) => entries.filter(isResource).map(({ kind }) => kind)));
+
+  const resources = sides.flatMap(({ entries }) => entries.filter(isResource));
+  const guesses = new Set(base ? sides.flatMap(guessedInputs) : []);
+  const present = new Set(resources.map(({ kind }) => kind));
   const operators = OPERATORS.filter(({ apis }) => apis.some(({ kind }) => present.has(kind)));
   const kinds = operators.flatMap((operator) => kindsOf(options.setups.of(operator).setup).map(({ kind }) => kind));
-  for (const side of sides) {
-    if (operators.length > 0) side.readKinds(kinds);
-    if (base) side.readAppliers();
-  }
+  if (operators.length + guesses.size > 0) for (const side of sides) side.readKinds([...kinds, 'Secret', 'ConfigMap']);
+  const { reviews, inputs } = await reviewWithInputs(head, base, guesses, options);
 
-  // Only the plans know what they read, and that decides which other kustomizations are worth building.
-  for (;;) {
-    const reviews = await reviewAll(head, base, options);
-    const inputs = new Inputs(new Set(reviews.flatMap((review) => [...review.inputs])));
-    const hasRead = await Promise.all(sides.map((side) => side.buildWhere((files) => inputs.mayBeIn(files))));
-    if (hasRead.includes(true)) continue;
+  const used = [...resources, ...reviews.flatMap((review) => [...review.used])];
+  const holders = new Set([
+    ...used.map(({ source }) => source.folder),
+    ...sides.flatMap(({ unread }) => unread.filter(holdsOurs).map(({ key }) => folderOf(key))),
+  ]);
+  const applierFiles = base ? await followAppliers(sides, folders, holders) : new Set<SourceFile>();
+  const variables = new Set(used.flatMap(({ open = [] }) => [...open]));
+  const suspectsIn = (side: Repository): Suspect[] => [
+    ...suspectFiles(side, inputs, applierFiles),
+    ...suspectObjects(side, reviews, guesses),
+    ...(base ? [...suspectAppliers(side, folders, holders), ...suspectVariables(side, variables)] : []),
+  ];
 
-    const unjudged = new Map(reviews.flatMap((review) => [...review.passedOver]));
-    const checked = head.entries.filter((entry) => isResource(entry) && entry.unread === undefined);
-    const findings = [...head.findings, ...reviews.flatMap((review) => review.findings)];
-    const changes = reviews.flatMap(({ folder, differences }) =>
-      differences.map((difference) => ({ ...difference, folder: reviews.length > 1 ? folder || '.' : undefined })),
-    );
-    return {
-      resources: checked.length,
-      files: new Set(checked.map(({ source }) => source)).size,
-      // Overlays share the faults of their base.
-      findings: [...new Map(findings.map((one) => [[one.file, one.line, one.message].join(), one])).values()],
-      changes: base && worstFirst(changes),
-      unread: passedOver(head, base, inputs, unjudged),
-    };
-  }
+  const checked = head.entries.filter((entry) => isResource(entry) && entry.unread === undefined);
+  const findings = [...head.findings, ...reviews.flatMap((review) => review.findings)];
+  const changes = reviews.flatMap(({ folder, differences }) =>
+    differences.map((difference) => ({ ...difference, folder: reviews.length > 1 ? folder || '.' : undefined })),
+  );
+  return {
+    resources: checked.length,
+    files: new Set(checked.map(({ source }) => source)).size,
+    // Overlays share the faults of their base.
+    findings: [...new Map(findings.map((one) => [[one.file, one.line, one.message].join(), one])).values()],
+    changes: base && worstFirst(changes),
+    unread: passedOver(suspectsIn(head), base && suspectsIn(base)),
+  };
 }
 
 const isResource = (entry: Entry): boolean => entry.isResource;
 
-async function reviewAll(
+/** Only the plans know what they read, and that decides which other kustomizations are worth building. */
+async function reviewWithInputs(
   head: Repository,
   base: Repository | undefined,
+  guesses: ReadonlySet<string>,
   options: ReviewOptions,
-): Promise<(Review & { folder: string })[]> {
-  const kustomized = head.layout.outermost.map(({ file }) => file.folder);
-  const reviews = [];
-  for (const cluster of clustersOf([...head.entries, ...heldOver(head, base)], base?.entries ?? [], kustomized))
-    reviews.push({ ...(await reviewOf(cluster, options)), folder: cluster.folder });
-  return reviews;
+): Promise<{ reviews: Review[]; inputs: Inputs }> {
+  const standing = [...head.kustomizations.map(({ file }) => file.folder), ...head.appliedFolders];
+  for (;;) {
+    const reviews = [];
+    for (const cluster of clustersOf([...head.entries, ...heldOver(head, base)], base?.entries ?? [], standing))
+      reviews.push(await reviewOf(cluster, options));
+    const names = reviews.flatMap((review) => [...review.inputs]);
+    const wanted = new Inputs([...names, ...guesses]);
+    const built = await Promise.all(
+      [head, base].map(async (side) => side?.buildWhere((files) => wanted.mayBeIn(files))),
+    );
+    if (!built.includes(true)) return { reviews, inputs: new Inputs(names) };
+  }
 }
 
 /** What the base has in a file that can no longer be read is not thereby deleted. */

@@ -41,7 +41,7 @@ export class Setups {
     });
     return {
       setup: this.#setupOf(settings),
-      inputs: sourcesOf(containerOf(deployment)).map(nameOfSource),
+      inputs: [entry?.name ?? [], sourcesOf(containerOf(deployment)).map(nameOfSource)].flat(),
       findings: entry ? unknownNotes(settings).map((note) => findingOn(entry, 'waiting', note)) : [],
     };
   }

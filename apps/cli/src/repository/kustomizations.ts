@@ -27,6 +27,10 @@ export interface Kustomization {
   readonly bases: Kustomization[];
   isComponent: boolean;
   hasRemote: boolean;
+  /** Whether we cannot tell what it names. kustomize may take it all the same. */
+  isOpaque: boolean;
+  /** The flags without which it will not build. We give none of them. */
+  readonly needs: string[];
   /** Whether it names a file above its own folder, which kustomize must be told to allow. */
   reachesUp: boolean;
   /** Why it must not be built. */
@@ -42,15 +46,17 @@ export function kustomizationsIn(tree: Tree): Kustomization[] {
   function read(file: SourceFile): Kustomization {
     const known = all.get(file);
     if (known) return known;
-    const one: Kustomization = { file, files: [], bases: [], isComponent: false, hasRemote: false, reachesUp: false };
-    all.set(file, one);
     const texts = textsIn(file);
+    const facts = { isComponent: false, hasRemote: false, reachesUp: false, isOpaque: !texts };
+    const one: Kustomization = { file, files: [], bases: [], needs: [], ...facts };
+    all.set(file, one);
     // Its files are unknown, so all beside it count.
     if (!texts) one.files.push(...filesIn(dirname(file.absolute)));
     if (!texts) one.fault = `${file.path} is not valid YAML`;
     for (const [field, text] of texts ?? []) {
       if (field === 'kind') one.isComponent = text === 'Component';
-      if (field === 'helmcharts.name') one.fault = `${file.path} has helmCharts, which need --enable-helm`;
+      if (field === 'helmcharts.name') one.needs.push('--enable-helm');
+      if (field === 'generators') one.needs.push('--enable-alpha-plugins', '--enable-exec');
       // A patch or a plugin's settings may stand in the place of their path.
       if (text.includes('\n')) continue;
       if (PATH_FIELDS.some((pattern) => pattern.test(field)))

@@ -38,7 +38,8 @@ export async function build(kustomization: Kustomization): Promise<Buffer | stri
     } catch (error) {
       if (valueAt(error, ['code']) === 'ENOENT') continue;
       if (valueAt(error, ['killed']) === true) return `${program} took more than ${TIMEOUT_MS / 1000} s`;
-      return all.find((one) => one.fault)?.fault ?? `"${program} ${verb} ${dirname(path)}" fails, and says why`;
+      const guess = all.some(({ needs }) => needs.length > 0) ? 'it needs Helm or a plugin' : undefined;
+      return all.find((one) => one.fault)?.fault ?? guess ?? `run "${program} ${verb} ${dirname(path)}" to see why`;
     }
   }
   return 'neither kustomize nor kubectl is installed';

@@ -1,7 +1,7 @@
 // Tells what each file of a tree is: a manifest to apply as it is, or a part of something that must be rendered.
 import { posix } from 'node:path';
-import { isKustomization, kustomizationsIn, type Kustomization } from './kustomizations.ts';
-import { folderOf, isWithin, type SourceFile } from './source-file.ts';
+import { isKustomization, kustomizationsIn, withBases, type Kustomization } from './kustomizations.ts';
+import { folderOf, isWithin, withParents, type SourceFile } from './source-file.ts';
 import type { Tree } from './tree.ts';
 
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -15,6 +15,10 @@ export interface Chart {
 export class Layout {
   /** Those that no other includes. */
   readonly outermost: Kustomization[];
+  /** The rest, but for Components. */
+  readonly inner: Kustomization[];
+  /** Flux can add a Component that no kustomization names. */
+  readonly looseComponents: Kustomization[];
   readonly plain: SourceFile[] = [];
   /** Manifests that a kustomization could include, and does not. */
   readonly leftOut: SourceFile[] = [];
@@ -46,21 +50,39 @@ export class Layout {
     }
     this.charts = [...charts.values()].filter(({ files }) => files.length > 0);
 
+    for (const { file, files } of this.charts)
+      for (const [, path = ''] of file.text.matchAll(/file:\/\/([^\s"',}]+)/g))
+        files.push(
+          ...(charts.get(posix.join(file.folder, path, '.'))?.files ?? []).filter((one) => !files.includes(one)),
+        );
+
     const isDropped = ({ key }: SourceFile): boolean =>
       (base ? (base.#includers.get(key) ?? []) : []).some((by) => this.#kustomized.has(by) || !isWithin(key, by));
+    // A kustomization that is new takes the place of whatever applied the folder before.
+    const isCovered = ({ folder }: SourceFile): boolean =>
+      this.#kustomized.has(folder) ||
+      (base !== undefined &&
+        withParents(folder).some((one) => this.#kustomized.has(one) && !base.#kustomized.has(one)));
+    const isOutermost = (one: Kustomization): boolean => {
+      const includers = this.#includers.get(one.file.key) ?? [];
+      // Those that include each other must not hide each other.
+      const isCircular = (): boolean => includers.every((by) => withBases(one).some(({ file }) => file.folder === by));
+      return named.has(one.file.folder) || (isCircular() && !isDropped(one.file));
+    };
+    const named = new Set(tree.folders.map((folder) => tree.fileAt(folder).key));
     const walked = new Set(tree.files);
-    const folders = new Set(tree.folders.map((folder) => tree.fileAt(folder).key));
-    this.outermost = all.filter(({ file, isComponent }) => {
-      const isApplied = folders.has(file.folder) || !(this.#includers.has(file.key) || isDropped(file));
-      return walked.has(file) && isApplied && !isComponent && !inCharts.has(file);
-    });
+    const found = all.filter(({ file }) => walked.has(file) && !inCharts.has(file));
+    this.outermost = found.filter((one) => !one.isComponent && isOutermost(one));
+    this.inner = found.filter((one) => !one.isComponent && !isOutermost(one));
+    this.looseComponents = found.filter(
+      ({ file, isComponent }) => isComponent && !this.#includers.has(file.key) && !isDropped(file),
+    );
     for (const file of tree.files) {
       if (tree.named.has(file)) this.plain.push(file);
       else if (inCharts.has(file) || isKustomization(file.path)) continue;
       else if (this.#includers.has(file.key)) this.included.push(file);
       else if (TEMPLATE.test(file.key)) this.templates.push(file);
-      else if (MANIFEST.test(file.key))
-        (this.#kustomized.has(file.folder) || isDropped(file) ? this.leftOut : this.plain).push(file);
+      else if (MANIFEST.test(file.key)) (isCovered(file) || isDropped(file) ? this.leftOut : this.plain).push(file);
     }
   }
 }

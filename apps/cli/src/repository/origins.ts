@@ -1,8 +1,8 @@
 // Where in the source files something is written that came out of a build.
 import { isDeepStrictEqual } from 'node:util';
-import { valueOfField, type Written } from './contents.ts';
 import type { SourceFile } from './source-file.ts';
 import { textAt } from './wrappers.ts';
+import { valueOfField, type Written } from './written.ts';
 
 export interface Place {
   readonly file: string;

@@ -1,20 +1,20 @@
-// The objects that a set of files would put in clusters, and what among the files could not be read.
-import { hash as hashBytes } from 'node:crypto';
-import { dirname } from 'node:path';
-import { hash } from '@flotilla/json';
+// The objects that a set of files would put in clusters. It reads only as much as it is asked to.
+import { hash } from 'node:crypto';
 import type { Finding } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
-import { APPLIER_KINDS, type Applier } from './appliers.ts';
-import { CRD, SECRET_SOURCE_KINDS, type Contents, type Reader, type Written } from './contents.ts';
+import { ADVICE } from './advice.ts';
+import type { AppliedFolders } from './applied-folders.ts';
+import { APPLIER_KINDS, type Applier, type Placement } from './appliers.ts';
+import { SECRET_SOURCE_KINDS, type Contents, type Reader } from './contents.ts';
 import { filesOf, withBases, type Kustomization } from './kustomizations.ts';
 import { build } from './kustomize.ts';
 import { Layout } from './layout.ts';
 import { isWorthParsing, mentionsOurs } from './mentions.ts';
 import { originOf, type Place } from './origins.ts';
-import { MAX_BYTES, type SourceFile } from './source-file.ts';
+import { MAX_BYTES, withParents, type SourceFile } from './source-file.ts';
 import type { Tree } from './tree.ts';
-
-const RENDER = 'Render it before and after the change, and give the results to --base and -f';
+import { neverRead, unbuilt, unfetched, unreadOf, type Unread } from './unread.ts';
+import { CRD, type Written } from './written.ts';
 
 export interface Entry extends Written {
   /** The file, or the kustomization that it was built from. */
@@ -23,133 +23,141 @@ export interface Entry extends Written {
   placeOf(field?: string): Place;
 }
 
-/** Something that was passed over. */
-export interface Unread extends Place {
-  readonly key: string;
-  /** What it is. */
-  readonly reason: string;
-  /** How to have it read. */
-  readonly advice: string;
-  readonly digest: () => string;
-  /** The files that tell whether it bears on our resources. Without them, it may. */
-  readonly files?: readonly SourceFile[];
+export interface FoundApplier {
+  readonly applier: Applier;
+  readonly source: SourceFile;
 }
 
 export class Repository {
+  readonly tree: Tree;
   readonly layout: Layout;
   readonly entries: Entry[] = [];
   readonly unread: Unread[] = [];
   readonly findings: Finding[] = [];
-  readonly appliers: (Applier & { readonly source: SourceFile })[] = [];
-  readonly #tree: Tree;
+  /** As they are written, in plain files and in those that kustomizations include. */
+  readonly appliers: FoundApplier[] = [];
+  /** As a cluster gets them, from the files that have been read and the kustomizations that have been built. */
+  readonly finalAppliers: FoundApplier[] = [];
   readonly #reader: Reader;
   readonly #done = new Set<SourceFile>();
+  /** By folder, what applies it. */
+  readonly #applied = new Map<string, Applier[]>();
+  #other: Repository | undefined;
 
   constructor(tree: Tree, reader: Reader, base?: Repository) {
-    this.#tree = tree;
+    this.tree = tree;
     this.#reader = reader;
     this.layout = new Layout(tree, base?.layout);
   }
 
-  /** Whether there is nothing to judge, as when the command before a pipe has failed. */
-  get isEmpty(): boolean {
-    const { files, named, closed } = this.#tree;
-    const hasContent = (file: SourceFile): boolean => {
-      if (!named.has(file)) return /^\s*[^#\s.-]/m.test(file.text) || !file.bytes;
-      const contents = this.#contentsOf(file);
-      return contents?.hasObjects !== false || contents.error !== undefined;
-    };
-    const { plain, leftOut, included, outermost, charts, templates } = this.layout;
-    const isRendered = outermost.length + charts.length + templates.length + closed.length > 0;
-    return files.length + closed.length === 0 || !(isRendered || [...plain, ...leftOut, ...included].some(hasContent));
+  /** The kustomizations that go to a cluster: those that no other includes, and those that an applier names. */
+  get kustomizations(): Kustomization[] {
+    const { outermost, inner } = this.layout;
+    return [...outermost, ...inner.filter(({ file }) => this.#applied.has(file.folder))];
   }
 
-  get hasEmptyStdin(): boolean {
-    const contents = this.#tree.stdin && this.#contentsOf(this.#tree.stdin);
-    return contents !== undefined && !contents.hasObjects && !contents.error;
+  get appliedFolders(): string[] {
+    return [...this.#applied.keys()];
   }
 
-  /** Reads all that may hold one of our kinds. A remote base is fetched only if the `other` side has not the same. */
+  /** The kustomizations whose remote bases were left alone. */
+  get remoteBases(): Unread[] {
+    return this.kustomizations.flatMap((one) => (this.#done.has(one.file) ? undefined : unfetched(one)) ?? []);
+  }
+
+  contentsOf(file: SourceFile, placement?: Placement): Contents | undefined {
+    const { bytes } = file;
+    return bytes && this.#reader.read(bytes, file.digest, placement);
+  }
+
+  /** Call it first, if Flux's and Argo CD's objects are to count. */
+  readAppliers(folders: AppliedFolders): void {
+    const { plain, included } = this.layout;
+    for (const source of [...plain, ...included].filter(({ kinds }) => !kinds.isDisjointFrom(APPLIER_KINDS)))
+      for (const applier of this.contentsOf(source)?.appliers ?? []) {
+        this.appliers.push({ applier, source });
+        for (const folder of folders.of(applier))
+          this.#applied.set(folder, [...(this.#applied.get(folder) ?? []), applier]);
+      }
+  }
+
+  /** Reads all that may hold one of our kinds. `other` is the other side of the change. */
   async readResources(other: Repository | undefined): Promise<void> {
-    const { plain, leftOut, outermost, charts, templates } = this.layout;
+    this.#other = other;
+    const { plain, leftOut } = this.layout;
     for (const [index, file] of plain.entries()) {
       progress(`Reading file ${index + 1} of ${plain.length}`);
-      if (this.#tree.named.has(file) || !file.bytes || isWorthParsing(file)) this.#readFile(file);
+      if (this.tree.named.has(file) || !file.bytes || isWorthParsing(file)) this.#readFile(file);
     }
     for (const file of leftOut.filter(mentionsOurs)) this.#warnOfLeftOut(file);
-    for (const { path, key, reason, target } of this.#tree.closed)
-      this.unread.push({ file: path, key, reason, advice: 'Name it with -f', digest: () => target });
-    for (const { file, files } of charts)
-      this.#passOver(
-        file,
-        files,
-        'a Helm chart',
-        `Run "helm template ${dirname(file.path)}" before and after the change, and give the results to --base and -f`,
-      );
-    for (const file of templates) this.#passOver(file, [file], 'a template', RENDER);
+    this.unread.push(...neverRead(this.tree, this.layout));
 
-    const others = new Set(other?.layout.outermost.filter(hasRemote).map(remoteDigest));
-    const isDue = (one: Kustomization): boolean =>
-      filesOf(one).some(isWorthParsing) || (other !== undefined && hasRemote(one) && !others.has(remoteDigest(one)));
-    await this.#build(outermost.filter(isDue));
+    const fetchedAlike = new Set(other?.kustomizations.map((one) => unfetched(one)?.digest()));
+    const isDue = (one: Kustomization): boolean => {
+      const remote = unfetched(one);
+      if (remote) return filesOf(one).some(mentionsOurs) || (other !== undefined && !fetchedAlike.has(remote.digest()));
+      return filesOf(one).some(isWorthParsing) || withBases(one).some(({ isOpaque }) => isOpaque);
+    };
+    await this.#build(this.kustomizations.filter(isDue));
   }
 
-  /** Reads the plain files that have one of these kinds, or something that makes, holds or applies one. */
+  /** Reads the plain files that have one of these kinds, or something that makes or holds one. */
   readKinds(kinds: readonly string[]): void {
     const all = [...kinds, ...SECRET_SOURCE_KINDS, 'Namespace', CRD.kind].flatMap((kind) => [kind, `${kind}List`]);
     const wanted = new Set(all.map((kind) => kind.toLowerCase()));
     for (const file of this.layout.plain) if (!file.kinds.isDisjointFrom(wanted)) this.#readFile(file);
   }
 
-  readAppliers(): void {
-    const kinds = new Set(APPLIER_KINDS.map((kind) => kind.toLowerCase()));
-    for (const source of [...this.layout.plain, ...this.layout.included].filter(
-      (one) => !one.kinds.isDisjointFrom(kinds),
-    ))
-      for (const applier of this.#contentsOf(source)?.appliers ?? []) this.appliers.push({ ...applier, source });
-  }
-
-  /** Builds the kustomizations whose files are wanted. False if none was left to build. */
+  /** Builds the kustomizations whose files are wanted. False if there is none, but for some with a remote base. */
   async buildWhere(isWanted: (files: readonly SourceFile[]) => boolean): Promise<boolean> {
-    const due = this.layout.outermost.filter((one) => !this.#done.has(one.file) && isWanted(filesOf(one)));
+    const due = this.kustomizations.filter(
+      (one) => !this.#done.has(one.file) && !unfetched(one) && isWanted(filesOf(one)),
+    );
     await this.#build(due);
     return due.length > 0;
   }
 
-  /** Those that were not fetched. */
-  get remoteBases(): Unread[] {
-    return this.layout.outermost
-      .filter((one) => !this.#done.has(one.file) && hasRemote(one))
-      .map((one) => ({
-        file: one.file.path,
-        key: one.file.key,
-        reason: 'a kustomization with a remote base, which is fetched only when it changes',
-        advice: RENDER,
-        digest: () => remoteDigest(one),
-      }));
-  }
-
-  #contentsOf(file: SourceFile): Contents | undefined {
-    const { bytes } = file;
-    return bytes && this.#reader.read(bytes, file.digest);
+  /** A folder that nothing applies on this side is placed as on the other, so that a new applier moves nothing. */
+  #placementOf({ folder }: SourceFile): Placement | undefined {
+    const nearest = (side: Repository | undefined): Applier[] | undefined =>
+      withParents(side && side.#applied.size > 0 ? folder : '')
+        .map((one) =>
+          (side && side.#applied.get(one))?.filter(({ isRecursive }) => one === folder || (isRecursive && one !== '')),
+        )
+        .find((appliers) => appliers?.length);
+    const [first, ...rest] = nearest(this) ?? nearest(this.#other) ?? [];
+    return rest.every(({ placement }) => placement?.namespace === first?.placement?.namespace)
+      ? first?.placement
+      : undefined;
   }
 
   #readFile(file: SourceFile): void {
     if (this.#done.has(file)) return;
     this.#done.add(file);
-    const contents = this.#contentsOf(file);
+    const contents = this.contentsOf(file, this.#placementOf(file));
     if (!contents) {
       const reason = `a file that you may not read, or of more than ${MAX_BYTES / 2 ** 20} MiB`;
-      this.unread.push({ file: file.path, key: file.key, reason, advice: 'Split it', digest: () => file.digest });
+      this.unread.push({ ...unreadOf(file, reason, ADVICE.mend), files: undefined });
       return;
     }
     this.#add(contents, file, false, (written, field) => ({ file: file.path, line: written.lineOf(field) }));
     if (!contents.error) return;
     const { line, reason } = contents.error;
-    const isTemplate = /\{\{|\{%|<%/.test(file.text.split(/\r\n?|\n/)[(line ?? 0) - 1] ?? '');
-    const isMeant = this.#tree.named.has(file) || (!isTemplate && mentionsOurs(file) && file.kinds.size > 0);
+    const isTemplate = !this.#reportSyntax(file, contents) && isTemplateAt(file, line);
+    this.unread.push({
+      ...unreadOf(file, isTemplate ? 'a template' : reason, isTemplate ? ADVICE.render : ADVICE.mend),
+      line,
+    });
+  }
+
+  /** A file that is not YAML is a fault if the user named it, or if it was meant as one of our resources. */
+  #reportSyntax(file: SourceFile, contents: Contents | undefined): boolean {
+    if (!contents?.error) return false;
+    const { line, reason } = contents.error;
+    const isMeant =
+      this.tree.named.has(file) || (file.kinds.size > 0 && mentionsOurs(file) && !isTemplateAt(file, line));
     if (isMeant) this.findings.push({ severity: 'error', file: file.path, line, message: reason });
-    this.#passOver(file, [file], isTemplate ? 'a template' : reason, isTemplate ? RENDER : 'Mend it', line);
+    return isMeant;
   }
 
   async #build(due: readonly Kustomization[]): Promise<void> {
@@ -159,22 +167,22 @@ export class Repository {
       this.#done.add(file);
       const files = filesOf(kustomization);
       const output = outputs[index] ?? '';
-      const contents = typeof output === 'string' ? undefined : this.#reader.read(output, hashBytes('sha256', output));
-      const cause = typeof output === 'string' ? output : contents?.error?.reason;
-      if (cause !== undefined) {
-        const isUnknown = withBases(kustomization).some((one) => one.hasRemote || one.refusal);
-        const advice = `Run "kustomize build ${dirname(file.path)}" before and after the change, and give the results to --base and -f`;
-        const unread = this.#unreadOf(file, files, `a kustomization that cannot be built: ${cause}`, advice);
-        this.unread.push(isUnknown ? { ...unread, files: undefined } : unread);
-      } else if (contents) {
-        let sources: { file: SourceFile; written: Written }[] | undefined;
-        this.#add(contents, file, true, (built, field) => {
-          sources ??= files.flatMap(
-            (one) => this.#contentsOf(one)?.objects.map((written) => ({ file: one, written })) ?? [],
-          );
-          return originOf(built, field, sources, file);
-        });
+      const contents =
+        typeof output === 'string'
+          ? undefined
+          : this.#reader.read(output, hash('sha256', output), this.#placementOf(file));
+      if (!contents || contents.error) {
+        this.unread.push(unbuilt(kustomization, contents?.error?.reason ?? String(output)));
+        for (const one of files.filter(mentionsOurs)) this.#reportSyntax(one, this.contentsOf(one));
+        continue;
       }
+      let sources: { file: SourceFile; written: Written }[] | undefined;
+      this.#add(contents, file, true, (built, field) => {
+        sources ??= files.flatMap(
+          (one) => this.contentsOf(one)?.objects.map((written) => ({ file: one, written })) ?? [],
+        );
+        return originOf(built, field, sources, file);
+      });
     }
   }
 
@@ -186,30 +194,26 @@ export class Repository {
   ): void {
     for (const written of contents.objects)
       this.entries.push({ ...written, source, isBuilt, placeOf: (field) => placeOf(written, field) });
+    if (isBuilt) this.finalAppliers.push(...contents.appliers.map((applier) => ({ applier, source })));
     for (const { line, digest } of contents.hidden) {
-      const reason = 'one of our kinds inside another object';
-      const place = { file: source.path, line: isBuilt ? undefined : line };
-      this.unread.push({ ...place, key: `${source.key}#`, reason, advice: RENDER, digest: () => digest });
+      const unread = unreadOf(source, 'one of our kinds inside another object', ADVICE.render);
+      this.unread.push({
+        ...unread,
+        line: isBuilt ? undefined : line,
+        key: `${source.key}#`,
+        files: undefined,
+        digest: () => digest,
+      });
     }
   }
 
   #warnOfLeftOut(file: SourceFile): void {
-    for (const { name, lineOf, isResource } of this.#contentsOf(file)?.objects ?? []) {
+    for (const { name, lineOf, isResource } of this.contentsOf(file)?.objects ?? []) {
       const message = `${name}: is not applied, as no kustomization includes this file`;
       if (isResource) this.findings.push({ severity: 'warning', file: file.path, line: lineOf(), message });
     }
   }
-
-  #passOver(file: SourceFile, files: readonly SourceFile[], reason: string, advice: string, line?: number): void {
-    this.unread.push({ ...this.#unreadOf(file, files, reason, advice), line });
-  }
-
-  #unreadOf({ path, key }: SourceFile, files: readonly SourceFile[], reason: string, advice: string): Unread {
-    return { file: path, key, reason, advice, files, digest: () => digestOf(files) };
-  }
 }
 
-const digestOf = (files: readonly SourceFile[]): string => hash(files.map(({ key, digest }) => [key, digest]));
-const hasRemote = (outermost: Kustomization): boolean => withBases(outermost).some((one) => one.hasRemote);
-/** Only a kustomization can change what a remote base gives: a patch of one of our kinds would have had it built. */
-const remoteDigest = (outermost: Kustomization): string => digestOf(withBases(outermost).map(({ file }) => file));
+const isTemplateAt = ({ text }: SourceFile, line = 0): boolean =>
+  /\{\{|\{%|<%/.test(text.split(/\r\n?|\n/)[line - 1] ?? '');

@@ -75,3 +75,7 @@ export const folderOf = (key: string): string => posix.dirname(key).replace(/^\.
 /** Of keys. A folder is within itself. */
 export const isWithin = (key: string, folder: string): boolean =>
   folder === '' || key === folder || key.startsWith(`${folder}/`);
+
+/** Of a folder's key: itself first, and the top last. */
+export const withParents = (folder: string): string[] =>
+  folder === '' ? [''] : [folder, ...withParents(folderOf(folder))];

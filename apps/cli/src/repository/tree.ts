@@ -28,14 +28,17 @@ export class Tree {
   readonly #paths: readonly string[];
   readonly #workTrees: readonly (string | undefined)[];
   #entries = 0;
+  isExcluded: (location: Location) => boolean = () => false;
 
-  /** Throws if a path does not exist. */
-  constructor(paths: readonly string[]) {
+  /** Throws if a path does not exist. A copy of `head` that is no git repository ends where that of `head` does. */
+  constructor(paths: readonly string[], head?: Tree) {
     // To name a kustomization is to name its folder.
     this.#paths = paths.map((path) => (isKustomization(path) && existsSync(path) ? dirname(path) : path));
     const folders = this.#paths.filter((path) => path !== '-').map(folderAt);
     this.top = folders.reduce(commonFolder, folders[0] ?? process.cwd());
-    this.#workTrees = folders.map(workTreeOf);
+    const headWorkTree = head && head.#workTrees[0];
+    const copied = head && headWorkTree !== undefined ? resolve(this.top, relative(head.top, headWorkTree)) : undefined;
+    this.#workTrees = folders.map((folder) => workTreeOf(folder) ?? copied);
   }
 
   /** The real paths of the folders that were named. */
@@ -45,10 +48,11 @@ export class Tree {
 
   /** Throws if a file that was named is too large, before it has been read whole. */
   async walk(isExcluded: (location: Location) => boolean): Promise<void> {
+    this.isExcluded = isExcluded;
     for (const path of this.#paths) {
       if (isFolder(path)) {
         const absolute = realpathSync(path);
-        this.#walk(this.#locate(path, absolute), [absolute], isExcluded);
+        this.#walk(this.#locate(path, absolute), [absolute]);
         continue;
       }
       const bytes = await readBytes(path, MAX_BYTES);
@@ -90,17 +94,17 @@ export class Tree {
   }
 
   /** `way` has the real path of this folder, and of each that led here. */
-  #walk(folder: Location, way: readonly string[], isExcluded: (location: Location) => boolean): void {
+  #walk(folder: Location, way: readonly string[]): void {
     for (const entry of this.#list(folder)) {
       if (++this.#entries > MAX_ENTRIES) throw new Error(`there are more than ${MAX_ENTRIES} files; use --exclude`);
       const { name } = entry;
       const key = folder.key === '' ? name : `${folder.key}/${name}`;
       const location = { path: join(folder.path, name), absolute: join(folder.absolute, name), key };
-      if (NEVER_READ.includes(name) || isExcluded(location)) continue;
+      if (NEVER_READ.includes(name) || this.isExcluded(location)) continue;
       const real = entry.isSymbolicLink() ? this.#follow(location, way) : join(way[0] ?? '', name);
       if (real === undefined) continue;
       const stats = entry.isSymbolicLink() ? statSync(real) : entry;
-      if (stats.isDirectory()) this.#walk(location, [real, ...way], isExcluded);
+      if (stats.isDirectory()) this.#walk(location, [real, ...way]);
       else if (stats.isFile()) this.#add(location);
     }
   }

@@ -1,13 +1,15 @@
 // Variables that Flux or an OpenShift Template would fill in. One that has no value stays as a word that stands for it.
 import { hash } from 'node:crypto';
 import { isList, isRecord } from '@flotilla/json';
+import { readYaml } from '@flotilla/yaml';
 
-const VARIABLE = /\$\{\{\w+\}\}|\$?\$\{[A-Za-z_][^{}\n]*\}/g;
+/** The last form is that of Argo CD's Vault plugin. */
+const VARIABLE = /\$\{\{\w+\}\}|\$?\$\{[A-Za-z_][^{}\n]*\}|<path:[^<>\n]+>/g;
 /** It passes for a name, a label, a host or an image. */
 const STAND_IN = /zq[\da-f]{8}/g;
-/** A value from the environment that a report must not show. */
+/** A report shows a value from the environment only if it could be a short name, and its own is not like these. */
 const SECRET_NAME = /token|secret|pass|key|credential|auth/i;
-const SECRET_LENGTH = 16;
+const PLAIN_VALUE = /^(.{0,3}|[a-z\d.-]{0,15})$/s;
 
 export interface Filling {
   /** A Template's parameters, with their defaults. Only in a Template does `${A}` always give text. */
@@ -24,7 +26,9 @@ export interface Filled {
   readonly value: unknown;
   /** By field, the variables that have no value, as they are written. */
   readonly unknown: ReadonlyMap<string, readonly string[]>;
-  /** The fields that a variable has made a number or a boolean. */
+  /** The names of those, and of those that took their default. Other files may give them a value. */
+  readonly open: ReadonlySet<string>;
+  /** The fields that a variable has made something else than text. */
   readonly typed: ReadonlySet<string>;
 }
 
@@ -53,12 +57,12 @@ export class Variables {
   /** Puts values in the place of the stand-ins that have one. */
   fill(root: unknown, filling: Filling): Filled {
     const unknown = new Map<string, string[]>();
-    const typed = new Set<string>();
+    const [open, typed] = [new Set<string>(), new Set<string>()];
     const fillText = (text: string, field: string): string =>
       text.replace(STAND_IN, (standIn) => {
         const written = this.#written.get(standIn);
         if (written === undefined || filling.isDisabled) return written ?? standIn;
-        const value = this.#valueOf(written, filling);
+        const value = this.#valueOf(written, filling, open);
         if (value === undefined) unknown.set(field, [...(unknown.get(field) ?? []), written]);
         return value ?? standIn;
       });
@@ -75,11 +79,11 @@ export class Variables {
       if (typeof value !== 'string') return value;
       const text = fillText(value, field);
       const isText = filling.asText?.has(field) ?? (filling.parameters && !this.#written.get(value)?.startsWith('${{'));
-      if (text === value || isText || !/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text)) return text;
-      typed.add(field);
-      return JSON.parse(text);
+      const parsed = text === value || isText ? text : asYaml(text);
+      if (parsed !== text) typed.add(field);
+      return parsed;
     };
-    return { value: this.#written.size === 0 ? root : walk(root, ''), unknown, typed };
+    return { value: this.#written.size === 0 ? root : walk(root, ''), unknown, open, typed };
   }
 
   /** With variables as they are written, in place of stand-ins and of what may be a secret of the environment. */
@@ -91,17 +95,29 @@ export class Variables {
   }
 
   /** Undefined also for the forms that take a part of a value, as that could not be kept out of the report. */
-  #valueOf(written: string, { parameters, isShown }: Filling): string | undefined {
+  #valueOf(written: string, { parameters, isShown }: Filling, open: Set<string>): string | undefined {
     if (written.startsWith('$$')) return written.slice(1);
     const [, name, colon, fallback] = /^\$\{\{?(\w+)(?:(:?)[-=](.*?))?\}\}?$/.exec(written) ?? [];
     if (name === undefined) return undefined;
     const given = this.#given.get(name) ?? parameters?.get(name);
     const value = given ?? (Object.hasOwn(this.#env, name) ? this.#env[name] : undefined);
+    if (value === undefined) open.add(name);
     if (value === undefined || (value === '' && colon)) return fallback?.replace(/^(["'])(.*)\1$/, '$2');
-    if (isShown && given === undefined && value !== '' && (SECRET_NAME.test(name) || value.length >= SECRET_LENGTH))
+    if (isShown && given === undefined && (SECRET_NAME.test(name) ? value.length > 3 : !PLAIN_VALUE.test(value)))
       this.#hidden.set(value, written);
     return value;
   }
 }
 
 export const hasStandIn = (text: string): boolean => text.search(STAND_IN) >= 0;
+
+/** Flux puts a value in before the YAML is parsed. */
+function asYaml(text: string): unknown {
+  if (!/^(true|false|-?[\d.]+|\[.*\]|\{.*\})$/s.test(text)) return text;
+  try {
+    const [document] = readYaml(text, { file: '', scalars: 'kubectl', maxBytes: 2 ** 20 });
+    return document?.value ?? text;
+  } catch {
+    return text;
+  }
+}
