@@ -346,6 +346,57 @@ describe('diff -f with a Secret', () => {
   });
 });
 
+describe.concurrent("diff -f with other applications' files", () => {
+  const changed = secret('logins', { stringData: { app: 'afterwards' } });
+  const frozen = (data) => ConfigMap.of({ metadata: { name: 'frozen', namespace: 'default' }, immutable: true, data });
+  const chart = (name) => ({ 'chart/Chart.yaml': 'name: c', 'chart/templates/s.yaml': `${secret(name, {})} {{ .a }}` });
+  const diffOf = async (files, flags = '') => {
+    const cwd = folderWith({ 'plain.json': secret('unread', {}), ...files });
+    const { code, stdout } = await flotilla(`diff -f . -o json ${flags}`, { env: cluster.env, cwd });
+    const { changes, notes, incomplete } = JSON.parse(stdout);
+    return { code, incomplete, changes: changes.map(({ effect, name }) => `${effect} ${name}`), notes: notes.join() };
+  };
+
+  test('their faults hide no restart, and are not reported', async () => {
+    await cluster.apply(frozen({ a: 'b' }));
+    const files = {
+      'logins.json': changed,
+      'frozen.json': JSON.stringify(frozen({ a: 'c' })),
+      'faulty.json': secret('faulty', { stringData: { a: 1 } }),
+      'sealed.json': secret('sealed', { sops: {} }),
+      ...chart('theirs'),
+    };
+    const result = await diffOf(files);
+    expect(result).toMatchObject({ code: 1, changes: ['restart orders'] });
+    expect(result.notes).not.toMatch(/frozen|faulty|sealed|chart/);
+  });
+
+  test.for([
+    ['must be text', { 'a.json': secret('logins', { stringData: { app: 123456 } }) }],
+    ['is also defined', { 'a.json': changed, 'b.json': secret('logins', {}) }],
+    ['encrypted by SOPS', { 'a.json': secret('logins', { sops: {} }) }],
+    ['cannot be built', { 'k/a.json': changed, 'k/kustomization.yaml': 'resources: [a.json, gone.yaml]' }],
+    ['a Helm chart', chart('logins')],
+  ])('a Secret of ours that is left out makes it incomplete: %s', async ([cause, files]) => {
+    const notes = expect.stringContaining(cause);
+    expect(await diffOf(files)).toEqual({ code: 2, incomplete: true, changes: [], notes });
+  });
+
+  test('--exclude leaves that out', async () => {
+    expect(await diffOf(chart('logins'), '--exclude chart')).toMatchObject({ code: 0, incomplete: false });
+  });
+
+  test("someone with rights in one namespace learns that namespace's restarts", async () => {
+    await cluster.kubectl('create', 'rolebinding', 'tenant', '-n', 'shop', '--clusterrole=cluster-admin', '--user=ten');
+    const result = await eventually(async () => {
+      const one = await diffOf({ 'logins.json': changed }, '--as=ten');
+      expect(one).toMatchObject({ code: 1, changes: ['restart orders'] });
+      return one;
+    });
+    expect(result.notes).toContain('interconnects in all namespaces');
+  });
+});
+
 describe("the operator's Deployment", () => {
   const operators = () => cluster.in('operators');
   async function edit(change) {
@@ -366,6 +417,15 @@ describe("the operator's Deployment", () => {
     expect(await asAdmin(`diff --set interconnect.router-image=${image}`)).toMatchObject({ code: 0 });
     await operators().apply(ConfigMap.of({ metadata: { name: 'images' }, data: { ROUTER: image } }));
     expect(await asAdmin('diff')).toMatchObject({ code: 0, stderr: expect.not.stringContaining('warning') });
+  });
+
+  test('a resource of the files is compared only by the shard that serves it', async () => {
+    await edit((container) => container.args.push('--watch-label-selector=!flotilla.io/shard'));
+    const east = mesh('new').replace('name: new', 'name: new, labels: {flotilla.io/shard: east}');
+    expect(await asAdmin('diff -f - -n shop', east)).toMatchObject({
+      stdout: '',
+      stderr: expect.stringContaining('Interconnect shop/new: warning: no operator watches'),
+    });
   });
 
   test('another version is a warning', async () => {

@@ -53,6 +53,12 @@ test("the operator's namespace comes from the downward API, and `$$` is one `$`"
   });
 });
 
+test("flags in `command` count, but for Node's own", () => {
+  const object = deployment(['--watch-namespaces=b']);
+  object.spec.template.spec.containers[0].command = ['node', '--no-opt', '/app/main.mjs', '--watch-namespaces=a'];
+  expect(settingsOf(operator, object)).toMatchObject({ namespaces: ['a', 'b'], ignored: [] });
+});
+
 test('--set replaces a list, and concerns one operator', () => {
   const overrides = ['interconnect.watch-namespaces=c', 'ocm-agent.agent-namespace=d'];
   expect(settingsOf(operator, deployment(['--watch-namespaces=a']), overrides).namespaces).toEqual(['c']);

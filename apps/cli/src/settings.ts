@@ -77,7 +77,13 @@ export function settingsOf(
     const fault = faultOf(operator, [arg]);
     if (fault) throw new UsageError(`--set ${operator.name}: ${fault}`);
   }
-  const all = flagsOf(operator, container.args?.map((arg) => expand(arg, variables)) ?? []);
+  // What comes before the script in `command` is for Node.
+  const { command = [], args = [] } = container;
+  const typed = [...command.slice(command.findIndex((arg) => /\.m?js$/.test(arg)) + 1), ...args];
+  const all = flagsOf(
+    operator,
+    typed.map((arg) => expand(arg, variables)),
+  );
   const flags = all.filter(({ name }) => !own.some((arg) => nameOf(arg) === name));
   const ignored = flags.filter(({ args, unknown }) => !unknown && faultOf(operator, args));
   const kept = flags.filter((flag) => !flag.unknown && !ignored.includes(flag));

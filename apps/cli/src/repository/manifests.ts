@@ -3,44 +3,76 @@ import { OPERATORS } from '../operators.ts';
 import { settingsOf, setupOf } from '../settings.ts';
 import { duplicates, faultsOf } from './findings.ts';
 import { Reader } from './contents.ts';
-import { mentionsOurs } from './mentions.ts';
+import { mentionsOurs, type Inputs } from './mentions.ts';
 import { openRepositories } from './open.ts';
+import type { Place } from './origins.ts';
+import type { Entry, Unread } from './repository.ts';
+import type { SourceFile } from './source-file.ts';
 import { STDIN } from './tree.ts';
+import { textAt } from './wrappers.ts';
 
 const INPUTS = ['Secret', 'ConfigMap'];
+/** They hold no data, so applying them is unlikely to change the Secret. */
+const REFERENCES = ['Certificate', 'ExternalSecret'];
 
-/** The files as the objects of one cluster. In a folder, a fault in another kind than ours is only a warning. */
-export async function readManifests(paths: readonly string[], namespace: string): Promise<Loaded> {
-  const { head } = await openRepositories(new Reader(namespace), paths);
+/** Something that is left out of the manifests. As an error, it makes a comparison incomplete. */
+export interface Omission extends Finding {
+  /** Whether it matters, given the Secrets and ConfigMaps that our resources read. Undefined if it does anyway. */
+  readonly bearsOn?: (inputs: Inputs) => boolean;
+}
+
+export interface Manifests extends Loaded {
+  readonly omissions: readonly Omission[];
+}
+
+/** The files as the objects of one cluster. In a folder, a faulty Secret or ConfigMap may be another application's. */
+export async function readManifests(
+  paths: readonly string[],
+  namespace: string,
+  exclude?: readonly string[],
+): Promise<Manifests> {
+  const { head } = await openRepositories(new Reader(namespace), paths, undefined, exclude);
   await head.readResources(undefined);
   head.readKinds(OPERATORS.flatMap((operator) => kindsOf(setupOf(settingsOf(operator))).map(({ kind }) => kind)));
-  await head.buildWhere((files) => files.some(({ kinds }) => INPUTS.some((kind) => kinds.has(kind.toLowerCase()))));
+  await head.buildWhere(mayHoldInput);
 
   const resources = head.entries.filter(({ isResource }) => isResource);
+  const findings = [...head.findings, ...resources.flatMap(faultsOf), ...duplicates(resources)];
+  const omissions = [
+    ...resources.flatMap(unreadEntry),
+    ...head.unread.flatMap(unreadFiles),
+    ...head.remoteBases.map(({ file }) => notRead('warning', { file }, 'a kustomization with a remote base')),
+  ];
   const inputs = head.entries.filter(({ kind }) => INPUTS.includes(kind));
-  const unread = [
-    ...head.unread.filter(({ files }) => files?.some(mentionsOurs) ?? true),
-    ...[...resources, ...inputs].flatMap((entry) =>
-      entry.unread === undefined ? [] : { ...entry.placeOf(), reason: `${entry.name}, ${entry.unread}` },
-    ),
-  ];
-  const findings: Finding[] = [
-    ...head.findings,
-    ...resources.flatMap(faultsOf),
-    ...duplicates(resources),
-    ...[...inputs.flatMap(faultsOf), ...duplicates(inputs)].map((finding): Finding => {
-      const isNamed = paths.includes(finding.file === STDIN ? '-' : (finding.file ?? ''));
-      return isNamed ? finding : { ...finding, severity: 'warning' };
-    }),
-    ...unread.map(({ file, line, reason }) => ({
-      severity: 'warning' as const,
-      file,
-      line,
-      message: `not read: ${reason}`,
-    })),
-  ];
+  const faulty = new Set<string>();
+  for (const [name, entries] of Map.groupBy(inputs, (entry) => entry.name)) {
+    const faults = [...entries.flatMap(faultsOf), ...duplicates(entries)];
+    if (faults.length > 0) faulty.add(name);
+    findings.push(...faults.filter(({ file = '' }) => paths.includes(file === STDIN ? '-' : file)));
+    for (const finding of [...faults, ...entries.flatMap(unreadEntry)])
+      omissions.push({ ...finding, bearsOn: (read) => read.has(name) });
+  }
   const manifests = head.entries.flatMap(({ name, object, kindInfo: kind, source, lineOf }) =>
-    object && kind ? [[name, { kind, object, file: source.path, lineOf }] as const] : [],
+    object && kind && !faulty.has(name) ? [[name, { kind, object, file: source.path, lineOf }] as const] : [],
   );
-  return { manifests: new Map(manifests), findings };
+  return { manifests: new Map(manifests), findings, omissions };
+}
+
+const mayHoldInput = (files: readonly SourceFile[]): boolean =>
+  files.some(({ kinds }) => INPUTS.some((kind) => kinds.has(kind.toLowerCase())));
+
+function notRead(severity: Finding['severity'], { file, line }: Place, what: string): Omission {
+  return { severity, file, line, message: `not read: ${what}` };
+}
+
+function unreadEntry(entry: Entry): Omission[] {
+  if (entry.unread === undefined) return [];
+  const severity = REFERENCES.includes(textAt(entry.value, 'kind') ?? '') ? 'warning' : 'error';
+  return [notRead(severity, entry.placeOf(), `${entry.name}, ${entry.unread}`)];
+}
+
+function unreadFiles({ files, reason, ...place }: Unread): Omission[] {
+  const omission = notRead('error', place, reason);
+  if (!files || files.some(mentionsOurs)) return [omission];
+  return mayHoldInput(files) ? [{ ...omission, bearsOn: (inputs) => inputs.mayBeIn(files) }] : [];
 }

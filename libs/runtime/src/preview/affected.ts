@@ -14,8 +14,8 @@ import { Planner } from './planner.ts';
 import type { Setup } from './setup.ts';
 import type { PreviewResult } from './simulate.ts';
 
-/** A plan mostly waits for the Secrets that it reads. */
-const AT_ONCE = 16;
+/** Of requests, and of plans, which mostly wait for the Secrets that they read. */
+export const AT_ONCE = 16;
 
 /** Objects go by `nameOf`. */
 interface Reach {
@@ -34,11 +34,14 @@ interface Search {
   readonly checkpoint?: (resource: Obj | undefined) => void;
 }
 
-/** By `nameOf`: those that read or own a changed object, then those that read their children, and so on. */
-export async function affectedBy(setup: Setup, search: Search): Promise<Set<string>> {
+/**
+ * By `nameOf`. `affected` read or own a changed object, or read the children of those, and so on. `inputs` are all that
+ * any stored resource reads or writes.
+ */
+export async function affectedBy(setup: Setup, search: Search): Promise<{ affected: Set<string>; inputs: string[] }> {
   const { changed } = search;
-  if (changed.length === 0) return new Set();
-  const rest = new Set(await reachesOf(setup, search));
+  const reaches = await reachesOf(setup, search);
+  const rest = new Set(reaches);
   const touched = new Set(changed.map(nameOf));
   const isReached = ({ resource, reads, writes }: Reach): boolean =>
     !reads ||
@@ -52,7 +55,7 @@ export async function affectedBy(setup: Setup, search: Search): Promise<Set<stri
       for (const name of reach.writes) touched.add(name);
     }
   }
-  return affected;
+  return { affected, inputs: reaches.flatMap(({ reads = [], writes }) => [...reads, ...writes]) };
 }
 
 async function reachesOf(setup: Setup, { backend, changed, watchScope, checkpoint }: Search): Promise<Reach[]> {

@@ -13,12 +13,13 @@ import {
 import type { Stored } from '@flotilla/manifests';
 import { PAUSED } from '../authoring/annotations.ts';
 import type { Admitted } from './admission.ts';
-import { affectedBy, withoutEarlier } from './affected.ts';
+import { affectedBy, AT_ONCE, withoutEarlier } from './affected.ts';
 import { isConfig, isSameConfig, refusalOfUpdate, withStoredData } from './applied-config.ts';
 import { comparisonOf, type Comparison } from './diff-report.ts';
 import { LAST_APPLIED, nameOf } from './display.ts';
 import { Overlay, type Backend, type Change } from './overlay.ts';
 import { restartCauses } from './restarts.ts';
+import { isWatched } from './selector.ts';
 import { kindsOf, type Setup } from './setup.ts';
 import { simulate, type Simulation } from './simulate.ts';
 
@@ -29,6 +30,8 @@ interface CompareOptions extends Pick<Simulation, 'watchScope' | 'includes' | 'c
   /** They take the place of the stored objects. */
   readonly manifests: readonly Admitted[];
   readonly ignorePause: boolean;
+  /** Given, by `nameOf`, all that the stored resources and those of the manifests read. */
+  readonly onInputs?: (names: ReadonlySet<string>) => void;
 }
 
 /**
@@ -40,21 +43,23 @@ export async function compareWithCluster(
   client: ConnectedClient,
   options: CompareOptions,
 ): Promise<Comparison> {
-  const { manifests, ignorePause, includes, ...scope } = options;
+  const { manifests, ignorePause, includes, onInputs, ...scope } = options;
   const { manager } = setup;
   let local = false;
   const seen = (object: Obj): Obj => (ignorePause ? unpaused(object) : object);
   const backend = readOnly(client, setup, seen, () => (local = true));
-  const { placed, changed, refusals } = await applied(setup, backend, manifests);
-  const nothing = comparisonOf({ changes: [], results: [], digests: new Map(), manager });
-  if (refusals.length > 0) return { ...nothing, notes: refusals, refused: true };
+  const { placed, changed, faults } = await applied(setup, backend, manifests, scope.checkpoint);
 
   // A resource that is paused is reached too, so that the comparison says why it stays as it is.
   const running = readOnly(client, setup, unpaused, () => undefined);
-  const others = await affectedBy(setup, { ...scope, backend: running, changed });
-  for (const object of placed) others.delete(nameOf(object));
-  const hasResource = placed.some((object) => isResource(setup, object));
-  if (manifests.length > 0 && !hasResource && others.size === 0) return nothing;
+  const { affected: others, inputs } =
+    changed.length + faults.size > 0 || onInputs
+      ? await affectedBy(setup, { ...scope, backend: running, changed })
+      : { affected: new Set<string>(), inputs: [] };
+  const resources = placed.filter((object) => isResource(setup, object));
+  for (const object of resources) others.delete(nameOf(object));
+  const strangers = new Set(resources.filter((object) => !isWatched(setup, scope.watchScope, object)).map(nameOf));
+  const hasResource = resources.length > strangers.size;
 
   const overlay = new Overlay(backend, manager);
   const run = (part: Pick<Simulation, 'controllers' | 'includes'>): ReturnType<typeof simulate> =>
@@ -75,7 +80,11 @@ export async function compareWithCluster(
     overlay.place(seen(object));
     settled.delete(nameOf(object));
   }
-  const { results, digests } = await run({ ...setup, includes: (one) => includes(one) || isOther(one) });
+  const isCompared = (one: Obj): boolean => (includes(one) || isOther(one)) && !strangers.has(nameOf(one));
+  const { results, digests } =
+    manifests.length === 0 || hasResource || others.size > 0
+      ? await run({ ...setup, includes: isCompared })
+      : { results: [], digests: new Map<string, string[]>() };
 
   const restarts = (change: Change): boolean => restartCauses(change, digests).length > 0;
   const changes = overlay.changes().map((whole) => {
@@ -84,7 +93,14 @@ export async function compareWithCluster(
     // The files may undo what was pending, and then the pods stay.
     return whole.before && restarts(part) && !restarts(whole) ? whole : part;
   });
-  return { ...comparisonOf({ changes, results: withoutEarlier(results, earlier), digests, manager }), local };
+  const comparison = comparisonOf({ changes, results: withoutEarlier(results, earlier), digests, manager });
+
+  const read = new Set([...inputs, ...results.flatMap(({ footprint }) => [...footprint.touches])]);
+  onInputs?.(read);
+  // A fault of another application's object is not ours.
+  const errors = [...faults].filter(([name]) => read.has(name)).map(([name, fault]) => `${name}: error: ${fault}`);
+  const incomplete = comparison.incomplete || errors.length > 0;
+  return { ...comparison, notes: [...errors, ...comparison.notes], incomplete, local };
 }
 
 const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
@@ -94,30 +110,51 @@ const subjectOf = ({ before, after }: Change): string => {
   return object ? nameOf(object) : '';
 };
 
-/** The manifests that the operator reads, as they would be stored. `changed` are the Secrets and ConfigMaps that differ. */
+interface Applied {
+  /** The manifests that the operator reads, as they would be stored. */
+  readonly placed: Obj[];
+  /** Of those, the Secrets and ConfigMaps. One that is the same as the stored one is in neither. */
+  readonly changed: Obj[];
+  /** By `nameOf`, why a manifest is left out. */
+  readonly faults: Map<string, string>;
+}
+
 async function applied(
   setup: Setup,
   backend: Backend,
   manifests: readonly Admitted[],
-): Promise<{ placed: Obj[]; changed: Obj[]; refusals: string[] }> {
-  const kinds = new Set(kindsOf(setup).map(kindId));
-  const [placed, changed, refusals]: [Obj[], Obj[], string[]] = [[], [], []];
-  for (const { kind, object } of manifests.filter((manifest) => kinds.has(kindId(manifest.kind)))) {
+  checkpoint: Simulation['checkpoint'],
+): Promise<Applied> {
+  const faults = new Map<string, string>();
+  async function apply({ kind, object }: Admitted): Promise<Obj | undefined> {
     const live = await backend.get(refOf(kind, object));
     const next = asApplied(object, live && isResource(setup, object) ? withoutOwners(live, setup.manager) : live);
-    if (!isConfig(next)) {
-      placed.push(next);
-      continue;
-    }
+    if (!isConfig(next)) return next;
     const stored = live && isConfig(live) ? live : undefined;
     const config = withStoredData(next, stored);
-    if (stored && isSameConfig(stored, config)) continue;
+    if (stored && isSameConfig(stored, config)) return undefined;
     const refusal = stored && refusalOfUpdate(stored, config);
-    if (refusal) refusals.push(`${nameOf(object)}: the API server would refuse the change, as ${refusal}`);
-    placed.push(config);
-    changed.push(config);
+    if (!refusal) return config;
+    faults.set(nameOf(object), `the API server would refuse the change, as ${refusal}`);
+    return undefined;
   }
-  return { placed, changed, refusals };
+  const unlessForbidden = ({ object }: Admitted, error: unknown): undefined => {
+    if (!hasCode(error, 403) || isResource(setup, object)) throw error;
+    faults.set(nameOf(object), 'you may not read it');
+    return undefined;
+  };
+
+  const kinds = new Set(kindsOf(setup).map(kindId));
+  const due = manifests.filter(({ kind }) => kinds.has(kindId(kind)));
+  const placed: Obj[] = [];
+  while (due.length > 0) {
+    const batch = due
+      .splice(0, AT_ONCE)
+      .map((one) => apply(one).catch((error: unknown) => unlessForbidden(one, error)));
+    placed.push(...(await Promise.all(batch)).filter((object) => object !== undefined));
+    checkpoint?.(undefined);
+  }
+  return { placed, changed: placed.filter(isConfig), faults };
 }
 
 /** So that a field which the manifest leaves out counts as removed, and one that was pruned before still as pruned. */
