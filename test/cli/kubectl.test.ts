@@ -387,6 +387,8 @@ describe.concurrent("diff -f with other applications' files", () => {
   });
 
   test("someone with rights in one namespace learns that namespace's restarts", async () => {
+    // That operator also reads in a namespace of its own.
+    await cluster.apply(await cluster.helm('template', 'ocm-agent', 'charts/ocm-agent', '-n', 'default'));
     await cluster.kubectl('create', 'rolebinding', 'tenant', '-n', 'shop', '--clusterrole=cluster-admin', '--user=ten');
     const result = await eventually(async () => {
       const one = await diffOf({ 'logins.json': changed }, '--as=ten');

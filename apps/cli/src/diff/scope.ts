@@ -2,7 +2,7 @@
 import type { Obj } from '@flotilla/kube-client';
 import type { Operator } from '@flotilla/runtime';
 import { isConfig, nameOf, placeOf, UsageError, type Finding } from '@flotilla/runtime/internal';
-import { HIDDEN, type Cluster } from '../cluster/cluster.ts';
+import { HIDDEN, type Cluster, type Hidden } from '../cluster/cluster.ts';
 import { OPERATORS, parseTargets } from '../operators.ts';
 import type { Options } from '../options.ts';
 import { warn } from '../output/terminal.ts';
@@ -69,10 +69,16 @@ export async function namespacesOf(
   if (!files) return namespace !== undefined && api.namespaced ? among([namespace]) : watched;
 
   const only = unknown.size > 0 ? undefined : setupOf(settings).controllers.find((one) => one.api === api)?.namespace;
-  const stored = await cluster.list({ kind: api, namespace: only, metadataOnly: true });
+  const listIn = (one: string | undefined): Promise<Obj[] | Hidden> =>
+    cluster.list({ kind: api, namespace: one, metadataOnly: true });
+  const stored = await listIn(only);
   if (stored !== HIDDEN) return hasResource || stored.length > 0 ? watched : undefined;
   if (!api.namespaced || only !== undefined) return hasResource ? watched : undefined;
+
   // Someone with rights in only some namespaces gets those of the files.
-  const homes = [...files.manifests.values()].flatMap(({ object }) => object.metadata.namespace ?? []);
-  return among([...new Set(homes)]);
+  const homes = among([
+    ...new Set([...files.manifests.values()].flatMap(({ object }) => object.metadata.namespace ?? [])),
+  ]);
+  const lists = await Promise.all(homes?.map(listIn) ?? []);
+  return hasResource || lists.some((list) => list === HIDDEN || list.length > 0) ? homes : undefined;
 }
