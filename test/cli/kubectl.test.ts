@@ -395,7 +395,7 @@ describe.concurrent("diff -f with other applications' files", () => {
       expect(one).toMatchObject({ code: 1, changes: ['restart orders'] });
       return one;
     });
-    expect(result.notes).toContain('interconnects in all namespaces');
+    expect(result.notes).toMatch(/Could not see.*interconnects.* in all namespaces/);
   });
 });
 
