@@ -14,6 +14,9 @@ interface Traits {
 const secretName = z.union([z.string().min(1), z.strictObject({ name: z.string().min(1) })]);
 const countOrPercent = z.union([z.int().min(0), z.string().regex(/^[0-9]+%$/)]);
 
+/** Only the form. The operator checks the days and the time zone as it starts. */
+const WINDOW = /^\s*([Mm]anual|MANUAL|[A-Za-z][A-Za-z, -]*\s\d\d?:\d\d\s*-\s*\d\d?:\d\d\s+\S+)?\s*$/;
+
 const children = {
   labels: stringMap('Added to every child and to its pods, never to a selector. A change restarts those pods.'),
   annotations: stringMap('Added to every child and to its pods. A change restarts those pods.'),
@@ -76,6 +79,13 @@ function behaviour(operator: string): Values {
         .default(60)
         .describe('How long a restarted workload must stay healthy before the next ones restart.'),
     }),
+    restartWindow: z
+      .string()
+      .regex(WINDOW)
+      .default('')
+      .describe(
+        'When restarts that no edit asked for may begin, unless a resource has the annotation `flotilla.io/restart-window`: such as `Sat,Sun 02:00-04:00 Europe/Berlin`, or `manual`. Empty: at any time.',
+      ),
     leaderElection: group('One replica works, and the others stand by.', {
       enabled: flag(true, 'Needed with more than one replica.'),
       id: text(`flotilla-${operator}`, "The Lease's name. Two releases in one namespace each need their own."),

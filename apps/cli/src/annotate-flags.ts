@@ -1,1 +1,3 @@
-export const ANNOTATE_FLAGS = {} as const;
+export const ANNOTATE_FLAGS = {
+  all: { type: 'boolean', help: 'Every resource in the namespace, or with -A in the cluster. A KIND narrows that.' },
+} as const;

@@ -2,14 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf } from '@flotilla/kube-client';
 import { isPaused, Reason, type Obj } from '@flotilla/runtime';
-import { APPROVE, nameOf, newRequest, PAUSED, RECONCILE, UsageError } from '@flotilla/runtime/internal';
+import { APPROVE, baselineOf, isWorkload, nameOf, newRequest, openRequest } from '@flotilla/runtime/internal';
+import { PAUSED, RECONCILE, RESTART, UsageError } from '@flotilla/runtime/internal';
 import { Cluster, type Found } from './cluster/cluster.ts';
 import { serviceOf } from './cluster/installations.ts';
-import { approvalOf, currentReady } from './cluster/state.ts';
-import { argumentsFor, parseTargets } from './operators.ts';
+import { approvalOf, currentReady, holds } from './cluster/state.ts';
+import { argumentsFor, parseTargets, type Target } from './operators.ts';
 import { CLUSTER_OPTIONS, type Command, type OptionName, type Options } from './options.ts';
 import { canAsk, confirm, print, progress, styled, warn } from './output/terminal.ts';
 import { counted } from './output/words.ts';
+import { settingsOf, setupOf } from './settings.ts';
 
 const POLL_MS = 300;
 
@@ -18,6 +20,8 @@ interface Request {
   readonly annotations: Record<string, string | null>;
   /** Whether the operator has acted. Absent if the status will not show that. */
   readonly isDone?: (resource: Obj) => boolean;
+  /** Says why there was nothing to do, if the operator has found that. */
+  readonly whyVain?: (resource: Obj) => string | undefined;
 }
 
 interface Action {
@@ -25,7 +29,7 @@ interface Action {
   readonly done: string;
   readonly options?: readonly OptionName[];
   /** Text says why the resource is left alone. */
-  request(resource: Obj, options: Options): Request | string | Promise<Request | string>;
+  request(found: Found, options: Options): Request | string | Promise<Request | string>;
 }
 
 const showsPause = (resource: Obj): boolean | undefined => {
@@ -33,28 +37,51 @@ const showsPause = (resource: Obj): boolean | undefined => {
   return ready && ready.reason === Reason.Paused;
 };
 const isHandled = (resource: Obj): boolean => newRequest(resource) === undefined;
+/** In a status that another product keeps, the operator writes its one condition and no acknowledgement. */
+const isShared = (resource: Obj): boolean => (currentReady(resource)?.type ?? 'Ready') !== 'Ready';
 const whilePaused = (resource: Obj): string => `is paused; first run flotilla resume ${argumentsFor(resource)}`;
 
 export const pause = commandFor({
   summary: 'Stop the operator from changing a resource and its children.',
   done: 'paused',
+  options: ['all'],
   request: () => ({ annotations: { [PAUSED]: 'true' }, isDone: (resource) => showsPause(resource) === true }),
 });
 
 export const resume = commandFor({
   summary: 'End a pause.',
   done: 'resumed',
+  options: ['all'],
   request: () => ({ annotations: { [PAUSED]: null }, isDone: (resource) => showsPause(resource) === false }),
 });
 
 export const reconcile = commandFor({
   summary: 'Have the operator try again now, without its back-off.',
   done: 'reconciled',
-  request(resource) {
+  request({ resource }) {
     if (isPaused(resource)) return whilePaused(resource);
-    // In a status that another product keeps, the operator writes its one condition and no acknowledgement.
-    const isShared = (currentReady(resource)?.type ?? 'Ready') !== 'Ready';
-    return { annotations: { [RECONCILE]: new Date().toISOString() }, isDone: isShared ? undefined : isHandled };
+    const annotations = { [RECONCILE]: new Date().toISOString() };
+    return { annotations, isDone: isShared(resource) ? undefined : isHandled };
+  },
+});
+
+export const restart = commandFor({
+  summary: 'Let a pending restart go now, or else restart the workload.',
+  done: 'restarted',
+  request({ resource, api, operator }) {
+    const { controllers } = setupOf(settingsOf(operator));
+    const uses = controllers.flatMap((one) => (one.api === api ? one.declaration.uses : []));
+    if (!uses.some(({ kind, access }) => access === 'own' && isWorkload(kind)))
+      return `cannot be restarted: the kind ${api.kind} has no workload`;
+    if (isPaused(resource)) return whilePaused(resource);
+    // The request would lie there, and restart the pods at whatever hour the stall ends.
+    if (currentReady(resource) && holds(resource, 'Stalled'))
+      return `is stalled, so its workload is left as it is; see flotilla why ${argumentsFor(resource)}`;
+    return {
+      annotations: { [RESTART]: new Date().toISOString() },
+      isDone: isShared(resource) ? undefined : (later) => openRequest(later) === undefined,
+      whyVain: (later) => (baselineOf(later).restarted?.workloads === 0 ? 'has no pods to restart' : undefined),
+    };
   },
 });
 
@@ -62,7 +89,7 @@ export const approve = commandFor({
   summary: 'Show what a held change will do, and let it go ahead.',
   done: 'approved',
   options: ['yes'],
-  async request(resource, { yes }) {
+  async request({ resource }, { yes }) {
     if (isPaused(resource)) return whilePaused(resource);
     const approval = approvalOf(resource);
     if (!approval) return 'has nothing to approve';
@@ -77,16 +104,14 @@ export const approve = commandFor({
 });
 
 function commandFor(action: Action): Command {
+  const takesAll = action.options?.includes('all') ?? false;
   return {
-    usage: '(KIND/NAME… | [KIND] -l LABELS) [flags]',
+    usage: `(KIND/NAME… | [KIND] -l LABELS${takesAll ? ' | [KIND] --all' : ''}) [flags]`,
     summary: action.summary,
     options: [...CLUSTER_OPTIONS, 'timeout', ...(action.options ?? [])],
     async run(args, options) {
       const targets = parseTargets(args);
-      const isNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
-      if (!isNamed && !options.selector?.trim())
-        throw new UsageError('name a resource as KIND/NAME, or select some with -l');
-      if (isNamed && options['all-namespaces']) throw new UsageError('a name needs its namespace: use -n, not -A');
+      const isNamed = checkSelection(targets, options, takesAll);
       const timeoutMs = parseTimeout(options.timeout);
       const cluster = await Cluster.open(options);
       const resources = await cluster.find(targets);
@@ -94,7 +119,7 @@ function commandFor(action: Action): Command {
 
       const requests = new Map<Found, Request>();
       for (const found of resources) {
-        const request = await action.request(found.resource, options);
+        const request = await action.request(found, options);
         if (typeof request === 'string') warn([`${nameOf(found.resource)} ${request}.`]);
         else {
           const metadata = { uid: found.resource.metadata.uid, annotations: request.annotations };
@@ -111,6 +136,17 @@ function commandFor(action: Action): Command {
   };
 }
 
+/** Whether the resources are named. Throws unless it is plain which are meant. */
+function checkSelection(targets: readonly Target[], options: Options, takesAll: boolean): boolean {
+  const isNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
+  if (options.all && (isNamed || options.selector !== undefined))
+    throw new UsageError('--all takes neither a name nor -l');
+  if (!isNamed && !options.all && !options.selector?.trim())
+    throw new UsageError(`name a resource as KIND/NAME, or select some with -l${takesAll ? ' or --all' : ''}`);
+  if (isNamed && options['all-namespaces']) throw new UsageError('a name needs its namespace: use -n, not -A');
+  return isNamed;
+}
+
 /** Whether the operator acted on each in time. */
 async function awaitEffects(
   cluster: Cluster,
@@ -119,6 +155,7 @@ async function awaitEffects(
   timeoutMs: number,
 ): Promise<boolean> {
   const waiting = new Map(requests);
+  let wasVain = false;
   const deadline = Date.now() + timeoutMs;
   while (waiting.size > 0 && Date.now() < deadline) {
     progress(`Waiting for the operator: ${counted(waiting.size, 'resource')}`);
@@ -133,7 +170,9 @@ async function awaitEffects(
         : ready
           ? ` Ready=${ready.status} ${ready.reason}: ${ready.message}`
           : '';
-      print([`${nameOf(found.resource)} ${request.isDone ? done : 'annotated'}.${state}`]);
+      const vain = resource && request.isDone && request.whyVain?.(resource);
+      wasVain ||= vain !== undefined;
+      (vain ? warn : print)([`${nameOf(found.resource)} ${vain ?? (request.isDone ? done : 'annotated')}.${state}`]);
     }
   }
   const service = await serviceOf(cluster, [...waiting.keys()]);
@@ -144,7 +183,7 @@ async function awaitEffects(
       `${nameOf(found.resource)} is annotated, but the operator has not acted within ${timeoutMs / 1000} s.${why}`,
     ]);
   }
-  return waiting.size === 0;
+  return waiting.size === 0 && !wasVain;
 }
 
 function parseTimeout(text = '60s'): number {

@@ -1,6 +1,6 @@
 // What is stored as status, once the runtime knows how the reconcile ended.
 import { isDeepStrictEqual } from 'node:util';
-import { isPaused, mergeConditions, printable, withConditions, type Condition, type Obj } from '@flotilla/runtime';
+import { isPaused, mergeConditions, printable, Reason, withConditions, type Condition, type Obj } from '@flotilla/runtime';
 import { FlowCollector, type PluginStatus, type Status } from './api.ts';
 import { LOKISTACK_REASON } from './lokistack.ts';
 import { POD_REASONS } from './readiness.ts';
@@ -41,8 +41,11 @@ export function reportBeside(status: Status, conditions: readonly Condition[]): 
   if (!ready) return {};
   const { state, reason = ready.reason, message = ready.message } = status.components?.plugin ?? {};
   const cause = ready.status === 'True' && state !== 'Ready' ? { reason, message: printable(message) } : {};
+  const notes = conditions.filter(({ type }) => type === Reason.UpdatePending || type === Reason.InvalidRestartWindow);
+  const said = { ...ready, ...cause, type: CONSOLE_READY };
+  const text = [said, ...notes].map((one) => one.message).join('. ');
   const stored = status.conditions ?? [];
-  const [ours = ready] = mergeConditions(stored, [{ ...ready, ...cause, type: CONSOLE_READY }]);
+  const [ours = ready] = mergeConditions(stored, [{ ...said, message: text }]);
   const place = stored.findIndex(({ type }) => type === CONSOLE_READY);
   // Our CRD's default for observedGeneration would otherwise stay for ever.
   return {

@@ -4,6 +4,7 @@ import { Secret } from '@flotilla/runtime/kinds';
 import { Interconnect } from './api.ts';
 import { tlsSecrets } from './certificates.ts';
 import { withDefaults, type Mesh, type DefaultImages } from './mesh.ts';
+import { isChangingCa, renewalIn } from './renewals.ts';
 import { signerNamedBy, summaryOf } from './secrets.ts';
 import { caFile } from './volumes.ts';
 import { routerOf, storedWorkloads, type Workload } from './workload.ts';
@@ -25,10 +26,13 @@ export function expiries(resource: Stored, images: DefaultImages, context: Conte
     ...caFiles.filter(({ key }) => key === 'ca.crt').map(({ secret }) => secret),
     ...mesh.profiles.flatMap(({ credentials, generateCredentials }) => (generateCredentials ? credentials : [])),
   ]);
+  const mayWait = !mounted.some((name) => isChangingCa(name, context));
   return [...new Set([...tlsSecrets(mesh), ...mounted, ...signers])].flatMap((secret) => {
     const { expires, caExpires } = summaryOf(secret, context) ?? {};
     const ends = [expires, withCa.has(secret) ? caExpires : undefined].flatMap((end) => end?.getTime() ?? []);
-    return ends.length > 0 ? { secret, expires: new Date(Math.min(...ends)) } : [];
+    if (ends.length === 0) return [];
+    const renewal = mayWait ? renewalIn(mesh, secret, context) : undefined;
+    return { secret, expires: new Date(Math.min(...ends)), renewal };
   });
 }
 

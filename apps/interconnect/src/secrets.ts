@@ -1,5 +1,6 @@
 // What a plan knows of a Secret, and what keeps a generated one from being lost.
 import {
+  chainsTo,
   keyDigest,
   lastQuarterOf,
   parseBundle,
@@ -7,8 +8,9 @@ import {
   type Certificate,
   type KeyPair,
   type Signer,
+  type Validity,
 } from '@flotilla/pki';
-import { isStrayCopy, secretText, stalled, waiting } from '@flotilla/runtime';
+import { hash, isStrayCopy, secretText, stalled, waiting } from '@flotilla/runtime';
 import type { Applied, Context, Labels, Obj, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import type { Mesh } from './mesh.ts';
@@ -20,6 +22,8 @@ export const ISSUED_FOR = 'flotilla.io/built-in-ca';
 export const SIGNED_BY = 'flotilla.io/signed-by';
 const MAX_KEYS = 64;
 const MAX_CAS = 8;
+/** The files that a renewal writes, cert-manager's other formats among them. */
+const RENEWED_FILES = /\.(crt|key|pem|der|jks|p12)$/;
 
 export interface Contents extends KeyPair {
   readonly ca: string;
@@ -44,6 +48,10 @@ interface Summary {
   readonly cas: Readonly<Record<'tls.crt' | 'ca.crt', string[] | undefined>>;
   /** From then on, `tls.crt` should long have been renewed. */
   readonly overdue: Date | undefined;
+  readonly validity: Validity | undefined;
+  /** Digests of what a renewal leaves as it is: the names in `tls.crt`, and all the rest. */
+  readonly names: string;
+  readonly lasting: string;
   readonly isCa: boolean;
   readonly commonName: string | undefined;
   /** Such as `orders.shop`, if the certificate names that Service. */
@@ -62,6 +70,14 @@ export const SecretSummary = Secret.view((secret): Summary => {
     caExpires: usableUntil(trusted),
     cas: { 'tls.crt': caKeys(bundle), 'ca.crt': caKeys(trusted) },
     overdue: certificate && lastQuarterOf(certificate),
+    validity: certificate && { notBefore: certificate.notBefore, notAfter: certificate.notAfter },
+    names: hash([certificate?.dnsNames.toSorted(), certificate?.ipAddresses.toSorted()]).slice(0, 16),
+    lasting: hash([
+      secret.metadata.uid,
+      certificate?.subject,
+      trusted.map((ca) => [keyDigest(ca), chainsTo(bundle, [ca])]),
+      Object.entries(secret.data ?? {}).filter(([key]) => !RENEWED_FILES.test(key)),
+    ]).slice(0, 16),
     isCa: certificate?.isCa ?? false,
     commonName: certificate?.commonName?.slice(0, MAX_COMMON_NAME),
     service: certificate?.dnsNames.find((name) => /^[^.]{1,63}\.[^.]{1,63}\.svc$/.test(name))?.replace(/\.svc$/, ''),

@@ -117,7 +117,7 @@ export const NAMES = 'flotilla.io/certificate-names';
 const digests = new WeakMap<Mesh['spec'], string>();
 
 /** The size is left out, as scaling restarts no router either. */
-function specDigest({ spec }: Mesh): string {
+export function specDigest({ spec }: Mesh): string {
   const digest =
     digests.get(spec) ?? hash({ ...spec, deploymentPlan: { ...spec.deploymentPlan, size: undefined } }).slice(0, 16);
   digests.set(spec, digest);

@@ -58,6 +58,13 @@
   for: 1h
   labels: {severity: warning}
   summary: The staged restarts of the <controller> controller have made no progress for an hour.
+- alert: FlotillaRestartOverdue
+  expr: >-
+    time() - min by (kind, resource_namespace, name) (flotilla_restart_pending_since_timestamp_seconds{ {{- $job -}} })
+    > 14 * 86400
+  for: 1h
+  labels: {severity: warning}
+  summary: A restart of <kind> <resource_namespace>/<name> has waited for over two weeks.
 - alert: FlotillaResourcePaused
   expr: max by (kind, resource_namespace, name) (flotilla_resource_not_ready{ {{- $job }}, state="paused"})
   for: 24h

@@ -40,6 +40,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
   "staged-restarts-first" $staged.first
   "staged-restarts-at-once" $staged.atOnce
   "staged-restarts-soak-seconds" (toJson $staged.soakSeconds)
+  "restart-window" (trim (default "" $values.restartWindow))
   "watch-namespaces" (include "flotilla.watchNamespaces" .root | fromYamlArray)
   "watch-label-selector" .shard.selector
   "child-labels" (mergeOverwrite (dict) ($shared.labels | default dict) ($values.children.labels | default dict))

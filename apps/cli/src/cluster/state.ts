@@ -1,6 +1,7 @@
 // What a resource says of itself, in the conditions that the runtime gives every kind.
 import { isList, valueAt } from '@flotilla/json';
 import { isPaused, Reason, type Obj } from '@flotilla/runtime';
+import { nextRestartOf, type NextRestart } from '@flotilla/runtime/internal';
 import * as z from 'zod';
 import { duration } from '../output/words.ts';
 import type { Service } from './installations.ts';
@@ -27,6 +28,7 @@ export interface State {
   readonly reason: string;
   readonly message: string;
   readonly updatePending: boolean;
+  readonly nextRestart?: NextRestart;
   readonly approvalNeeded: boolean;
   /** Why no operator serves it. If set, the rest may be out of date. */
   readonly noOperator?: string;
@@ -91,6 +93,7 @@ export function stateOf(resource: Obj, { served, cause }: Service): State {
     reason,
     message,
     updatePending: holds(resource, Reason.UpdatePending),
+    nextRestart: nextRestartOf(valueAt(resource, ['status'])),
     approvalNeeded,
     noOperator,
   };

@@ -50,7 +50,7 @@ export function show(cluster: Cluster, rows: readonly Row[], format: Format): vo
 }
 
 export function tableOf(cluster: Cluster, rows: readonly Row[]): Line[] {
-  const heading = ['NAMESPACE', 'NAME', 'READY', 'REASON', 'AGE', 'PENDING', 'CERTIFICATE'];
+  const heading = ['NAMESPACE', 'NAME', 'READY', 'REASON', 'AGE', 'PENDING', 'CERTIFICATE', 'RESTART'];
   const cells = rows.map((row): Span[] => [
     row.namespace ?? '-',
     `${row.kind.toLowerCase()}/${row.name}`,
@@ -59,9 +59,20 @@ export function tableOf(cluster: Cluster, rows: readonly Row[]): Line[] {
     ago(row.created),
     [row.approvalNeeded && 'approval', row.updatePending && 'update'].filter(Boolean).join() || '-',
     typeof row.certificate === 'object' ? until(row.certificate.expires) : (row.certificate ?? '-'),
+    restartInWords(row),
   ]);
   const all = [heading.map((text) => styled('bold', text)), ...cells];
   return table(cluster.namespace === undefined ? all : all.map((row) => row.slice(1)));
+}
+
+const CAUSES = { Upgrade: 'upgrade', TakeOver: 'take-over', Renewal: 'renewal' };
+
+function restartInWords({ nextRestart, updatePending }: Row): string {
+  // An original's CRD may drop the key.
+  if (!nextRestart) return updatePending ? 'unknown' : '-';
+  const { cause, waitsFor, time } = nextRestart;
+  if (time === undefined) return `${CAUSES[cause]} ${waitsFor === 'Turn' ? 'in its turn' : 'on request'}`;
+  return `${CAUSES[cause]} ${Date.parse(time) > Date.now() ? until(time) : 'due'}`;
 }
 
 function unservedNotes(rows: readonly Row[]): string[] {

@@ -3,6 +3,8 @@
 export const PAUSED = 'flotilla.io/paused';
 export const APPROVE = 'flotilla.io/approve';
 export const RECONCILE = 'flotilla.io/reconcile';
+export const RESTART = 'flotilla.io/restart';
+export const RESTART_WINDOW = 'flotilla.io/restart-window';
 
 // The runtime writes only these.
 export const GENERATED_SECRETS = 'flotilla.io/generated-secrets';

@@ -10,6 +10,7 @@ const TRANSIENT: readonly string[] = [
   Reason.ApprovalGiven,
   Reason.UpdatePending,
   Reason.RolloutHalted,
+  Reason.InvalidRestartWindow,
 ];
 const WORST_FIRST = ['stalled', 'waiting', 'reconciling'] as const;
 const MAX_MESSAGE = 4096;

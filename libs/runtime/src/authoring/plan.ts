@@ -139,6 +139,16 @@ export interface Expiry {
   readonly kind?: string;
   /** Defaults to the resource's. */
   readonly namespace?: string;
+  /** If the object is in a pod template's `digest`, this lets the restart for a renewal wait for the restart window. */
+  readonly renewal?: {
+    /**
+     * Short digests of all that a renewal leaves as it is. The first is noted when the pods start, and a later change of
+     * the object is a renewal if the list still has that one. They are shown, so they must hold nothing secret.
+     */
+    readonly identities: readonly string[];
+    /** When the next one is expected. */
+    readonly due?: Date;
+  };
 }
 
 /** What a plan asks for. It says what should be, so it is the same whether or not that is so already. */

@@ -5,6 +5,8 @@ export const Reason = {
   Approved: 'Approved',
   Contested: 'Contested',
   FieldsVanished: 'FieldsVanished',
+  InvalidRestartWindow: 'InvalidRestartWindow',
+  OutsideRestartWindow: 'OutsideRestartWindow',
   Paused: 'Paused',
   ReconcileHandled: 'ReconcileHandled',
   Restoring: 'Restoring',

@@ -2,6 +2,7 @@
 import { parseJson } from '@flotilla/json';
 import { schemas } from '@flotilla/manifests';
 import * as z from 'zod';
+import { parseWindow } from '../staging/restart-window.ts';
 import type { Decoration } from '../workloads/decoration.ts';
 
 const ADDRESS = /^(?:0|(\[[0-9a-fA-F:.]+\]|[^:[\]]*):(\d{1,5}))$/;
@@ -68,6 +69,16 @@ export const serveFlags = z.object({
     .min(0)
     .default(60)
     .describe('How long a restarted workload must stay healthy before the next ones restart.'),
+  restartWindow: z
+    .string()
+    .transform(parseWindow)
+    .check(({ value: { text, fault }, issues }) => {
+      if (fault !== undefined) issues.push({ code: 'custom', input: text, message: fault });
+    })
+    .optional()
+    .describe(
+      'When restarts that no edit asked for may begin, for a resource that names no window: such as "Sat,Sun 02:00-04:00 Europe/Berlin", or "manual". Default: at any time.',
+    ),
   logLevel: z
     .enum(['trace', 'debug', 'info', 'warn', 'error'])
     .default('info')

@@ -5,7 +5,7 @@ import { decorationOf, type Settings } from '../flags/settings.ts';
 
 type LoopSettings = Pick<
   ManagerOptions,
-  'watchScope' | 'decoration' | 'workers' | 'settings' | 'stages' | 'readsEvents'
+  'watchScope' | 'decoration' | 'workers' | 'settings' | 'stages' | 'windows' | 'readsEvents'
 >;
 
 /** What the command line means for the loop. `flags` are the operator's own. */
@@ -24,6 +24,7 @@ export function loopSettings(settings: Settings, flags: unknown, build: string, 
     readsEvents: true,
     workers: settings.concurrent,
     settings: { version, build, ...Object.fromEntries(named) },
+    windows: { fallback: settings.restartWindow },
     stages: settings.stagedRestarts
       ? {
           first: settings.stagedRestartsFirst,

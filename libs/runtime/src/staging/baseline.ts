@@ -11,6 +11,8 @@ const schema = z.object({
   generation: z.int().optional(),
   /** For each workload that waits its turn, a digest of the template that is wanted and the one that is stored. */
   waiting: z.record(z.string(), z.string()).optional(),
+  /** A digest of the last `flotilla.io/restart` that was handled, and how many workloads it found with pods. */
+  restarted: z.object({ request: z.string(), workloads: z.int() }).optional(),
 });
 export type Baseline = z.output<typeof schema>;
 
@@ -23,6 +25,6 @@ export function baselineOf(resource: Stored | undefined): Baseline {
 
 /** `generation` is the one that the conditions are about. */
 export function withBaseline(conditions: readonly Condition[], baseline: Baseline, generation = 1): Condition[] {
-  const isImplied = !baseline.waiting && (baseline.generation ?? generation) === generation;
+  const isImplied = !baseline.waiting && !baseline.restarted && (baseline.generation ?? generation) === generation;
   return conditions.map((one) => (one.type === 'Ready' && !isImplied ? { ...one, baseline } : one));
 }

@@ -1,19 +1,16 @@
-// The conditions that tell how a resource stands in a staged rollout.
+// The condition that tells of a workload which halts a staged rollout.
 import type { Obj } from '@flotilla/kube-client';
 import type { PlannedCondition } from '../authoring/conditions.ts';
 import type { Problem } from '../authoring/plan.ts';
 import { Reason } from '../authoring/reasons.ts';
-import { blocksRollout, isPausedWorkload } from '../authoring/rollout.ts';
+import { blocksRollout } from '../authoring/rollout.ts';
 import type { RestartedWorkload } from './restarted-workload.ts';
-import { WAITING_TAKE_OVER } from './take-over.ts';
-import { workloadTitle } from './update-record.ts';
 
 /** A Deployment's own default, for the kinds that have no deadline. */
 const DEADLINE_MS = 10 * 60_000;
 
 export interface ReportedWorkload {
   readonly live?: Obj;
-  readonly pending?: string;
   /** Set if the rollout waits for it. */
   readonly holder?: RestartedWorkload;
   /** Whether its resource is paused, so that nothing can mark it as done. */
@@ -28,22 +25,10 @@ export function rolloutConditions(
   problems: readonly Problem[],
   now: number,
 ): { conditions: PlannedCondition[]; wakeAt: number } {
-  const pending = workloads.flatMap(({ live, pending: token }) => (live && token ? whyPending(live, token) : []));
   const halts = workloads.flatMap((workload) => whyHalted(workload, problems, now) ?? []);
-  const conditions = [
-    { type: Reason.UpdatePending, reason: Reason.UpdatePending, message: pending.join('; ') },
-    { type: Reason.RolloutHalted, reason: Reason.RolloutHalted, message: halts.join('; ') },
-  ];
+  const halted = { type: Reason.RolloutHalted, reason: Reason.RolloutHalted, message: halts.join('; ') };
   const deadlines = workloads.flatMap(({ holder }) => (holder ? deadlineOf(holder) : [])).filter((at) => at > now);
-  return { conditions: conditions.filter(({ message }) => message !== ''), wakeAt: Math.min(...deadlines) };
-}
-
-function whyPending(live: Obj, token: string): string {
-  const what =
-    token === WAITING_TAKE_OVER.pending ? 'be taken over, which restarts it' : 'restart for a change of the operator';
-  return isPausedWorkload(live)
-    ? `${workloadTitle(live)} is paused, and is passed over. Once resumed, it waits its turn to ${what}`
-    : `${workloadTitle(live)} waits its turn to ${what}`;
+  return { conditions: halts.length > 0 ? [halted] : [], wakeAt: Math.min(...deadlines) };
 }
 
 function whyHalted(workload: ReportedWorkload, problems: readonly Problem[], now: number): string | undefined {

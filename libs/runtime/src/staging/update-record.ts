@@ -4,6 +4,7 @@ import { appliedFields, fieldsAt, ownedPart, type Wanted } from '@flotilla/apply
 import { hash, isRecord, parseJson, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import * as z from 'zod';
+import type { Expiry } from '../authoring/plan.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
 import { imagesOf } from '../workloads/images.ts';
 
@@ -25,6 +26,10 @@ const schema = z.object({
   settings: digests,
   spec: digests,
   sources: z.array(z.string()),
+  /** The digest in the pod template, and by title the certificates in it: those that the pods started with. */
+  certificates: z
+    .object({ digest: z.hex().length(64), held: z.record(z.string(), z.object({ identity: z.string(), expires: z.int().min(0).max(8e15) })) })
+    .optional(),
   images: z.record(z.string(), z.object({ image: z.string(), imagePullPolicy: z.string().optional() })),
   /** What the workload ran before the operator's last change of it. To go back there is a rollback. */
   previous: z.object({ revision: z.string(), template: z.string() }).optional(),
@@ -48,6 +53,7 @@ export interface DigestSource {
   readonly digest: string;
   /** Whether it is a ConfigMap that we write, so that a change of it may be the operator's own. */
   readonly derived: boolean;
+  readonly certificate?: Expiry;
 }
 
 export const shortHash = (value: unknown): string => hash(value).slice(0, 8);
@@ -64,11 +70,12 @@ export function recordOf({ metadata }: Obj): UpdateRecord | undefined {
   return text === undefined ? undefined : schema.safeParse(parseJson(text)).data;
 }
 
+/** `used` are the digests in its pod template. */
 export function recordFor(
   { lasting }: Wanted,
   revision: Revision,
   spec: unknown,
-  sources: readonly DigestSource[],
+  used: readonly (readonly [digest: string, sources: readonly DigestSource[]])[],
 ): UpdateRecord {
   const template = valueAt(lasting, TEMPLATE);
   const { labels, annotations } = lasting.metadata;
@@ -79,9 +86,18 @@ export function recordFor(
     rest: shortHash([labels, ownAnnotations, valueAt(withValueAt(lasting, TEMPLATE, undefined), ['spec'])]),
     settings: revision.settings,
     spec: specDigests(spec),
-    sources: sources.map(({ digest }) => digest),
+    sources: used.flatMap(([, sources]) => sources.map(({ digest }) => digest)),
+    certificates: used.map(([digest, sources]) => certificatesIn(digest, sources)).find(Boolean),
     images: imagesOf(template),
   };
+}
+
+function certificatesIn(digest: string, sources: readonly DigestSource[]): UpdateRecord['certificates'] {
+  const held = sources.flatMap(({ title, certificate }) => {
+    const identity = certificate?.renewal?.identities[0];
+    return certificate && identity ? [[title, { identity, expires: +certificate.expires }] as const] : [];
+  });
+  return held.length > 0 ? { digest, held: Object.fromEntries(held) } : undefined;
 }
 
 /** By paths such as `.deploymentPlan.size`, two levels deep. */

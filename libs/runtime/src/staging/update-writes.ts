@@ -2,10 +2,11 @@
 import { APPLIED_HASH, compare, type Wanted } from '@flotilla/apply';
 import { hash, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
+import type { PlannedEvent } from '../authoring/plan.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
 import { imagesOf, withImages } from '../workloads/images.ts';
+import type { Wait } from './restart-time.ts';
 import {
-  changedKeys,
   phaseOf,
   shortHash,
   STAGED_UPDATE,
@@ -23,6 +24,16 @@ export interface Staged {
   readonly causes?: readonly string[];
   /** Set if the operator's change must wait. It stands for the template that is wanted and the one that is stored. */
   readonly pending?: string;
+  readonly waits?: readonly Wait[];
+  /** An Event to go with the write. */
+  readonly notice?: PlannedEvent;
+}
+
+/** A workload that is as wanted. Only its record may have to be completed. */
+export function leave({ wanted, live, last, next, lacksCertificates }: WorkloadChange): Staged {
+  if (!lacksCertificates) return {};
+  const record = { ...(last ?? next), sources: next.sources, certificates: next.certificates };
+  return { write: withRecord(wanted, record, live?.metadata.labels?.[STAGED_UPDATE]) };
 }
 
 /** A change that is not the operator's. The workload stays in its stage, unless it is edited after it proved healthy. */
@@ -41,10 +52,8 @@ export function carryOut(change: WorkloadChange, phase?: Phase): Staged {
   const { wanted, last, next, staging } = change;
   const previous = last && !change.isRollback ? { revision: last.revision, template: last.template } : undefined;
   const record = { ...next, previous, startedAt: phase && staging.now };
-  const changed = last && last.revision !== '' ? changedKeys(last.settings, next.settings) : [];
-  const settings = changed.filter((name) => name !== 'build' || !changed.includes('version'));
-  const ours = `the operator's ${settings.join(', ') || 'version or settings'} changed`;
-  return written(change, wanted, record, [ours, ...change.otherCauses], phase && `${next.revision}.${phase}`);
+  const causes = [change.operatorsCause, ...change.otherCauses];
+  return written(change, wanted, record, causes, phase && `${next.revision}.${phase}`);
 }
 
 /** The new template, with the images that run now in place of those that the user did not choose. */
@@ -59,12 +68,14 @@ export function keepImages(change: WorkloadChange, live: Obj): Staged {
 
 /** All but the template, which stays as we last applied it. */
 export function hold(change: WorkloadChange, live: Obj): Staged {
-  const { wanted, last, next, token, runningImages: images } = change;
+  const { wanted, last, next, token, lacksCertificates, runningImages: images } = change;
   const write = withTemplate(wanted, withImages(change.runningTemplate, images));
   const asStored = { ...write, hash: live.metadata.annotations?.[APPLIED_HASH] ?? '' };
-  if (change.isRestSame && compare(asStored, live, change.staging.manager) === 'current') return { pending: token };
+  if (change.isRestSame && !lacksCertificates && compare(asStored, live, change.staging.manager) === 'current')
+    return { pending: token };
   const { sources = next.sources, template = '', restart } = last ?? {};
-  const record = { ...whileWaiting(change), template, sources, images, restart };
+  const { certificates } = (lacksCertificates ? next : last) ?? {};
+  const record = { ...whileWaiting(change), template, sources, certificates, images, restart };
   return { write: withRecord(write, record, live.metadata.labels?.[STAGED_UPDATE]), pending: token };
 }
 

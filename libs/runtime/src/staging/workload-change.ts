@@ -1,15 +1,21 @@
 // How a stored workload differs from the wanted one, and who caused that. Another cause than the operator must be shown
 // by something that is stored: where the evidence is missing, the change is the operator's, and so waits its turn.
 import { APPLIED_HASH, type Wanted } from '@flotilla/apply';
-import { canonicalJson, isRecord, valueAt } from '@flotilla/json';
+import { canonicalJson, isRecord, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
+import { RESTART } from '../authoring/annotations.ts';
 import { storedCondition } from '../authoring/conditions.ts';
+import type { Expiry } from '../authoring/plan.ts';
+import { someOf } from '../authoring/problems.ts';
 import { Reason } from '../authoring/reasons.ts';
 import { arePodsHealthy } from '../authoring/rollout.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
 import { imagesOf, withoutImages, type Image } from '../workloads/images.ts';
+import { templateChanges } from '../workloads/template-changes.ts';
 import { baselineOf, type Baseline } from './baseline.ts';
+import { isRestartRequested } from './restart-request.ts';
+import type { RestartWindow } from './restart-window.ts';
 import {
   appliedTemplateOf,
   changedKeys,
@@ -22,6 +28,9 @@ import {
   type UpdateRecord,
 } from './update-record.ts';
 
+/** Ends the token of an update that may hold an edit. */
+const WITH_EDIT = '+edit';
+
 export interface Staging {
   readonly manager: string;
   readonly revision: Revision;
@@ -31,6 +40,10 @@ export interface Staging {
   readonly now: number;
   /** Whether this process has already found the resource's workloads up to date, so that no change is its own. */
   readonly upToDate: boolean;
+  /** Undefined if no restart waits for one. */
+  readonly window?: RestartWindow;
+  /** The controller's `certificates`. */
+  readonly certificates?: readonly Expiry[];
   /** Undefined if staging is off. */
   readonly coordinator?: { readonly claim: (workload: Obj, newImages?: readonly string[]) => boolean };
 }
@@ -45,15 +58,16 @@ export class WorkloadChange {
   readonly #baseline: Baseline;
   readonly #changedSources: readonly DigestSource[];
 
-  constructor(wanted: Wanted, live: Obj | undefined, staging: Staging) {
+  /** `isUnrenewed` if `wanted` has the digest of the certificates that the pods hold, in place of the plan's. */
+  constructor(wanted: Wanted, live: Obj | undefined, staging: Staging, { isUnrenewed = false } = {}) {
     this.wanted = wanted;
     this.live = live;
     this.staging = staging;
     const [template, running] = [wanted.lasting, live].map((one) => JSON.stringify(valueAt(one, TEMPLATE) ?? {}));
     const digests = [...staging.digests].filter(([digest]) => template?.includes(digest));
     const last = (this.last = live && recordOf(live));
-    const sources = digests.flatMap(([, some]) => some);
-    this.next = recordFor(wanted, staging.revision, staging.resource?.spec, sources);
+    const next = recordFor(wanted, staging.revision, staging.resource?.spec, digests);
+    this.next = isUnrenewed && last ? { ...next, sources: last.sources, certificates: last.certificates } : next;
     this.#baseline = baselineOf(staging.resource);
     this.#changedSources = digests
       .flatMap(([digest, some]) => (running?.includes(digest) ? [] : some))
@@ -81,7 +95,7 @@ export class WorkloadChange {
   /** Whether the pods must restart anyway: for an edit, a Secret or a repair. */
   get hasOtherCause(): boolean {
     // Once an update waits, any change of either template has another cause, and an edit that changes neither is none.
-    if (this.#hasWaitedForThis) return this.#storedToken !== this.token;
+    if (this.#hasWaitedForThis) return this.#storedToken?.replace(WITH_EDIT, '') !== this.#templates;
     return this.#hasSecretChanged || this.#editedFields.length > 0;
   }
 
@@ -94,16 +108,53 @@ export class WorkloadChange {
     return !this.#hasWaitedForThis && !this.#hasSecretChanged && !hasOtherImage;
   }
 
+  /** Whether an edit may be waiting along with the operator's change. It must not wait for the window too. */
+  get mayHoldEdit(): boolean {
+    if (!this.staging.window || Object.keys(this.replacedImages).length > 0) return false;
+    return this.#storedToken?.endsWith(WITH_EDIT) === true || (this.hasOtherCause && this.isEditInDoubt);
+  }
+
+  /** Whether the pods hold the plan's certificates, and a window needs the record to say so before they are renewed. */
+  get lacksCertificates(): boolean {
+    const { live, last, staging } = this;
+    const { certificates } = this.next;
+    if (!staging.window || !certificates) return false;
+    const isHeld = JSON.stringify(valueAt(live, TEMPLATE) ?? {}).includes(certificates.digest);
+    return isHeld && canonicalJson(last?.certificates) !== canonicalJson(certificates);
+  }
+
+  /** In words for an Event. */
+  get operatorsCause(): string {
+    const { last, next } = this;
+    const changed = last && last.revision !== '' ? changedKeys(last.settings, next.settings) : [];
+    const settings = changed.filter((name) => name !== 'build' || !changed.includes('version'));
+    return `the operator's ${settings.join(', ') || 'version or settings'} changed`;
+  }
+
+  /** What the operator's change will do. It names no value but an image. */
+  get inWords(): string {
+    const { lasting } = this.wanted;
+    const paths = templateChanges({ ...lasting, ...withValueAt(lasting, TEMPLATE, this.runningTemplate) }, lasting);
+    const images = [...new Set(this.newImages.values())].map((image) => `it will run ${image}`);
+    const parts = [this.operatorsCause, ...images, ...(paths.length > 0 ? [someOf(paths)] : [])];
+    return `a change of the operator (${parts.join('; ')})`;
+  }
+
   /** In words for an Event. */
   get otherCauses(): string[] {
     const sources = this.#changedSources.map(({ title }) => title).join(this.last ? ', ' : ' or ');
-    return [this.#editedFields.join(', '), sources && `the data of ${sources}`]
+    const request = isRestartRequested(this.live, this.staging.resource) ? `the annotation ${RESTART}` : '';
+    return [request, this.#editedFields.join(', '), sources && `the data of ${sources}`]
       .filter(Boolean)
       .map((what) => `${what} changed`);
   }
 
-  /** Stands for the wanted template and the stored one. The stored images are left out, as admission may rewrite them. */
   get token(): string {
+    return this.#templates + (this.mayHoldEdit ? WITH_EDIT : '');
+  }
+
+  /** Stands for the wanted template and the stored one. The stored images are left out, as admission may rewrite them. */
+  get #templates(): string {
     return `${this.next.revision}-${shortHash([this.next.template, withoutImages(this.runningTemplate)])}`;
   }
 

@@ -1,7 +1,7 @@
 import { backOff } from '@flotilla/clock';
 import { parseKey } from '@flotilla/informers';
 import { asError, type Obj } from '@flotilla/kube-client';
-import { worstFirst } from '../../authoring/conditions.ts';
+import { entriesOf, worstFirst } from '../../authoring/conditions.ts';
 import type { Controller } from '../../authoring/controller.ts';
 import type { Problem, Sample } from '../../authoring/plan.ts';
 import { Reason } from '../../authoring/reasons.ts';
@@ -23,8 +23,10 @@ export interface Health {
   /** The worst problem. */
   readonly problem?: Pick<Problem, 'state' | 'reason'>;
   readonly terminating?: boolean;
-  /** Those of `ApprovalNeeded`, `UpdatePending` and `RolloutHalted` that hold. */
+  /** Those of the reasons `ApprovalNeeded`, `UpdatePending` and `RolloutHalted` that hold. */
   readonly flags?: readonly string[];
+  /** Since when a restart has waited, for its turn or its window. */
+  readonly pendingSince?: number;
   readonly gauges?: readonly Sample[];
   /** How many reconciles in a row have ended in an error. */
   readonly failures: number;
@@ -149,7 +151,8 @@ function healthAfter({ problems, decision, error }: Result, last: Health, resour
     const flags = [...problems, ...(decision?.conditions ?? [])]
       .map(({ reason }) => reason)
       .filter((reason) => FLAGS.includes(reason));
-    return { problem, terminating, flags: flags.length > 0 ? flags : undefined, gauges, failures: 0 };
+    const pendingSince = decision && pendingSinceOf(decision, last);
+    return { problem, terminating, flags: flags.length > 0 ? flags : undefined, pendingSince, gauges, failures: 0 };
   }
   // A reconcile that failed has learnt little, so what was known stands.
   const fresh = new Set(gauges?.map(({ name }) => name));
@@ -157,4 +160,12 @@ function healthAfter({ problems, decision, error }: Result, last: Health, resour
   const hadNone = (last.problem ?? UNEXAMINED.problem) === UNEXAMINED.problem && !(error instanceof StaleView);
   const standing = hadNone ? ({ state: 'waiting', reason: 'ReconcileFailed' } as const) : last.problem;
   return { ...last, problem: problem ?? standing, terminating, gauges: samples, failures: last.failures + 1 };
+}
+
+/** The status has it, unless an original's CRD prunes the condition. */
+function pendingSinceOf({ conditions, resource, run }: Decision, last: Health): number | undefined {
+  const isPending = ({ type }: { type: string }): boolean => type === Reason.UpdatePending;
+  if (!conditions.some(isPending)) return undefined;
+  const stored = Date.parse(String(entriesOf(resource?.status).find(isPending)?.lastTransitionTime));
+  return stored || (last.pendingSince ?? run.now);
 }

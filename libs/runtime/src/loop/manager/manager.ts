@@ -33,6 +33,8 @@ export interface ManagerOptions extends Pick<Dependencies, 'client' | 'clock' | 
   readonly settings?: Readonly<Record<string, unknown>>;
   /** Without it, restarts are not staged. */
   readonly stages?: Stages;
+  /** Without it, restart windows are ignored, as in a preview. */
+  readonly windows?: Dependencies['windows'];
   /** Without it, pods that are refused to a StatefulSet or a DaemonSet go unexplained. */
   readonly readsEvents?: boolean;
   /** Without it, a field that a CRD has pruned passes for one that was never set. */
@@ -73,6 +75,7 @@ export class Manager {
       revision,
       poller: new Poller(clock, signal),
       rollouts: stages && workloads.length > 0 ? this.#newCoordinator(stages, cache, revision) : undefined,
+      windows: workloads.length > 0 ? options.windows : undefined,
       refusedPods: options.readsEvents ? new RefusedPods(watchSource) : undefined,
       fieldGuard: schemaOf && new FieldGuard(cache, schemaOf, workloads),
       shared: controllers.filter(({ api }) => !api).map(({ name, declaration }) => new Owner(name, declaration)),

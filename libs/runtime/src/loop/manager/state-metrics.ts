@@ -13,17 +13,18 @@ function stateOf({ problem, terminating }: Health): (typeof STATES)[number] {
   return problem?.reason === Reason.Paused ? 'paused' : terminating ? 'terminating' : (problem?.state ?? 'ready');
 }
 
-/** A point for each resource that `holds`, with the labels that name it and those that `more` gives. */
+/** A point for each resource with a value, where true is 1. It has the labels that name it, and those that `more` gives. */
 function resources(
   loop: ControllerLoop,
-  holds: (health: Health) => unknown,
+  valueOf: (health: Health) => number | boolean | undefined,
   more?: (health: Health) => object,
 ): Point[] {
   const kind = loop.controller.api?.kind ?? '';
   return loop.health.flatMap(([key, health]) => {
-    if (!holds(health)) return [];
+    const value = Number(valueOf(health));
+    if (!value) return [];
     const { namespace = '', name } = parseKey(key);
-    return { labels: { kind, resource_namespace: namespace, name, ...more?.(health) }, value: 1 };
+    return { labels: { kind, resource_namespace: namespace, name, ...more?.(health) }, value };
   });
 }
 
@@ -74,6 +75,10 @@ export function measureLoops(metrics: Metrics, loops: readonly ControllerLoop[])
   gauge('flotilla_rollout_halted', halted, RESOURCE, flagged(Reason.RolloutHalted));
   const pending = 'Resources whose workloads wait their turn in a staged rollout.';
   perController('flotilla_updates_pending', pending, (loop) => flagged(Reason.UpdatePending)(loop).length);
+  const since = 'Since when a restart has waited for its window or its turn, in seconds since the epoch.';
+  gauge('flotilla_restart_pending_since_timestamp_seconds', since, RESOURCE, (loop) =>
+    resources(loop, ({ pendingSince = 0 }) => pendingSince / 1000),
+  );
 }
 
 /** Returns the function that counts a failed watch. */

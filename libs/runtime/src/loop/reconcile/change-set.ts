@@ -45,6 +45,7 @@ export class ChangeSet {
       const message = `Removed from ${title} what others had set, as the update was invalid with it: ${removed.join(', ')}`;
       this.note([{ type: 'Warning', reason: 'FieldsRemoved', message }]);
     }
+    if (write.verb === 'update' && write.notice) this.note([write.notice]);
     const paths = write.verb === 'update' && stored && isWorkload(stored) ? templateChanges(write.live, stored) : [];
     if (write.verb !== 'update' || paths.length === 0) return;
     const own = adopted ? ['it was taken over'] : repair ? ["someone else's change was undone"] : (write.causes ?? []);

@@ -8,8 +8,11 @@ import { controllerOf, type Owner } from '@flotilla/owner-refs';
 import type { Context } from '../../authoring/context.ts';
 import type { Applied, Child, Patched, PlannedEvent, Problem, Removed } from '../../authoring/plan.ts';
 import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
-import { stageUpdate } from '../../staging/stage-update.ts';
-import { isTakeOver, turnOf, WAITING_TAKE_OVER, waitingMark } from '../../staging/take-over.ts';
+import { renewalOf } from '../../staging/renewal.ts';
+import { withRestartMark } from '../../staging/restart-request.ts';
+import type { Wait } from '../../staging/restart-time.ts';
+import { stageRenewal, stageUpdate, type StagedUpdate } from '../../staging/stage-update.ts';
+import { isTakeOver, turnOf, waitingMark, waitingTakeOver } from '../../staging/take-over.ts';
 import { hasTemplateOf } from '../../staging/tolerated-template.ts';
 import { phaseOf } from '../../staging/update-record.ts';
 import type { Staging } from '../../staging/workload-change.ts';
@@ -54,6 +57,7 @@ export interface DiffedWorkload {
   readonly live: Obj | undefined;
   /** Set if the operator's change of it waits its turn. */
   readonly pending?: string;
+  readonly waits?: readonly Wait[];
   /** Whether it is as it should be for now. */
   readonly isStored: boolean;
   /** Due once its staged restart has soaked. */
@@ -128,7 +132,7 @@ export function decideTakeOver(child: Child, ref: Ref, input: DiffInput): ChildD
   const live = stored.get(ref, false);
   if (!live || live.metadata.deletionTimestamp || owner.relationTo(live) !== 'ours') return undefined;
   if (!isTakeOver(live, staging) || turnOf(child.apply, live, staging) !== 'waits') return undefined;
-  const workload = { ...WAITING_TAKE_OVER, live, isStored: false };
+  const workload = { ...waitingTakeOver(live, staging), live, isStored: false };
   return { ...decidePatch({ patch: live, merge: waitingMark(staging) }, ref, input), workload };
 }
 
@@ -140,10 +144,11 @@ export function disturbsOriginal(child: Child, ref: Ref, { owner, stored }: Diff
   return owner.relationTo(live) === 'ours' && live.metadata.annotations?.[APPLIED_HASH] === undefined;
 }
 
-function decideContent(child: Applied, ref: Ref, found: Obj | undefined, input: DiffInput): ChildDecision {
+function decideContent(planned: Applied, ref: Ref, found: Obj | undefined, input: DiffInput): ChildDecision {
   const { owner, stored, wanted, staging } = input;
+  const child = isWorkload(ref.kind) ? withRestartMark(planned, found, staging.resource) : planned;
   const live = found && (Job.is(child.apply) ? stored.get(ref, true) : found);
-  const want = toleratedForm(child, ref, live, input) ?? wanted.of(child, ref, owner, live);
+  const want = wantedForm(child, ref, live, input);
   const warnings = want.unresolvable.map(({ kind, metadata }): PlannedEvent => {
     const message = `${titleOf(ref, owner.resource)} is outside the namespace of ${kind} ${metadata.name}, which therefore cannot own it. It will be neither pruned nor deleted with it`;
     return { type: 'Warning', reason: 'OwnerOutOfReach', message };
@@ -153,22 +158,42 @@ function decideContent(child: Applied, ref: Ref, found: Obj | undefined, input: 
   // Only a change of the plan's replaces a child. What admission has rewritten would be replaced at every restart.
   const hasOtherData = whole !== undefined && Secret.is(whole) && state === 'outdated';
   const mayReplace = child.replace && (whole?.metadata.annotations?.[APPLIED_HASH] !== want.hash || hasOtherData);
-  const writeOf = (object: Wanted, causes?: readonly string[]): Write =>
+  const writeOf = (object: Wanted, { causes, notice }: StagedUpdate = {}): Write =>
     whole
-      ? { verb: 'update', ref, wanted: object, live: whole, drifted: state === 'drifted', causes, mayReplace }
+      ? { verb: 'update', ref, wanted: object, live: whole, drifted: state === 'drifted', causes, notice, mayReplace }
       : { verb: 'create', ref, wanted: object };
   if (!isWorkload(ref.kind))
     return { ...(state === 'current' ? STORED : decideUpdate(writeOf(want), input)), warnings };
 
-  const { write, causes, pending, done } = stageUpdate(want, live, state, staging);
+  const staged = withRenewal(child, ref, want, live, input) ?? stageUpdate(want, live, state, staging);
+  const { write, pending, waits, done } = staged;
   const isStaged = pending !== undefined || (write && phaseOf(write.lasting, staging.revision)) === 'started';
-  const decision = write ? decideUpdate(writeOf(write, causes), input, isStaged) : STORED;
+  const decision = write ? decideUpdate(writeOf(write, staged), input, isStaged) : STORED;
   const isStored = decision.state === 'stored';
   // The mark is not due yet, but if an earlier try of it has failed, that is reported.
   const mark = done && isStored ? decideWrite(writeOf(done), input) : STORED;
   const { held, problem } = mark.held ? mark : decision;
-  const workload = { live, pending, isStored, markDone: mark.write };
+  const workload = { live, pending, waits, isStored, markDone: mark.write };
   return { ...decision, held, problem, warnings, workload, isKept: pending !== undefined };
+}
+
+/** Undefined unless certificates have been renewed, and there is a window for that to wait for. */
+function withRenewal(
+  child: Applied,
+  ref: Ref,
+  want: Wanted,
+  live: Obj | undefined,
+  input: DiffInput,
+): StagedUpdate | undefined {
+  const renewal = live && input.staging.window && renewalOf(child, live, input.staging);
+  if (!renewal) return undefined;
+  const wanted = wantedForm(renewal.unrenewed, ref, live, input);
+  const unrenewed = { wanted, state: input.wanted.compare(wanted, live), deadlines: renewal.deadlines };
+  return stageRenewal(want, live, unrenewed, input.staging);
+}
+
+function wantedForm(child: Applied, ref: Ref, live: Obj | undefined, input: DiffInput): Wanted {
+  return toleratedForm(child, ref, live, input) ?? input.wanted.of(child, ref, input.owner, live);
 }
 
 function toleratedForm(child: Applied, ref: Ref, live: Obj | undefined, input: DiffInput): Wanted | undefined {

@@ -131,8 +131,8 @@ function refusedPods({ writes, workloads }: Diff, { dependencies, reader }: Reco
 }
 
 function diffInput(scope: ReconcileScope, run: PlanRun, resource: Stored | undefined, planned: PlanResult): DiffInput {
-  const { owner, now, context } = run;
-  const { digests, kindsRead } = run.reads;
+  const { owner, now, context, window } = run;
+  const { digests, kindsRead, certificates } = run.reads;
   const { children, observedSpec } = planned;
   const { dependencies, controller, state, reader, wanted, namespace } = scope;
   const { cache, fieldManager, revision, rollouts } = dependencies;
@@ -165,6 +165,8 @@ function diffInput(scope: ReconcileScope, run: PlanRun, resource: Stored | undef
       resource,
       digests,
       now,
+      window,
+      certificates,
       upToDate: state.upToDate,
       coordinator: rollouts && { claim: (live, newImages) => rollouts.claim(reader, live, newImages) },
     },

@@ -4,6 +4,7 @@ import type { Client } from '@flotilla/kube-client';
 import type { Owner } from '@flotilla/owner-refs';
 import type { Context, Observation, Source } from '../../authoring/context.ts';
 import type { Poller } from '../../polling/poller.ts';
+import type { RestartWindow } from '../../staging/restart-window.ts';
 import type { RolloutCoordinator } from '../../staging/rollout-coordinator.ts';
 import type { Revision } from '../../staging/update-record.ts';
 import type { FieldGuard } from '../../vanished-fields/field-guard.ts';
@@ -29,6 +30,8 @@ export interface Dependencies {
   readonly revision: Revision;
   /** Undefined if restarts are not staged. */
   readonly rollouts: RolloutCoordinator | undefined;
+  /** Undefined if restart windows are ignored. `fallback` is for a resource that names none. */
+  readonly windows?: { readonly fallback?: RestartWindow };
   /** Undefined if Events are not read. */
   readonly refusedPods: RefusedPods | undefined;
   /** Undefined if there is no cluster, and so no CRD. */

@@ -1,10 +1,13 @@
-// Adds to a decision what follows from the resource's part in a staged rollout: the mark on a workload that has soaked,
+// Adds to a decision what follows from the restarts that wait or are under way: the mark on a workload that has soaked,
 // the conditions, and the baseline.
 import type { Condition } from '@flotilla/kube-client';
 import { storedCondition } from '../../authoring/conditions.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import { Reason } from '../../authoring/reasons.ts';
+import { hasPods } from '../../authoring/rollout.ts';
 import { baselineOf, withBaseline, type Baseline } from '../../staging/baseline.ts';
+import { comingRestarts, withNextRestart } from '../../staging/coming-restarts.ts';
+import { openRequest } from '../../staging/restart-request.ts';
 import { holdsUntil, restartedOf, soakedAt, type RestartedWorkload } from '../../staging/restarted-workload.ts';
 import { rolloutConditions, type ReportedWorkload } from '../../staging/rollout-conditions.ts';
 import { workloadTitle } from '../../staging/update-record.ts';
@@ -22,10 +25,35 @@ export interface Followed extends Decision {
 }
 
 export function followRollout(decision: Decision, scope: ReconcileScope): Followed {
-  const { resource, planned, diff, problems, run } = decision;
+  const { rollouts, windows } = scope.dependencies;
+  const unstaged = { ...decision, areWorkloadsStored: areAllStored(decision), hasUnchecked: false };
+  return rollouts || windows ? followStages(followWaits(unstaged), scope) : unstaged;
+}
+
+function followWaits(decision: Followed): Followed {
+  const { resource, planned, diff, run, areWorkloadsStored } = decision;
+  const sources = [...run.reads.digests.values()].flat();
+  const { conditions, next, wakeAt } = comingRestarts(diff.workloads, sources, run.window, run.now);
+  const { report } = planned;
+  const withState =
+    report && resource && canStoreRecord(resource)
+      ? (all: readonly Condition[]) => {
+          const baseline = nextBaseline(decision, areWorkloadsStored);
+          return report(withNextRestart(withBaseline(all, baseline, resource.metadata.generation), next));
+        }
+      : report;
+  return {
+    ...decision,
+    planned: { ...planned, report: withState },
+    conditions: [...decision.conditions, ...conditions],
+    retryAt: Math.min(decision.retryAt, wakeAt),
+  };
+}
+
+function followStages(decision: Followed, scope: ReconcileScope): Followed {
+  const { resource, diff, problems, run, areWorkloadsStored } = decision;
   const { rollouts } = scope.dependencies;
-  const areWorkloadsStored = areAllStored(decision);
-  if (!rollouts) return { ...decision, areWorkloadsStored, hasUnchecked: false };
+  if (!rollouts) return decision;
 
   const checked = withHolders(diff.workloads, scope, rollouts.stages.soakMs, run.now);
   const isInvolved = !areWorkloadsStored || checked.some(({ holder }) => holder);
@@ -50,19 +78,11 @@ export function followRollout(decision: Decision, scope: ReconcileScope): Follow
   // The write carries the version that was seen to soak, so it fails if a lagging watch has hidden a failure.
   const soaked = problems.some(({ failsStage }) => failsStage) ? [] : checked.filter((one) => soakEnd(one) <= run.now);
   const marks = soaked.flatMap(({ markDone }) => markDone ?? []);
-  const { report } = planned;
-  const withState =
-    report && resource && canStoreRecord(resource)
-      ? (conditions: readonly Condition[]) =>
-          report(withBaseline(conditions, nextBaseline(decision, areWorkloadsStored), resource.metadata.generation))
-      : report;
   return {
     ...decision,
-    planned: { ...planned, report: withState },
     diff: diff.writes.length === 0 ? { ...diff, writes: marks } : diff,
     conditions: [...decision.conditions, ...conditions],
     retryAt: Math.min(decision.retryAt, wakeAt, ...reported.map(soakEnd).filter((at) => at > run.now)),
-    areWorkloadsStored,
     hasUnchecked: unchecked.some(({ phase }) => phase === 'started'),
   };
 }
@@ -99,7 +119,11 @@ function nextBaseline({ resource, diff }: Decision, areWorkloadsStored: boolean)
   const waiting = diff.workloads.flatMap(({ live, pending }) =>
     live && pending ? [[workloadTitle(live), pending] as const] : [],
   );
+  const request = openRequest(resource);
+  const workloads = diff.workloads.filter(({ live }) => live && hasPods(live)).length;
+  const restarted = request === undefined ? baselineOf(resource).restarted : { request, workloads };
   return {
+    ...(restarted && { restarted }),
     generation: resource?.metadata.generation,
     ...(waiting.length > 0 && { waiting: Object.fromEntries(waiting) }),
   };

@@ -12,6 +12,7 @@ import type { Context } from '../../authoring/context.ts';
 import type { Expiry, Problem } from '../../authoring/plan.ts';
 import { stalled } from '../../authoring/problems.ts';
 import { Reason } from '../../authoring/reasons.ts';
+import { windowOf, type RestartWindow } from '../../staging/restart-window.ts';
 import type { Verdict } from '../../vanished-fields/field-guard.ts';
 import { canStoreRecord, type ObservedSpec } from '../../vanished-fields/observed-spec.ts';
 import { Approvals } from './approvals.ts';
@@ -42,6 +43,8 @@ export class PlanRun {
   readonly now: number;
   readonly context: Context;
   readonly reads: Reads;
+  /** Undefined if no restart waits for one. */
+  readonly window: RestartWindow | undefined;
   readonly #scope: ReconcileScope;
   readonly #resource: Stored | undefined;
   readonly #approvals: Approvals;
@@ -53,6 +56,8 @@ export class PlanRun {
     this.#resource = resource;
     this.owner = new Owner(resource ?? scope.controller.name, scope.controller.declaration);
     this.now = scope.dependencies.clock.now();
+    const { windows } = scope.dependencies;
+    this.window = windows && windowOf(resource, windows.fallback);
     this.#approvals = new Approvals(resource, this.now, scope.state.usedDigests);
     this.reads = new Reads(scope, this.owner, this.now, (loss) => this.#approvals.ask(loss));
     this.context = this.reads.context;
@@ -62,7 +67,7 @@ export class PlanRun {
   plan(): PlanResult {
     try {
       // Read first, so that they are known even if a read of the plan's fails.
-      const expiries = this.#expiries();
+      const expiries = (this.reads.certificates = this.#expiries());
       const result = this.#withExpiries(this.#planIfWhole(), expiries);
       if (this.reads.interruption) throw this.reads.interruption;
       return result;

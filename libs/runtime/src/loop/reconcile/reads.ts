@@ -3,6 +3,7 @@ import { sourceOf, type Kind, type KindInfo, type Obj, type Ref, type View } fro
 import type { Api, Stored } from '@flotilla/manifests';
 import type { Owner } from '@flotilla/owner-refs';
 import type { Context, GetOptions, ListOptions, Observation, Source } from '../../authoring/context.ts';
+import type { Expiry } from '../../authoring/plan.ts';
 import type { DigestSource } from '../../staging/update-record.ts';
 import { refTo, titleOf } from './refs.ts';
 import type { ReconcileScope } from './scope.ts';
@@ -28,6 +29,8 @@ export class Reads {
   /** The names of all kinds that it has read. */
   readonly kindsRead = new Set<string>();
   readonly digests = new Map<string, readonly (DigestSource & { readonly name: string })[]>();
+  /** What the controller's `certificates` gave. */
+  certificates: readonly Expiry[] = [];
   /** The times that it waits for. */
   readonly wakeUps = new Set<number>();
   readonly resourcesRead = new Map<Stored, Api>();
@@ -134,11 +137,19 @@ export class Reads {
             title: titleOf({ kind: object, ...object.metadata }, this.#resource),
             digest: parts[index]?.slice(0, 8) ?? '',
             derived: object.kind === 'ConfigMap' && this.#owns(object),
+            certificate: this.#certificateIn(object),
           }
         : [],
     );
     this.digests.set(digest, sources);
     return digest;
+  }
+
+  #certificateIn(object: Obj): Expiry | undefined {
+    return this.certificates.find(
+      ({ kind = 'Secret', secret, namespace = this.#resource?.metadata.namespace }) =>
+        kind === object.kind && secret === object.metadata.name && namespace === object.metadata.namespace,
+    );
   }
 
   #readKind<Found extends readonly unknown[]>(what: Kind | View, read: () => Found): Found {

@@ -18,6 +18,8 @@ import { canStoreRecord, observedSpecOf } from '../../vanished-fields/observed-s
 import type { Attempt } from '../resource/repair-throttle.ts';
 import type { PlanResult } from './plan-run.ts';
 
+const ALWAYS_TOLD: readonly string[] = [Reason.ApprovalNeeded, Reason.RolloutHalted, Reason.InvalidRestartWindow];
+
 const same = (a: unknown, b: unknown): boolean => a === b || canonicalJson(a) === canonicalJson(b);
 
 /**
@@ -119,7 +121,7 @@ export function newWarnings(
   const isKnown =
     worst && stored.some(({ reason }) => reason === worst.reason) && (!isUnreported(before) || isSaid(worst.message));
   const always = [...problems, ...conditions].filter(
-    ({ reason }) => reason === Reason.ApprovalNeeded || reason === Reason.RolloutHalted,
+    ({ reason }) => ALWAYS_TOLD.includes(reason),
   );
   return [...(worst && !isKnown ? [worst] : []), ...always.filter(({ message }) => !isSaid(message))];
 }

@@ -3,7 +3,7 @@ import { APPLIED_HASH, createChild, secretDataOf, updateChild, type Wanted } fro
 import type { Reader } from '@flotilla/informers';
 import { hash, isRecord, valueAt } from '@flotilla/json';
 import { ApiError, asError, type Obj, type Ref } from '@flotilla/kube-client';
-import type { ObjectName } from '../../authoring/plan.ts';
+import type { ObjectName, PlannedEvent } from '../../authoring/plan.ts';
 import { DELETION, type Attempt } from '../resource/repair-throttle.ts';
 import type { WriteFailure } from '../resource/write-back-off.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -20,6 +20,8 @@ export type Write = { readonly ref: Ref } & (
       readonly drifted: boolean;
       /** What has changed, should this restart a workload's pods. */
       readonly causes?: readonly string[];
+      /** An Event to send once it is stored. */
+      readonly notice?: PlannedEvent;
       readonly mayReplace?: boolean;
     }
   | { readonly verb: 'patch'; readonly merge: object; readonly live: Obj }
