@@ -61,6 +61,10 @@ stagedRestarts:
   # How long a restarted workload must stay healthy before the next ones restart.
   soakSeconds: 60
 
+# When restarts that no edit asked for may begin, unless a resource has the annotation
+# `flotilla.io/restart-window`: such as `Sat,Sun 02:00-04:00 Europe/Berlin`, or `manual`. Empty: at any time.
+restartWindow: ""
+
 # One replica works, and the others stand by.
 leaderElection:
   # Needed with more than one replica.

@@ -66,7 +66,7 @@ test('status lists the fleet worst first, with the next certificate to expire', 
   const rows = stdout.trimEnd().split('\n');
   expect(rows[1]).toMatch(/^shop +interconnect\/wrong +False +InvalidSpec +\d+s/);
   expect(stdout).toMatch(/interconnect\/orders +False +SecretMissing/);
-  expect(rows.at(-1)).toMatch(/interconnect\/fine +True +Reconciled +\d+s +- +in \d+d$/);
+  expect(rows.at(-1)).toMatch(/interconnect\/fine +True +Reconciled +\d+s +- +in \d+d +renewal in \d+d$/);
   expect(stderr).not.toContain('Could not see');
   expect(code).toBe(1);
   expect((await asAdmin('status interconnects fine -n shop')).code).toBe(0);

@@ -344,6 +344,33 @@ tests:
             exp_annotations:
               { summary: 'The staged restarts of the interconnect controller have made no progress for an hour.' }
 
+  - name: one restart waits for weeks, and another for its weekly window
+    interval: 1m
+    input_series:
+      - series: 'flotilla_restart_pending_since_timestamp_seconds{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="mesh"}'
+        values: -1206000x180 stale
+      - series: 'flotilla_restart_pending_since_timestamp_seconds{job="x-interconnect-metrics", namespace="operators", kind="Interconnect", resource_namespace="app", name="weekly"}'
+        values: -518400x200
+      - series: 'flotilla_updates_pending{job="x-interconnect-metrics", namespace="operators", controller="interconnect"}'
+        values: 0x200
+    alert_rule_test:
+      - { alertname: FlotillaRestartOverdue, eval_time: 110m }
+      - alertname: FlotillaRestartOverdue
+        eval_time: 130m
+        exp_alerts:
+          - exp_labels:
+              {
+                operator: interconnect,
+                namespace: operators,
+                severity: warning,
+                kind: Interconnect,
+                resource_namespace: app,
+                name: mesh,
+              }
+            exp_annotations: { summary: 'A restart of Interconnect app/mesh has waited for over two weeks.' }
+      - { alertname: FlotillaUpdatesPending, eval_time: 130m }
+      - { alertname: FlotillaRestartOverdue, eval_time: 190m }
+
   - name: no pod is up for minutes, under changing reasons, while another mesh only restarts
     interval: 1m
     input_series:

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf } from '@flotilla/kube-client';
 import { isPaused, Reason, type Obj } from '@flotilla/runtime';
 import { APPROVE, baselineOf, isWorkload, nameOf, newRequest, openRequest } from '@flotilla/runtime/internal';
-import { PAUSED, RECONCILE, RESTART, UsageError } from '@flotilla/runtime/internal';
+import { canStoreRecord, PAUSED, RECONCILE, RESTART, UsageError } from '@flotilla/runtime/internal';
 import { Cluster, type Found } from './cluster/cluster.ts';
 import { serviceOf } from './cluster/installations.ts';
-import { approvalOf, currentReady, holds } from './cluster/state.ts';
+import { approvalOf, conditionsOf, currentReady, holds } from './cluster/state.ts';
 import { argumentsFor, parseTargets, type Target } from './operators.ts';
 import { CLUSTER_OPTIONS, type Command, type OptionName, type Options } from './options.ts';
 import { canAsk, confirm, print, progress, styled, warn } from './output/terminal.ts';
@@ -77,9 +77,10 @@ export const restart = commandFor({
     // The request would lie there, and restart the pods at whatever hour the stall ends.
     if (currentReady(resource) && holds(resource, 'Stalled'))
       return `is stalled, so its workload is left as it is; see flotilla why ${argumentsFor(resource)}`;
+    const isPruned = conditionsOf(resource).length > 0 && !canStoreRecord(resource);
     return {
       annotations: { [RESTART]: new Date().toISOString() },
-      isDone: isShared(resource) ? undefined : (later) => openRequest(later) === undefined,
+      isDone: isShared(resource) || isPruned ? undefined : (later) => openRequest(later) === undefined,
       whyVain: (later) => (baselineOf(later).restarted?.workloads === 0 ? 'has no pods to restart' : undefined),
     };
   },

@@ -1,6 +1,14 @@
 // What is stored as status, once the runtime knows how the reconcile ended.
 import { isDeepStrictEqual } from 'node:util';
-import { isPaused, mergeConditions, printable, Reason, withConditions, type Condition, type Obj } from '@flotilla/runtime';
+import {
+  isPaused,
+  mergeConditions,
+  printable,
+  Reason,
+  withConditions,
+  type Condition,
+  type Obj,
+} from '@flotilla/runtime';
 import { FlowCollector, type PluginStatus, type Status } from './api.ts';
 import { LOKISTACK_REASON } from './lokistack.ts';
 import { POD_REASONS } from './readiness.ts';

@@ -187,7 +187,14 @@ describe('the StatefulSet', async () => {
   it('keeps its running version when a change that still waits its turn is undone', async () => {
     const waiting = { ...(await workload(resource(LIST_FORM, { hostNetwork: true }), first)), spec: first.spec };
     expect(await workload(resource(LIST_FORM), waiting)).toEqual(first);
-    expect(versionOf(await workload(resource(), waiting))).toBe('2');
+  });
+
+  it('has another version for vRouter settings that are edited while a change waits', async () => {
+    const waiting = { ...(await workload(resource(LIST_FORM, { hostNetwork: true }), first)), spec: first.spec };
+    const settings = { ...LIST_FORM, globalVrouterConfiguration: { encapPriority: 'VXLAN' } };
+    const edited = await workload(resource(settings, { hostNetwork: true }), waiting);
+    expect(versionOf(edited)).toBe('3');
+    expect(await workload(resource(LIST_FORM), { ...edited, spec: first.spec })).toEqual(first);
   });
 
   it('merges repeats that server-side apply would refuse', async () => {

@@ -46,9 +46,10 @@ function versionFor(wanted: string, stored: StatefulSet | undefined): [version: 
   const running = numberOf(versionOf(stored));
   const current = numberOf(number) ?? running ?? 1;
   // In a staged restart the annotations are stored before the template is. Undoing that change must restart nothing.
-  const isWaiting = before !== undefined && running === current - 1;
+  const isWaiting = before !== undefined && running !== undefined && running < current;
   if (isWaiting && wanted === before) return [running];
-  return isWaiting || last === wanted ? [current, before] : [current + 1, last];
+  // A further change gets a version of its own, or an edit of the vRouter settings would wait along with the first.
+  return last === wanted ? [current, before] : [current + 1, isWaiting ? before : last];
 }
 
 export function versionOf(workload: StatefulSet | undefined): string | undefined {

@@ -35,7 +35,8 @@ export function isChangingCa(name: string, context: Context): boolean {
 
 /** Whether its next renewal brings names that were put off, as long as the spec stays as it is. */
 function gainsNames(mesh: Mesh, name: string, context: Context): boolean {
-  if (!mesh.profiles.some(({ credentials, generateCredentials }) => generateCredentials && credentials === name)) return false;
+  if (!mesh.profiles.some(({ credentials, generateCredentials }) => generateCredentials && credentials === name))
+    return false;
   const secret = context.peek(Secret, name);
   const isRequested = secret?.metadata.annotations?.[CERTIFICATE_NAME] !== undefined && context.serves(Certificate);
   const noted = isRequested ? context.peek(Certificate, name) : secret;

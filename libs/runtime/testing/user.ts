@@ -6,6 +6,7 @@ import { asManifest, at, conditionOf, fieldsAt, idOf, isSame, type Manifest } fr
 import { SHARD } from './operators.ts';
 import { conformed } from './server/defaults.ts';
 import type { Simulation } from './simulation.ts';
+import { WINDOW } from './windows.ts';
 
 export const USER = 'kubectl';
 
@@ -16,6 +17,8 @@ export interface Member {
   edits: readonly Edit[];
   isDeleted: boolean;
   shard: string | undefined;
+  /** Its restart window. */
+  window?: string;
   /** When an edit that may restart its pods was last applied. */
   editedAt: number;
 }
@@ -39,6 +42,8 @@ export class User extends Actor {
   readonly shown: Approval[] = [];
   /** Those whose pods the user has given a cause to restart. */
   readonly restarting = new Set<Member>();
+  /** Those of them whose cause is an act of the user's, and not only the passing of time. */
+  readonly asking = new Set<Member>();
   /** Those with an edit that may restart their pods, and that the server has not accepted yet. */
   readonly #unapplied = new Set<Member>();
   readonly #simulation: Simulation;
@@ -69,13 +74,17 @@ export class User extends Actor {
     return this.members.filter(({ isDeleted }) => !isDeleted);
   }
 
-  manifestOf({ index, edits, shard }: Member): Manifest {
-    const patches = [...edits.map(({ spec }) => ({ spec })), shard ? { metadata: { labels: { [SHARD]: shard } } } : {}];
+  manifestOf({ index, edits, shard, window }: Member): Manifest {
+    const patches: object[] = [
+      ...edits.map(({ spec }) => ({ spec })),
+      shard ? { metadata: { labels: { [SHARD]: shard } } } : {},
+    ];
+    if (window !== undefined) patches.push({ metadata: { annotations: { [WINDOW]: window } } });
     const { fleet, api } = this.#simulation;
     const placed = mergePatch(fleet.resources[index], {
       metadata: { namespace: api.namespaced ? this.namespace : null },
     });
-    return asManifest(patches.reduce(mergePatch, placed));
+    return asManifest(patches.reduce<unknown>(mergePatch, placed));
   }
 
   resourceOf({ name }: Member): Manifest | undefined {
@@ -132,7 +141,11 @@ export class User extends Actor {
   }
 
   mayRestart(...members: readonly Member[]): void {
-    for (const member of members) this.restarting.add(member);
+    for (const member of members) for (const set of [this.restarting, this.asking]) set.add(member);
+  }
+
+  mayRenew(): void {
+    for (const member of this.members) this.restarting.add(member);
   }
 
   /** Forgets the causes of the restarts that are over. */
@@ -141,6 +154,7 @@ export class User extends Actor {
     for (const member of this.restarting) {
       const resource = this.resourceOf(member);
       const isCurrent = at(resource, 'status.observedGeneration') === resource?.metadata.generation;
+      if (isCurrent && conditionOf(resource, 'UpdatePending').reason !== 'UpdatePending') this.asking.delete(member);
       if (isCurrent && conditionOf(resource, 'UpdatePending').status !== 'True') this.restarting.delete(member);
     }
   }

@@ -3,6 +3,7 @@ import { guard, inThreeStages, replacing, returning, type Guards } from './guard
 const RUNTIME = 'libs/runtime/src';
 const COORDINATOR = `${RUNTIME}/staging/rollout-coordinator.ts`;
 const RESTARTED = `${RUNTIME}/staging/restarted-workload.ts`;
+const START = `${RUNTIME}/staging/restart-time.ts`;
 const CHANGE = `${RUNTIME}/staging/workload-change.ts`;
 
 export const STAGING_GUARDS: Guards = {
@@ -66,5 +67,21 @@ export const STAGING_GUARDS: Guards = {
   'take-overs go in stages': guard(
     'ocm-agent: stop disown upgrade: stages',
     returning(`${RUNTIME}/staging/take-over.ts`, 'turnOf', "'exempt'"),
+  ),
+  'an upgrade waits for the window': guard(
+    'ocm-agent: setWindow=0 passTime=0 upgradeMidway: keeps-windows',
+    replacing(`${RUNTIME}/staging/stage-update.ts`, 'start.time > now', 'false'),
+  ),
+  'a renewal waits for the window': guard(
+    'interconnect: setWindow=0 passTime=1 passTime=1: keeps-windows',
+    returning(`${RUNTIME}/staging/renewal.ts`, 'renewalOf', 'undefined'),
+  ),
+  'a restart begins when the window opens': guard(
+    'ocm-agent: setWindow=9 upgrade=0 requestReconcile: uses-windows',
+    replacing(`${RUNTIME}/loop/reconcile/follow-rollout.ts`, 'Math.min(decision.retryAt, wakeAt)', 'decision.retryAt'),
+  ),
+  'a certificate that would expire overrides the window': guard(
+    'interconnect: setWindow=15 passTime=2: uses-windows',
+    replacing(START, '!forcedBy', 'true'),
   ),
 };

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { isHealthy } from '../authoring/rollout.ts';
 import { appliedWhole } from '../preview/overlay.ts';
 import { baselineOf, withBaseline } from './baseline.ts';
+import { parseWindow } from './restart-window.ts';
 import { stageUpdate } from './stage-update.ts';
 import { revisionOf, STAGED_UPDATE, UPDATE_RECORD } from './update-record.ts';
 
@@ -19,6 +20,7 @@ class Scenario {
   mounts = [];
   /** What admission makes of an image. */
   admit = (image) => image;
+  window;
   status;
   live;
   causes;
@@ -96,6 +98,7 @@ class Scenario {
       digests: new Map([[digest, sources]]),
       now: 0,
       upToDate: false,
+      window: this.window && parseWindow(this.window),
       coordinator: rollout && { claim: () => rollout.room },
     });
     const write = staged.write ?? (staged.done && isHealthy(live) ? staged.done : undefined);
@@ -313,4 +316,47 @@ test('a failed update stays one through a new password', () => {
   const one = new Scenario().upgrade({ image: 'v2' }, ROOM).reconcile();
   one.password = 'two';
   expect(one.reconcile().summary).toBe('v2 started');
+});
+
+/** The scenario's clock stands at midnight before a Thursday. */
+const CLOSED = 'Sat 02:00-04:00 UTC';
+const within = (window, one = new Scenario()) => Object.assign(one, { window });
+const ofTwoPods = () => new Scenario().edit({ replicas: 2 }).reconcile().becomeHealthy();
+const ofOriginal = (one) =>
+  Object.assign(one.live.metadata, { annotations: {}, managedFields: [{ manager: 'original', operation: 'Update' }] });
+
+test.each([
+  ['is closed', CLOSED, ROOM, [], 'v1 pending'],
+  ['is manual', 'manual', ROOM, [], 'v1 pending'],
+  ['cannot be read', 'soon', ROOM, [], 'v1 pending'],
+  ['is closed, with staging off', CLOSED, null, [], 'v1 pending'],
+  ['is closed, and a pod is missing', CLOSED, ROOM, [available(1)], 'v1 pending'],
+  ['is closed, and all pods are', CLOSED, ROOM, [available(0)], 'v2'],
+  ['is open', 'Wed 23:00-01:00 UTC', ROOM, [], 'v2 started'],
+  ['is open, and the stage is full', 'Wed 23:00-01:00 UTC', undefined, [], 'v1 pending'],
+])('an upgrade, and a take-over, when the window %s', (_, window, rollout, changes, expected) => {
+  for (const prepare of [() => undefined, ofOriginal]) {
+    const one = within(window, ofTwoPods());
+    for (const change of [prepare, ...changes]) change(one);
+    expect(one.upgrade({ image: 'v2' }, rollout).reconcile().summary).toBe(expected);
+  }
+});
+
+test('outside the window an edit goes at once on the old image, and so does a rollback', () => {
+  const one = within(CLOSED).upgrade({ image: 'v2' }, ROOM).reconcile().edit({ env: 'b' }).reconcile();
+  expect([one.summary, one.container.args[1]]).toEqual(['v1 pending', 'b']);
+  expect(within(undefined, one).becomeHealthy().reconcile().becomeHealthy().reconcile().summary).toBe('v2 done');
+  expect(within(CLOSED, one).upgrade({ image: 'v1' }).reconcile().summary).toBe('v1');
+});
+
+test('an edit that cannot be told from the upgrade waits for its turn, but not for the window', () => {
+  const one = within(CLOSED).edit({ env: 'b' }).upgrade({ probe: '/b' }).reconcile();
+  expect([one.summary, one.writes]).toEqual(['v1 pending', 0]);
+  expect(one.upgrade({}, ROOM).reconcile().container.args).toEqual(['/b', 'b']);
+});
+
+test('an edit that goes back to the default image does not wait for the window', () => {
+  const one = within(CLOSED).edit({ image: 'mine' }).reconcile().becomeHealthy();
+  expect(one.upgrade({ image: 'v2', probe: '/b' }, ROOM).reconcile().summary).toBe('mine pending');
+  expect(one.edit({ image: undefined }).reconcile().summary).toBe('v2 started');
 });

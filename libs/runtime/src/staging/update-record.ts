@@ -1,8 +1,9 @@
 // What a workload's pod template was made from. It is stored on the workload, so that a later process can tell who
 // caused a change. It is outside the applied hash, and so is never by itself a reason to write.
-import { appliedFields, fieldsAt, ownedPart, type Wanted } from '@flotilla/apply';
+import { APPLIED_HASH, appliedFields, fieldsAt, ownedPart, type Wanted } from '@flotilla/apply';
 import { hash, isRecord, parseJson, valueAt, withValueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
+import { OUTSIDE, OWNER } from '@flotilla/owner-refs';
 import * as z from 'zod';
 import type { Expiry } from '../authoring/plan.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
@@ -28,7 +29,10 @@ const schema = z.object({
   sources: z.array(z.string()),
   /** The digest in the pod template, and by title the certificates in it: those that the pods started with. */
   certificates: z
-    .object({ digest: z.hex().length(64), held: z.record(z.string(), z.object({ identity: z.string(), expires: z.int().min(0).max(8e15) })) })
+    .object({
+      digest: z.hex().length(64),
+      held: z.record(z.string(), z.object({ identity: z.string(), expires: z.int().min(0).max(8e15) })),
+    })
     .optional(),
   images: z.record(z.string(), z.object({ image: z.string(), imagePullPolicy: z.string().optional() })),
   /** What the workload ran before the operator's last change of it. To go back there is a rollback. */
@@ -79,7 +83,9 @@ export function recordFor(
 ): UpdateRecord {
   const template = valueAt(lasting, TEMPLATE);
   const { labels, annotations } = lasting.metadata;
-  const ownAnnotations = Object.entries(annotations ?? {}).filter(([key]) => !key.startsWith('flotilla.io/'));
+  const ownAnnotations = Object.entries(annotations ?? {}).filter(
+    ([key]) => ![APPLIED_HASH, OWNER, OUTSIDE].includes(key),
+  );
   return {
     revision: revision.id,
     template: shortHash(template),

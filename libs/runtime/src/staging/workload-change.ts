@@ -95,7 +95,7 @@ export class WorkloadChange {
   /** Whether the pods must restart anyway: for an edit, a Secret or a repair. */
   get hasOtherCause(): boolean {
     // Once an update waits, any change of either template has another cause, and an edit that changes neither is none.
-    if (this.#hasWaitedForThis) return this.#storedToken?.replace(WITH_EDIT, '') !== this.#templates;
+    if (this.#hasWaitedForThis) return !this.#storedToken?.startsWith(this.#templates);
     return this.#hasSecretChanged || this.#editedFields.length > 0;
   }
 
@@ -110,8 +110,12 @@ export class WorkloadChange {
 
   /** Whether an edit may be waiting along with the operator's change. It must not wait for the window too. */
   get mayHoldEdit(): boolean {
-    if (!this.staging.window || Object.keys(this.replacedImages).length > 0) return false;
-    return this.#storedToken?.endsWith(WITH_EDIT) === true || (this.hasOtherCause && this.isEditInDoubt);
+    if (!this.staging.window) return false;
+    const stored = this.#storedToken ?? '';
+    // Such as one that goes back to the default image.
+    const hasChosenImage = this.#hasWaitedForThis && !stored.includes(this.#imagesDigest);
+    const isInDoubt = Object.keys(this.replacedImages).length === 0 && this.hasOtherCause && this.isEditInDoubt;
+    return stored.endsWith(WITH_EDIT) || hasChosenImage || isInDoubt;
   }
 
   /** Whether the pods hold the plan's certificates, and a window needs the record to say so before they are renewed. */
@@ -150,12 +154,16 @@ export class WorkloadChange {
   }
 
   get token(): string {
-    return this.#templates + (this.mayHoldEdit ? WITH_EDIT : '');
+    return `${this.#templates}-${this.#imagesDigest}${this.mayHoldEdit ? WITH_EDIT : ''}`;
   }
 
   /** Stands for the wanted template and the stored one. The stored images are left out, as admission may rewrite them. */
   get #templates(): string {
     return `${this.next.revision}-${shortHash([this.next.template, withoutImages(this.runningTemplate)])}`;
+  }
+
+  get #imagesDigest(): string {
+    return shortHash([...this.newImages]);
   }
 
   /** The part of the stored template that we applied. After a restore nothing tells which part that is. */

@@ -9,6 +9,7 @@ import { keepsAdditions, keepsSecrets } from './secrets.ts';
 import { passesOverPaused, stagesHold } from './stages.ts';
 import { explainsRefusedPods, readyIsTrue, reportsOutages } from './status.ts';
 import { hidesSecrets, neverPanics, plainText } from './text.ts';
+import { keepsWindows, usesWindows } from './windows.ts';
 
 /** What every operator promises. */
 export const PROMISES: Readonly<Record<string, UserPromise<Simulation>>> = {
@@ -20,6 +21,8 @@ export const PROMISES: Readonly<Record<string, UserPromise<Simulation>>> = {
   soak: stagesHold({ soakSeconds: 60 }),
   'passes-over-paused': passesOverPaused,
   'restarts-have-cause': restartsHaveCause,
+  'keeps-windows': keepsWindows,
+  'uses-windows': usesWindows,
   'leaves-others-alone': leavesOthersAlone,
   'pause-holds': pauseHolds,
   'ready-is-true': readyIsTrue(),

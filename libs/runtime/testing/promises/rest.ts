@@ -1,6 +1,15 @@
 // When the faults stop, the operator comes to rest, in the state that a clean run gives.
-import { hash } from '@flotilla/json';
-import { conditionOf, MINUTE, SECOND, titleOf, type Fields, type Manifest } from '../objects.ts';
+import { hash, mergePatch } from '@flotilla/json';
+import {
+  asManifest,
+  conditionOf,
+  isWorkload,
+  MINUTE,
+  SECOND,
+  titleOf,
+  type Fields,
+  type Manifest,
+} from '../objects.ts';
 import { Simulation } from '../simulation.ts';
 import { MIRROR } from '../steps/cluster.ts';
 import { differences } from './differences.ts';
@@ -36,6 +45,12 @@ export const comesToRest: UserPromise<Simulation> = (
   },
 });
 
+function withoutRestartMark(child: Manifest): Manifest {
+  if (!isWorkload(child)) return child;
+  const metadata = { annotations: { 'flotilla.io/restart': null } };
+  return asManifest(mergePatch(child, { spec: { template: { metadata } } }));
+}
+
 /** The children, without what differs between two clean runs: digests, addresses, uids, Secrets and Jobs. */
 function childrenIn({ server, operators, user }: Simulation, varying: RegExp | undefined): Fields {
   // A resource that was restored and then deleted before it owned its children again leaves them behind.
@@ -46,6 +61,7 @@ function childrenIn({ server, operators, user }: Simulation, varying: RegExp | u
     .list()
     .filter(({ kind, metadata }) => kind !== 'Secret' && kind !== 'Job' && metadata.annotations?.[OWNER] !== undefined)
     .filter((child) => !isLeftBehind(child))
+    .map(withoutRestartMark)
     .map(({ metadata, status, ...body }) => {
       const text = JSON.stringify({ ...body, labels: { ...metadata.labels, 'flotilla.io/staged-update': undefined } })
         .replaceAll(MIRROR, '')

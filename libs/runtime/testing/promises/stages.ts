@@ -14,6 +14,7 @@ import {
 import { SHARD, tagIn } from '../operators.ts';
 import { USER, type Member } from '../user.ts';
 import type { UserPromise } from './promise.ts';
+import { isRequested } from './restarts.ts';
 import type { Simulation } from '../simulation.ts';
 
 /** How far the operator's view may be behind when nothing is wrong. */
@@ -118,7 +119,7 @@ export const stagesHold =
         const isOfUser =
           user.restarting.has(member) && !new RegExp(`"image":"[^"]*${tag}`).test(JSON.stringify(object));
         const isExempt = !wasHealthy || one.tags.includes(tag) || one.tags.at(-1) === '' || isOfUser;
-        const isStaged = actor === operatorName && tag !== '' && !isExempt;
+        const isStaged = actor === operatorName && tag !== '' && !isExempt && !isRequested(before, after);
         const isRejected = actor === USER && one.restartedIn;
         one.putBack = isRejected ? { ...isRejected, tag: one.tags.at(-1), at: clock.now() } : undefined;
         one.tags.push(tag);

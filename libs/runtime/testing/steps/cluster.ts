@@ -144,7 +144,7 @@ export const CLUSTER_STEPS: GeneralSteps = {
       const { clock, network, user } = simulation;
       const duration = choose([2 * HOUR, 40 * DAY, 400 * DAY, 400 * DAY], variant) ?? 0;
       simulation.tell(`${inWords(duration)} pass`);
-      if (duration > DAY) user.mayRestart(...user.members);
+      if (duration > DAY) user.mayRenew();
       for (let stride = 0; stride < 2; stride++) {
         clock.jump(duration / 2);
         simulation.disturb(0);

@@ -5,6 +5,7 @@ import { OPERATOR_STEPS } from './operator.ts';
 import { RESOURCE_STEPS } from './resources.ts';
 import { RESTORE_STEPS } from './restore.ts';
 import type { GeneralSteps } from './step.ts';
+import { WINDOW_STEPS } from './windows.ts';
 
 export const STEPS: GeneralSteps = {
   ...RESOURCE_STEPS,
@@ -13,4 +14,5 @@ export const STEPS: GeneralSteps = {
   ...CLUSTER_STEPS,
   ...RESTORE_STEPS,
   ...JOB_STEPS,
+  ...WINDOW_STEPS,
 };

@@ -120,8 +120,6 @@ export function newWarnings(
   );
   const isKnown =
     worst && stored.some(({ reason }) => reason === worst.reason) && (!isUnreported(before) || isSaid(worst.message));
-  const always = [...problems, ...conditions].filter(
-    ({ reason }) => ALWAYS_TOLD.includes(reason),
-  );
+  const always = [...problems, ...conditions].filter(({ reason }) => ALWAYS_TOLD.includes(reason));
   return [...(worst && !isKnown ? [worst] : []), ...always.filter(({ message }) => !isSaid(message))];
 }
