@@ -44,7 +44,7 @@ async function orders(namespace, window, days = 30) {
         await team.patchStatus({ apiVersion, kind }, 'orders', status);
         return (await one.condition('Ready')).status === 'True';
       }),
-    pending: () => eventually(() => one.condition('UpdatePending')),
+    pending: () => eventually(async () => (await one.condition('UpdatePending')) ?? false),
     async restartedFrom(template) {
       await eventually(async () => expect(await one.template()).not.toEqual(template));
       await eventually(async () => expect(await one.condition('UpdatePending')).toBeUndefined());
@@ -127,10 +127,14 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   await held.issue(90);
   await eventually(async () => (await held.pending()).message.includes('renewed'));
   await operator.settled();
-  const since = async () => /^flotilla_restart_pending_since\S+"held"\S+ (\d+)$/m.exec(await operator.metrics())?.[1];
+  const since = async () =>
+    /^flotilla_restart_pending_since\S+"held"\S+ (\d+)$/m.exec(await operator.metrics())?.[1] ?? false;
   const before = await eventually(since);
-  expect(await operator.writesDuring(() => operator.restart())).toEqual([]);
-  expect(await since()).toBe(before);
+  const restart = async () => {
+    await operator.restart();
+    expect(await eventually(since)).toBe(before);
+  };
+  expect(await operator.writesDuring(restart)).toEqual([]);
   expect(await operator.metrics()).toMatch(/^flotilla_updates_pending\S+ 0$/m);
   expect([await held.template(), (await held.condition('Ready')).status]).toEqual([held.first, 'True']);
 
