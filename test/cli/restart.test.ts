@@ -93,6 +93,17 @@ test.concurrent('a certificate for another name does not wait, nor an edit, whic
   await one.restartedFrom(second);
 });
 
+test.concurrent('a renewal waits for pods that were started before their certificates were recorded', async () => {
+  const one = await orders('unrecorded');
+  const { kind } = await one.workload();
+  await cluster.kubectl('annotate', kind, 'orders', 'flotilla.io/update-record-', '-n', 'unrecorded');
+  await eventually(async () => 'flotilla.io/update-record' in (await one.workload()).metadata.annotations);
+  await one.ready();
+  await one.issue(90);
+  await one.pending();
+  expect(await one.template()).toEqual(one.first);
+});
+
 test.concurrent('a certificate that would expire first overrides the window', async () => {
   const one = await orders('expiry', CLOSED, 1.5);
   await one.issue(90);

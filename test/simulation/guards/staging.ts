@@ -70,7 +70,11 @@ export const STAGING_GUARDS: Guards = {
   ),
   'an upgrade waits for the window': guard(
     'ocm-agent: setWindow=0 passTime=0 upgradeMidway: keeps-windows',
-    replacing(`${RUNTIME}/staging/stage-update.ts`, 'start.time > now', 'false'),
+    replacing(`${RUNTIME}/staging/stage-update.ts`, 'isDown(live) || change.mayHoldEdit', 'true'),
+  ),
+  'a take-over waits for the window': guard(
+    'ocm-agent: setWindow=0 passTime=0 stop disown upgrade=0 stop: keeps-windows',
+    returning(`${RUNTIME}/staging/take-over.ts`, 'takeOverStart', '{ time: 0 }'),
   ),
   'a renewal waits for the window': guard(
     'interconnect: setWindow=0 passTime=1 passTime=1: keeps-windows',

@@ -50,7 +50,7 @@ test.each([
   ['Sat,'.repeat(99), 'is longer than'],
 ])('%j is refused', (text, reason) => {
   expect(windowRefusals({ metadata: { annotations: { 'flotilla.io/restart-window': text } } })).toEqual([
-    { field: 'metadata.annotations.flotilla.io/restart-window', reason: expect.stringContaining(reason) },
+    { field: expect.stringContaining('flotilla.io/restart-window'), reason: expect.stringContaining(reason) },
   ]);
   expect(isOpen(parseWindow(text), at('2027-01-02T02:30'))).toBe(false);
 });

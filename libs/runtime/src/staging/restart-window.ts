@@ -1,6 +1,6 @@
 // The hours in which a restart may begin that no edit asked for, such as `Sat,Sun 02:00-04:00 Europe/Berlin`.
 import type { Obj } from '@flotilla/kube-client';
-import type { Refusal } from '@flotilla/manifests';
+import { fieldAt, type Refusal } from '@flotilla/manifests';
 import { RESTART_WINDOW } from '../authoring/annotations.ts';
 
 const MINUTE_MS = 60_000;
@@ -41,7 +41,7 @@ export function windowOf(resource: Obj | undefined, fallback?: RestartWindow): R
 /** For a resource in a file. No CRD can check an annotation. */
 export function windowRefusals(resource: Obj): Refusal[] {
   const reason = windowOf(resource)?.fault;
-  return reason === undefined ? [] : [{ field: `metadata.annotations.${RESTART_WINDOW}`, reason }];
+  return reason === undefined ? [] : [{ field: fieldAt(['metadata', 'annotations', RESTART_WINDOW]), reason }];
 }
 
 /** It goes by what the zone's clocks show, so an hour that they skip is not in it, and one that they repeat is twice. */

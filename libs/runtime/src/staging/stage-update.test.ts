@@ -21,6 +21,8 @@ class Scenario {
   /** What admission makes of an image. */
   admit = (image) => image;
   window;
+  /** Set if the Secrets hold one. */
+  certificate;
   status;
   live;
   causes;
@@ -87,7 +89,12 @@ class Scenario {
     const resource = { apiVersion: 'a/v1', kind: 'Toy', metadata: { name: 'a', uid: 'u', generation }, spec, status };
     const container = { name: 'main', image: spec.image ?? operator.image, args: [operator.probe, spec.env] };
     const digest = ['digest', password, ...this.mounts].join('-');
-    const sources = [password, ...this.mounts].map((one) => ({ title: 'Secret login', digest: one, derived: false }));
+    const sources = [password, ...this.mounts].map((one) => ({
+      title: 'Secret login',
+      digest: one,
+      derived: false,
+      certificate: this.certificate,
+    }));
     const template = { metadata: { annotations: { digest } }, spec: { containers: [container] } };
     const child = Deployment.of({ metadata: { name: 'a' }, spec: { replicas: spec.replicas, template } });
     const want = wanted(child, new Owner(resource, {}));
@@ -359,4 +366,10 @@ test('an edit that goes back to the default image does not wait for the window',
   const one = within(CLOSED).edit({ image: 'mine' }).reconcile().becomeHealthy();
   expect(one.upgrade({ image: 'v2', probe: '/b' }, ROOM).reconcile().summary).toBe('mine pending');
   expect(one.edit({ image: undefined }).reconcile().summary).toBe('v2 started');
+});
+
+test('a certificate that has changed unrecorded does not wait along with an upgrade, as its end is unknown', () => {
+  const one = Object.assign(within('manual').dropRecord(), { certificate: { expires: new Date(1) }, password: 'two' });
+  expect(one.upgrade({ image: 'v2' }, ROOM).reconcile().summary).toBe('v1 pending');
+  expect(one.live.spec.template.metadata.annotations.digest).toBe('digest-two');
 });

@@ -208,9 +208,12 @@ export class WorkloadChange {
 
   /** A revision that mounts one more Secret has not changed any. */
   get #hasSecretChanged(): boolean {
-    return (
-      this.last?.sources.length === this.next.sources.length && this.#changedSources.some(({ derived }) => !derived)
-    );
+    const { last, next, staging } = this;
+    // A renewal that cannot be told from the operator's change would wait with it, and nothing would watch the expiry.
+    const mayBeRenewed = ({ title, certificate }: DigestSource): boolean =>
+      certificate !== undefined && (!last?.certificates || title in last.certificates.held);
+    if (staging.window && this.#changedSources.some(mayBeRenewed)) return true;
+    return last?.sources.length === next.sources.length && this.#changedSources.some(({ derived }) => !derived);
   }
 
   get #hasWaitedForThis(): boolean {

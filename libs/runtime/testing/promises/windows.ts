@@ -65,6 +65,8 @@ export const keepsWindows: UserPromise<Simulation> = (simulation, broken) => {
       const [window, from] = [windowOf(user.resourceOf(member)), now - blindFor(simulation)];
       if (isOpenAt(window, now) || isOpenAt(window, from) || (windowSetAt.get(member.name) ?? 0) >= from) return;
       if (!isUp(before) || last.upAt >= from || (was !== is && last.tags.has(is))) return;
+      // Without its record, nothing tells which certificates the pods hold.
+      if (was === is && !before?.metadata.annotations?.['flotilla.io/update-record']) return;
       const opening = nextOpening(window, now);
       if (was === is && last.end <= (opening < Infinity ? opening + HOUR : now + DAY)) return;
       const cause = was === is ? '' : ` for ${is ?? ''}`;

@@ -1,6 +1,6 @@
 import { Reader } from '@flotilla/informers';
 import type { Stored } from '@flotilla/manifests';
-import { RECONCILE } from '../../authoring/annotations.ts';
+import { RECONCILE, RESTART } from '../../authoring/annotations.ts';
 import { isPaused } from '../../authoring/controller.ts';
 import type { RestartedWorkload } from '../../staging/restarted-workload.ts';
 import type { ObservedSpec } from '../../vanished-fields/observed-spec.ts';
@@ -46,7 +46,7 @@ export class KeyState {
     }, namespace);
   }
 
-  /** Ends every wait if a person has acted: by a new spec, by pausing or resuming, or by asking for a reconcile. */
+  /** Ends every wait if a person has acted: by a new spec, by pausing or resuming, or by asking for a reconcile or a restart. */
   follow(resource: Stored): void {
     const { uid, generation, annotations } = resource.metadata;
     if (uid !== this.#uid) {
@@ -55,7 +55,7 @@ export class KeyState {
       this.upToDate = false;
     }
     this.#uid = uid;
-    const trigger = [uid, generation, isPaused(resource), annotations?.[RECONCILE]].join();
+    const trigger = [uid, generation, isPaused(resource), annotations?.[RECONCILE], annotations?.[RESTART]].join();
     if (trigger === this.#trigger) return;
     this.#trigger = trigger;
     this.writes = new WriteBackOff();
