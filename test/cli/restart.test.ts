@@ -1,6 +1,6 @@
 // Restart windows under the chart's default of `manual`, and the commands that go with them.
 import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
-import { secretData } from '@flotilla/runtime';
+import { secretData, secretText } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
@@ -16,7 +16,7 @@ let cluster, operator, ca;
 const start = (tag) => cluster.startOperator('interconnect', { args: [`--router-image=registry.example/r:${tag}`] });
 
 /** The mesh `orders` in a namespace of its own. It has a certificate for that many days. */
-async function orders(namespace, window, days = 30) {
+async function orders(namespace, window, { days = 30, spec = `{${NEEDS_TLS}}` } = {}) {
   const team = cluster.in(namespace);
   const kubectl = (...args) => cluster.kubectl(...args, '-n', namespace);
   const one = {
@@ -33,15 +33,15 @@ async function orders(namespace, window, days = 30) {
       const data = secretData({ 'tls.crt': pair.certificate, 'tls.key': pair.key, 'ca.crt': ca.certificate });
       await team.apply(Secret.of({ metadata: { name: 'orders-tls' }, data }));
     },
+    /** As its controller would, once all pods are up. */
+    async report({ apiVersion, kind, metadata, spec }) {
+      const counts = ['replicas', 'updatedReplicas', 'readyReplicas', 'availableReplicas'];
+      const status = Object.fromEntries(counts.map((key) => [key, spec.replicas]));
+      await team.patchStatus({ apiVersion, kind }, 'orders', { ...status, observedGeneration: metadata.generation });
+    },
     ready: () =>
       eventually(async () => {
-        const { apiVersion, kind, metadata, spec } = await one.workload();
-        const counts = ['replicas', 'updatedReplicas', 'readyReplicas', 'availableReplicas'].map((key) => [
-          key,
-          spec.replicas,
-        ]);
-        const status = { ...Object.fromEntries(counts), observedGeneration: metadata.generation };
-        await team.patchStatus({ apiVersion, kind }, 'orders', status);
+        await one.report(await one.workload());
         return (await one.condition('Ready')).status === 'True';
       }),
     pending: () => eventually(async () => (await one.condition('UpdatePending')) ?? false),
@@ -51,7 +51,7 @@ async function orders(namespace, window, days = 30) {
     },
   };
   await one.issue(days);
-  await team.apply(mesh('orders', `{${NEEDS_TLS}}`));
+  await team.apply(mesh('orders', spec));
   if (window) await one.annotate(`restart-window=${window}`);
   await one.ready();
   return { ...one, first: await one.template() };
@@ -105,10 +105,26 @@ test.concurrent('a renewal waits for pods that were started before their certifi
 });
 
 test.concurrent('a certificate that would expire first overrides the window', async () => {
-  const one = await orders('expiry', CLOSED, 1.5);
+  const one = await orders('expiry', CLOSED, { days: 1.5 });
   await one.issue(90);
   await one.restartedFrom(one.first);
   await eventually(async () => expect(await one.events()).toMatch(/RestartWindowOverridden.*Secret orders-tls/));
+});
+
+test.concurrent('no step of a change of CA waits', async () => {
+  const one = await orders('new-ca', undefined, { spec: '{hardened: true, deploymentPlan: {size: 2}}' });
+  const trusted = async () =>
+    secretText(await cluster.in('new-ca').get(Secret, 'orders-inter-router-credentials'), 'ca.crt');
+  const former = await trusted();
+  const templates = new Set([JSON.stringify(one.first)]);
+  await cluster.kubectl('delete', 'secret', 'orders-inter-router-ca', '-n', 'new-ca');
+  await eventually(async () => {
+    const workload = await one.workload();
+    templates.add(JSON.stringify(workload.spec.template));
+    await one.report(workload);
+    return templates.size === 4;
+  });
+  expect(await trusted()).not.toContain(former);
 });
 
 test.concurrent('restart replaces the pods once, and removing its annotation does not', async () => {

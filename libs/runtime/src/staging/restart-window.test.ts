@@ -55,7 +55,7 @@ test.each([
   expect(isOpen(parseWindow(text), at('2027-01-02T02:30'))).toBe(false);
 });
 
-test('a window is open just while the wall clock shows its hours, and stays as it is until its next change', () => {
+test('a window is open just while the wall clock shows its hours, and stays as it is until its next change', async () => {
   const DAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
   const clock = fc.nat(47).map((half) => `${String(half >> 1).padStart(2, '0')}:${half % 2 ? '30' : '00'}`);
   const zones = fc.constantFrom('Europe/Berlin', 'America/Santiago', 'Australia/Lord_Howe', 'Pacific/Kiritimati');
@@ -74,7 +74,7 @@ test('a window is open just while the wall clock shows its hours, and stays as i
     for (let moment = time; moment < change; moment += 1_800_000) if (isShown(moment) !== open) return false;
     return true;
   });
-  fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
 test.each([
