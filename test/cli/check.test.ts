@@ -191,7 +191,7 @@ test.concurrent.for([
 });
 
 test.concurrent.for([
-  ['flotilla re', 'resume reconcile'],
+  ['flotilla re', 'resume reconcile restart restore'],
   ['flotilla check --fa', '--fail-on'],
   ['flotilla diff -o ', 'text json markdown'],
   ['flotilla why k', 'keypair/'],

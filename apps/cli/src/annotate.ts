@@ -8,7 +8,7 @@ import { Cluster, type Found } from './cluster/cluster.ts';
 import { serviceOf } from './cluster/installations.ts';
 import { approvalOf, conditionsOf, currentReady, holds } from './cluster/state.ts';
 import { argumentsFor, parseTargets, type Target } from './operators.ts';
-import { CLUSTER_OPTIONS, type Command, type OptionName, type Options } from './options.ts';
+import { CLUSTER_OPTIONS, parseTimeout, type Command, type OptionName, type Options } from './options.ts';
 import { canAsk, confirm, print, progress, styled, warn } from './output/terminal.ts';
 import { counted } from './output/words.ts';
 import { settingsOf, setupOf } from './settings.ts';
@@ -185,10 +185,4 @@ async function awaitEffects(
     ]);
   }
   return waiting.size === 0 && !wasVain;
-}
-
-function parseTimeout(text = '60s'): number {
-  const [match, hours = 0, minutes = 0, seconds = 0] = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s?)?$/.exec(text) ?? [];
-  if (!match) throw new UsageError('--timeout takes a time such as 90s or 5m');
-  return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
 }

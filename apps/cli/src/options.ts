@@ -2,18 +2,28 @@
 import { parseArgs } from 'node:util';
 import { asError } from '@flotilla/kube-client';
 import { UsageError } from '@flotilla/runtime/internal';
-import { ANNOTATE_FLAGS } from './annotate-flags.ts';
-import { BACKUP_FLAGS } from './backup/flags.ts';
-import { CONNECTION_FLAGS } from './cluster/flags.ts';
 import { PREFLIGHT_FLAGS } from './preflight/flags.ts';
 
 export const OPTIONS = {
   namespace: { type: 'string', short: 'n', value: 'NAME', help: "The namespace. Default: the context's." },
   'all-namespaces': { type: 'boolean', short: 'A', help: 'Every namespace.' },
   selector: { type: 'string', short: 'l', value: 'LABELS', help: 'Only the resources whose labels match.' },
-  ...CONNECTION_FLAGS,
-  ...ANNOTATE_FLAGS,
-  ...BACKUP_FLAGS,
+  context: { type: 'string', value: 'NAME', help: 'The kubeconfig context.' },
+  kubeconfig: {
+    type: 'string',
+    value: 'FILE',
+    help: "The kubeconfig. Default: KUBECONFIG, ~/.kube/config, or else the pod's ServiceAccount.",
+  },
+  as: { type: 'string', value: 'USER', help: 'Act as this user, or as system:serviceaccount:NAMESPACE:NAME.' },
+  'as-group': { type: 'string', multiple: true, value: 'GROUP', help: 'A group to act as. May be repeated.' },
+  'as-uid': { type: 'string', value: 'UID', help: 'The uid to act as.' },
+  'request-timeout': {
+    type: 'string',
+    value: 'TIME',
+    help: 'How long to wait for one request, such as 5s or 2m; 0 is no limit. Default: 30s.',
+  },
+  all: { type: 'boolean', help: 'Every resource in the namespace, or with -A in the cluster. A KIND narrows that.' },
+  file: { type: 'string', value: 'FILE', help: 'The backup. A restore also takes - for standard input.' },
   ...PREFLIGHT_FLAGS,
   output: { type: 'string', short: 'o', value: 'FORMAT', help: 'The form of the report. Default: text.' },
   watch: { type: 'boolean', short: 'w', help: 'Keep running, and show changes.' },
@@ -66,8 +76,7 @@ export type OptionName = keyof typeof OPTIONS;
 export type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values'];
 export type Format = 'text' | 'json' | 'markdown';
 
-// Object.keys gives strings, and these are the table's own.
-export const CONNECTION_OPTIONS = Object.keys(CONNECTION_FLAGS) as (keyof typeof CONNECTION_FLAGS)[];
+export const CONNECTION_OPTIONS = ['context', 'kubeconfig', 'as', 'as-group', 'as-uid', 'request-timeout'] as const;
 export const CLUSTER_OPTIONS = ['namespace', 'all-namespaces', 'selector', ...CONNECTION_OPTIONS] as const;
 
 export interface Command {
@@ -95,4 +104,11 @@ export function parseOptions(args: readonly string[]): { options: Options; posit
 /** The items of a flag that may be repeated, and takes commas. */
 export function listOf(values: readonly string[] = []): string[] {
   return values.flatMap((value) => value.split(',').map((item) => item.trim())).filter(Boolean);
+}
+
+/** In milliseconds. */
+export function parseTimeout(text = '60s'): number {
+  const [match, hours = 0, minutes = 0, seconds = 0] = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s?)?$/.exec(text) ?? [];
+  if (!match) throw new UsageError('--timeout takes a time such as 90s or 5m');
+  return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
 }

@@ -1,7 +1,8 @@
 import { UsageError, VERSION } from '@flotilla/runtime/internal';
-import * as annotating from './annotate.ts';
-import * as backups from './backup/index.ts';
-import * as preflights from './preflight/index.ts';
+import { approve, pause, reconcile, restart, resume } from './annotate.ts';
+import { backup } from './backup/backup.ts';
+import { restore } from './backup/restore.ts';
+import { preflight } from './preflight/command.ts';
 import { candidates, completion } from './completion.ts';
 import { status } from './status/command.ts';
 import { check } from './check/command.ts';
@@ -11,7 +12,21 @@ import { CONNECTION_OPTIONS, OPTIONS, parseOptions, type Command, type OptionNam
 import { print, table, type Line } from './output/terminal.ts';
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ status, why, check, diff, ...annotating, ...preflights, ...backups, completion }),
+  Object.entries({
+    status,
+    why,
+    check,
+    diff,
+    approve,
+    pause,
+    resume,
+    reconcile,
+    restart,
+    preflight,
+    backup,
+    restore,
+    completion,
+  }),
 );
 
 /** Resolves to the exit code. */

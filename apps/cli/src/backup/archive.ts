@@ -2,7 +2,8 @@
 import { hash, printable } from '@flotilla/json';
 import { isObj } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/runtime';
-import { decodeText, readBytes, readYaml, toYaml } from '@flotilla/runtime/internal';
+import { readBytes } from '@flotilla/runtime/internal';
+import { decodeText, readYaml, toYaml } from '@flotilla/yaml';
 import { counted } from '../output/words.ts';
 import { annotated, SEAL } from './manifest.ts';
 

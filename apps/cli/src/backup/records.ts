@@ -2,10 +2,11 @@
 import { isRecord, valueAt } from '@flotilla/json';
 import { groupOf } from '@flotilla/kube-client';
 import type { Labels, Stored } from '@flotilla/runtime';
+import { PAUSED, RECONCILE, RESTART, RESTART_WINDOW } from '@flotilla/runtime/internal';
 import { descendsFrom, SEAL, UNFINISHED } from './manifest.ts';
 
 /** The annotations that people set. Their absence is a choice. */
-const REQUEST = /^flotilla\.io\/(paused|reconcile|restart|restart-window)$/;
+const REQUESTS = [PAUSED, RECONCILE, RESTART, RESTART_WINDOW];
 
 export const hasStatus = ({ status }: Stored): boolean => isRecord(status) && Object.keys(status).length > 0;
 
@@ -21,7 +22,7 @@ export function missingRecords({ status }: Stored, live: Stored): object {
 
 export function missingNotes({ apiVersion, metadata: { annotations = {} } }: Stored, live: Stored): Labels {
   const isNote = (key: string): boolean =>
-    ['flotilla.io', groupOf(apiVersion)].some((prefix) => key.startsWith(`${prefix}/`)) && !REQUEST.test(key);
+    ['flotilla.io', groupOf(apiVersion)].some((prefix) => key.startsWith(`${prefix}/`)) && !REQUESTS.includes(key);
   const missing = Object.entries(annotations).filter(([key]) => live.metadata.annotations?.[key] === undefined);
   return Object.fromEntries(missing.filter(([key]) => isNote(key)));
 }

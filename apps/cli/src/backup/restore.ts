@@ -2,7 +2,7 @@ import { asError } from '@flotilla/kube-client';
 import { nameOf } from '@flotilla/runtime/internal';
 import { Namespace } from '@flotilla/runtime/kinds';
 import { Cluster } from '../cluster/cluster.ts';
-import { CONNECTION_OPTIONS, type Command } from '../options.ts';
+import { CONNECTION_OPTIONS, parseTimeout, type Command } from '../options.ts';
 import { print, warn } from '../output/terminal.ts';
 import { readArchive } from './archive.ts';
 import { fileOf, inBatches, tally } from './common.ts';
@@ -11,7 +11,6 @@ import { conflictLines, heldBy } from './conflicts.ts';
 import { placed } from './placement.ts';
 import { awaitReady } from './readiness.ts';
 import { survey, type Item } from './survey.ts';
-import { parseTimeout } from './timeout.ts';
 import { isDue, refusalOf, write } from './writes.ts';
 
 export const restore: Command = {

@@ -14,7 +14,7 @@ import { operatorDeployments, settingsIn } from '../cluster/installations.ts';
 import { OPERATORS } from '../operators.ts';
 import { CLUSTER_OPTIONS, type Command } from '../options.ts';
 import { progress, warn } from '../output/terminal.ts';
-import { Inputs } from '../repository/mentions.ts';
+import { Inputs } from '../repository/inputs.ts';
 import { isDeploymentOf, otherVersionOf, setupOf, unknownNotes, type Settings } from '../settings.ts';
 import { report } from './report.ts';
 import { hasConfig, namespacesOf, needsInputs, noteOf, resourcesOf, scopeOfCluster, scopeOfFiles } from './scope.ts';

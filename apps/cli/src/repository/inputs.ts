@@ -10,15 +10,21 @@ export const bareName = (name: string): string => name.replace(/^\S+ (.*\/)?/, '
 
 /** The objects that our resources depend on, and which files may hold one, as far as a search of their text can tell. */
 export class Inputs {
+  readonly #all: ReadonlySet<string>;
   /** By kind in lower case, in any namespace. */
   readonly #names = new Map<string, Set<string>>();
 
   /** By `nameOf`. */
   constructor(names: Iterable<string>) {
-    for (const name of names) {
+    this.#all = new Set(names);
+    for (const name of this.#all) {
       const kind = name.slice(0, name.indexOf(' ')).toLowerCase();
       this.#names.set(kind, (this.#names.get(kind) ?? new Set<string>()).add(bareName(name)));
     }
+  }
+
+  has(name: string): boolean {
+    return this.#all.has(name);
   }
 
   /** `files` are those of one chart, kustomization or template. */

@@ -3,12 +3,14 @@ import { OPERATORS } from '../operators.ts';
 import { settingsOf, setupOf } from '../settings.ts';
 import { duplicates, faultsOf } from './findings.ts';
 import { Reader } from './contents.ts';
-import { mentionsOurs, type Inputs } from './mentions.ts';
+import type { Inputs } from './inputs.ts';
+import { mentionsOurs } from './mentions.ts';
 import { openRepositories } from './open.ts';
 import type { Place } from './origins.ts';
-import type { Entry, Unread } from './repository.ts';
+import type { Entry } from './repository.ts';
 import type { SourceFile } from './source-file.ts';
 import { STDIN } from './tree.ts';
+import type { Unread } from './unread.ts';
 import { textAt } from './wrappers.ts';
 
 const INPUTS = ['Secret', 'ConfigMap'];

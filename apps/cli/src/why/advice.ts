@@ -44,7 +44,9 @@ export function adviceFor(resource: Obj, state: State, { children, inputs, suspe
       !inputs.some((input) => input.state === 'missing') &&
       `Look at the workload: kubectl describe ${where(workload)}`,
     state.updatePending &&
-      'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A',
+      ((state.nextRestart?.waitsFor ?? 'Turn') === 'Turn'
+        ? 'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A'
+        : `To restart now: flotilla restart ${name}`),
   ].filter((line) => typeof line === 'string');
   if (advice.length > 0 || state.health === 'ready') return advice;
   return [

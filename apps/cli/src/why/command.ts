@@ -15,7 +15,12 @@ import { traceOf } from './trace.ts';
 import { treeOf } from './tree.ts';
 
 const WARNINGS_SHOWN = 3;
-const CONDITIONS: readonly string[] = [Reason.Restoring, Reason.UpdatePending, Reason.RolloutHalted];
+const CONDITIONS: readonly string[] = [
+  Reason.Restoring,
+  Reason.UpdatePending,
+  Reason.RolloutHalted,
+  Reason.InvalidRestartWindow,
+];
 
 export const why: Command = {
   usage: 'KIND/NAME [flags]',

@@ -42,7 +42,7 @@ export const clusterFlags = z.object({
   kubeconfig: z
     .string()
     .optional()
-    .describe("A kubeconfig file. Default: KUBECONFIG, the pod's credentials, or ~/.kube/config."),
+    .describe("A kubeconfig file. Default: KUBECONFIG, or else ~/.kube/config or the pod's credentials."),
   context: z.string().optional().describe('The kubeconfig context. Default: its current one.'),
   watchNamespaces: z.array(schemas.dnsLabel).default([]).describe('Serve only these namespaces. Default: all.'),
   watchLabelSelector: z.string().optional().describe('Serve only the resources that match, as one shard of several.'),

@@ -8,6 +8,7 @@ import { diffChars } from 'diff';
 import * as z from 'zod';
 import { kindsUsedBy } from '../authoring/operator.ts';
 import { secretData } from '../authoring/secret-data.ts';
+import { windowRefusals } from '../staging/restart-window.ts';
 import { nameOf } from './display.ts';
 import { kindsOf, type Setup } from './setup.ts';
 
@@ -130,7 +131,12 @@ export function refusalsOf(api: Api | undefined, object: Obj): Refusal[] {
   const parsed = api.parse(asStored(object));
   const own = 'refusals' in parsed ? parsed.refusals : [];
   const general = issuesOf(strictlyNamed, object).filter(({ field }) => !own.some((other) => other.field === field));
-  return [...general, ...unknown.map((field) => ({ field, reason: 'unknown field' })), ...own];
+  return [
+    ...general,
+    ...unknown.map((field) => ({ field, reason: 'unknown field' })),
+    ...own,
+    ...windowRefusals(object),
+  ];
 }
 
 export function asStored(object: Obj): Obj {
