@@ -154,7 +154,7 @@ describe.concurrent('check --base', () => {
     const options = { cwd, env: { ...onPath(), BASE_REF: 'main' } };
     const commit = 'git add . && git -c user.name=a -c user.email=a@example.com commit -qm a';
     await run('bash', ['-c', `git init -qb main && ${commit} && git checkout -qb change`], options);
-    const recipe = blocksOf('docs/cli.md', 'sh').find((block) => block.includes('--fail-on'));
+    const recipe = blocksOf('docs/cli.md', 'sh').find((block) => block.includes('BASE_REF'));
     const pullRequest = async (text) => {
       folderWith({ 'clusters/prod/orders.yaml': text }, cwd);
       return attempt('bash', ['-ec', `${commit}\n${recipe}`], options);

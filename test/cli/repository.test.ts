@@ -9,6 +9,7 @@ import { flotilla, folderWith, main, mesh } from './command.ts';
 
 const orders = (spec = '{}', name = 'orders') => mesh(`${name}, namespace: shop`, spec);
 const sized = (size) => orders(`{deploymentPlan: {size: ${size}}}`);
+const imaged = (image) => orders(`{deploymentPlan: {image: "${image}"}}`);
 const WRONG = sized('three');
 const USER = orders('{users: logins}');
 const object = (kind, name, rest = '', apiVersion = 'v1') =>
@@ -42,6 +43,8 @@ spec:
             ${indented(inner, 12)}
 `;
 const flux = (spec) => object('Kustomization', 'apps', `spec: {${spec}}`, 'kustomize.toolkit.fluxcd.io/v1');
+const source = (tag) =>
+  object('OCIRepository', 'flotilla', `spec: {ref: {tag: "${tag}"}}`, 'source.toolkit.fluxcd.io/v1');
 const link = (target) => ({ target });
 
 /** A file's content is text, a `link`, or null for none. */
@@ -202,6 +205,12 @@ describe.concurrent('what is judged', () => {
       { 'a.yaml': WRONG, 'prod/kustomization.yaml': kustomization('../a.yaml') },
       1,
       ['a.yaml:4'],
+    ],
+    [
+      "another project's KeyPair that is not YAML",
+      { 'a.yaml': orders(), 'b.yaml': object('KeyPair', 'a', '\tbroken', 'ec2.aws.upbound.io/v1') },
+      1,
+      [],
     ],
   ])('%s', async ([, files, resources, errors]) => {
     expect(await check(files)).toMatchObject({ resources, errors, unread: [], code: errors.length > 0 ? 1 : 0 });
@@ -386,6 +395,51 @@ describe.concurrent('what a change does', () => {
       { 'b.yaml': object('Route', 'web, namespace: shop', '', 'route.openshift.io/v1') },
       [],
     ],
+    [
+      'Flux gives it a namespace, which is removed',
+      { 'm/a.yaml': mesh('orders'), 'ns.yaml': SHOP, 'f.yaml': flux('path: ./m, targetNamespace: shop') },
+      { 'ns.yaml': null },
+      DELETED,
+    ],
+    [
+      'it moves out of what Flux applies',
+      { 'm/a.yaml': orders(), 'm/b.yaml': web(1), 'f.yaml': flux('path: ./m') },
+      { 'm/a.yaml': null, 'old/a.yaml': orders() },
+      ['delete shop/orders m', 'create shop/orders .'],
+    ],
+    [
+      'it moves to a subfolder that its kustomization leaves out',
+      KUSTOMIZED,
+      { 'base/a.yaml': null, 'base/old/a.yaml': orders(), 'base/kustomization.yaml': kustomization('ns.yaml') },
+      ['delete shop/orders base', 'create shop/orders base/old'],
+    ],
+    [
+      'a base that Flux applies changes, under an overlay that hides that',
+      {
+        ...KUSTOMIZED,
+        'f.yaml': flux('path: ./base'),
+        'x/b.yaml': imaged('x'),
+        'x/kustomization.yaml': kustomization('../base', 'patches: [{path: b.yaml}]'),
+      },
+      { 'base/a.yaml': imaged('y') },
+      ['restart shop/orders base', 'change shop/orders base'],
+    ],
+    [
+      'a kustomization that only kustomize can read drops it',
+      { ...KUSTOMIZED, 'x/kustomization.yaml': kustomization('../base', 'namespace: a\nnamespace: a') },
+      { 'x/kustomization.yaml': kustomization('../base', 'namespace: b\nnamespace: b') },
+      ['delete a/orders x', 'create b/orders x'],
+    ],
+    [
+      'its Secret changes in a folder beside it',
+      {
+        'cluster/apps/a.yaml': USER,
+        'cluster/s/s.yaml': logins('a', 'ins'),
+        'cluster/s/kustomization.yaml': kustomization('s.yaml', 'namePrefix: log'),
+      },
+      { 'cluster/s/s.yaml': logins('b', 'ins') },
+      ['restart shop/orders'],
+    ],
   ])('%s', async ([, files, edits, changes]) => {
     expect(await gate(files, edits)).toMatchObject({
       changes,
@@ -454,11 +508,59 @@ describe.concurrent('what cannot be read', () => {
     ['a kustomization stops building', { ...BROKEN, 'm/absent.yaml': web(1) }, { 'm/absent.yaml': null }],
     ['a Policy comes to forbid a mesh', { 'a.yaml': policy(orders()) }, { 'a.yaml': policy(orders(), 'mustnothave') }],
     [
-      'Flux is to apply the folder elsewhere',
+      'Flux is to rename what it applies',
       { 'm/a.yaml': orders(), 'f.yaml': flux('path: ./m') },
-      { 'f.yaml': flux('path: ./m, targetNamespace: x') },
+      { 'f.yaml': flux('path: ./m, namePrefix: x') },
     ],
     ['Flux is to stop applying it', { 'm/a.yaml': orders(), 'f.yaml': flux('path: ./m') }, { 'f.yaml': null }],
+    [
+      'one of two clusters stops applying it',
+      { 'm/a.yaml': orders(), 'a/f.yaml': flux('path: ./m'), 'b/f.yaml': flux('path: ./m') },
+      { 'b/f.yaml': null },
+    ],
+    [
+      'an overlay patches what applies it',
+      {
+        'm/a.yaml': orders(),
+        'f/f.yaml': flux('path: ./m'),
+        'f/kustomization.yaml': kustomization('f.yaml'),
+        'x/kustomization.yaml': kustomization('../f'),
+      },
+      { 'x/kustomization.yaml': kustomization('../f', 'patches: [{path: p.yaml}]'), 'x/p.yaml': flux('namePrefix: x') },
+    ],
+    [
+      'nothing applies its Namespace any more',
+      { 'm/a.yaml': orders(), 'ns/ns.yaml': SHOP, 'f.yaml': flux('path: ./ns') },
+      { 'f.yaml': null },
+    ],
+    [
+      'a chart of Applications drops its folder',
+      {
+        'shop/a.yaml': orders(),
+        ...chart('c', object('Application', '{{ . }}', '', 'argoproj.io/v1alpha1'), 'apps: [shop, web]'),
+      },
+      { 'c/values.yaml': 'apps: [web]' },
+    ],
+    [
+      "a variable's value changes",
+      { 'a.yaml': imaged('${IMAGE}'), 'v.yaml': object('ConfigMap', 'v', 'data: {IMAGE: a}') },
+      { 'v.yaml': object('ConfigMap', 'v', 'data: {IMAGE: b}') },
+    ],
+    [
+      'a Secret changes that a variable may name',
+      { 'a.yaml': orders('{users: "${A}ins"}'), 's.yaml': logins('a') },
+      { 's.yaml': logins('b') },
+    ],
+    [
+      'a Secret changes that a mesh without a namespace may read',
+      { 'a.yaml': mesh('orders', '{users: logins}'), 's.yaml': logins('a') },
+      { 's.yaml': logins('b') },
+    ],
+    [
+      "the operator's chart has another version",
+      { 'a.yaml': orders(), 'o.yaml': source('1') },
+      { 'o.yaml': source('2') },
+    ],
   ])('--fail-on fails if %s', async ([, files, edits]) => {
     expect(await gate(files, edits)).toMatchObject({
       code: 1,
@@ -470,11 +572,47 @@ describe.concurrent('what cannot be read', () => {
   test("none of it matters if it is another application's", async () => {
     const others = (n) => ({
       ...chart('c', logins('{{ .Values.a }}', 'web'), `a: ${n}`),
+      ...chart(
+        'd',
+        `${object('Namespace', '{{ .Values.ns | default "x" }}')}---\n${logins('a', '{{ .Release.Name }}ins')}`,
+        `logins: ${n}`,
+      ),
       's.yaml': sops('web', n),
+      'a.yaml': object(
+        'Application',
+        'web',
+        `spec: {source: {path: ., targetRevision: v${n}}}`,
+        'argoproj.io/v1alpha1',
+      ),
       'k/kustomization.yaml': kustomization(`absent-${n}.yaml`),
-      'f.yaml': `${flux(`path: ./k, targetNamespace: n${n}`)}---\n${flux(`path: ./m, interval: ${n}m`)}`,
+      'flux/f.yaml': `${flux(`path: ./k, targetNamespace: n${n}`)}---\n${flux(`path: ./m, interval: ${n}m, postBuild: {substitute: {WEB: v${n}}}`)}`,
     });
     expect(await gate({ 'm/a.yaml': USER, ...others(1) }, others(2))).toMatchObject({ code: 0, unread: [] });
+  });
+
+  test("a chart's mesh is not read, so neither is a change to the Secret that it names", async () => {
+    const { code, unread } = await gate({ ...chart('c', USER), 's.yaml': logins('a') }, { 's.yaml': logins('b') });
+    expect({ code, unread }).toEqual({ code: 1, unread: ['s.yaml changed', 'c/Chart.yaml'] });
+  });
+
+  test('an encrypted Secret is the same in two renderings of a chart', async () => {
+    const rendered = `${USER}---\n${sops('logins', 'a')}`;
+    const cwd = write({ 'before.yaml': rendered, 'after.yaml': rendered }, scratchFolder());
+    expect(await run(cwd, '-f after.yaml --base before.yaml --fail-on restart')).toMatchObject({
+      code: 0,
+      unread: ['after.yaml'],
+    });
+  });
+
+  test('a resource that keeps its kustomization from being built is an error, with its line', async () => {
+    expect((await check({ ...KUSTOMIZED, 'base/a.yaml': `${orders()}\tbroken` })).errors).toEqual(['base/a.yaml:5']);
+  });
+
+  test("the Namespace of a FlowCollector's children counts too", async () => {
+    const collector = object('FlowCollector', 'cluster', 'spec: {namespace: shop}', 'flows.netobserv.io/v1beta2');
+    const { code, stdout } = await gate({ 'a.yaml': collector, 'ns.yaml': SHOP }, { 'ns.yaml': null });
+    expect(JSON.parse(stdout).changes).toEqual([{ effect: 'delete', kind: 'Namespace', name: 'shop' }]);
+    expect(code).toBe(1);
   });
 
   test('without kustomize or kubectl, a kustomization is not guessed at', async () => {

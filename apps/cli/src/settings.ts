@@ -169,7 +169,9 @@ export function otherVersionOf({ operator, deployment }: Settings): string | und
 function flagOf(override: string, operator: Operator): string[] {
   const [, name, flag] = /^([^.=]+)\.(.+)$/s.exec(override) ?? [];
   if (!OPERATORS.some((known) => known.name === name))
-    throw new UsageError(`--set takes OPERATOR.FLAG=VALUE, for one of ${OPERATORS.map((one) => one.name).join(', ')}`);
+    throw new UsageError(
+      `--set takes OPERATOR.FLAG=VALUE, for one of ${OPERATORS.map((one) => one.name).join(', ')}; check also takes VARIABLE=VALUE`,
+    );
   return name === operator.name ? [`--${String(flag)}`] : [];
 }
 

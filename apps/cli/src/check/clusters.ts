@@ -29,9 +29,15 @@ export interface Cluster {
   readonly standing: ReadonlySet<string>;
 }
 
-/** `applied` has the folders that the head builds, or tells Flux or Argo CD to apply. */
-export function clustersOf(head: readonly Entry[], base: readonly Entry[], applied: readonly string[]): Cluster[] {
-  const folders = new Set([...applied, ...[head, base].flatMap(foldersIn)]);
+/** The folders that the head builds, and those that it tells Flux or Argo CD to apply. */
+interface Applied {
+  readonly kustomized: readonly string[];
+  readonly named: readonly string[];
+}
+
+export function clustersOf(head: readonly Entry[], base: readonly Entry[], { kustomized, named }: Applied): Cluster[] {
+  const applied = [...kustomized, ...named];
+  const folders = new Set([...applied, ...[head, base].flatMap((side) => foldersIn(side, kustomized))]);
   const known = new Map<string, string>();
   const folderOf = (entry: Entry): string => {
     const place = placeOf(entry);
@@ -80,9 +86,12 @@ export function clustersOf(head: readonly Entry[], base: readonly Entry[], appli
 
 const isResource = (entry: Entry): boolean => entry.isResource;
 
-function foldersIn(entries: readonly Entry[]): string[] {
+function foldersIn(entries: readonly Entry[], kustomized: readonly string[]): string[] {
   const resources = entries.filter(isResource);
-  const built = new Set(entries.filter(({ isBuilt }) => isBuilt).map(({ source }) => source.folder));
+  const built = new Set([
+    ...kustomized,
+    ...entries.filter(({ isBuilt }) => isBuilt).map(({ source }) => source.folder),
+  ]);
   // A plain subfolder is no part of the kustomization above it.
   const below = resources.flatMap(({ source, isBuilt }) => {
     const way = withParents(source.folder);

@@ -73,10 +73,10 @@ async function reviewWithInputs(
   guesses: ReadonlySet<string>,
   options: ReviewOptions,
 ): Promise<{ reviews: Review[]; inputs: Inputs }> {
-  const standing = [...head.kustomizations.map(({ file }) => file.folder), ...head.appliedFolders];
+  const applied = { kustomized: head.kustomizations.map(({ file }) => file.folder), named: head.appliedFolders };
   for (;;) {
     const reviews = [];
-    for (const cluster of clustersOf([...head.entries, ...heldOver(head, base)], base?.entries ?? [], standing))
+    for (const cluster of clustersOf([...head.entries, ...heldOver(head, base)], base?.entries ?? [], applied))
       reviews.push(await reviewOf(cluster, options));
     const names = reviews.flatMap((review) => [...review.inputs]);
     const wanted = new Inputs([...names, ...guesses]);

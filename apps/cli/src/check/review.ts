@@ -1,7 +1,7 @@
 // The findings and the changes of one cluster.
 import { isDeepStrictEqual } from 'node:util';
 import type { Obj, Operator } from '@flotilla/runtime';
-import { kindsOf, nameOf, outOfReach } from '@flotilla/runtime/internal';
+import { kindsOf, nameOf, nameOfDifference, outOfReach } from '@flotilla/runtime/internal';
 import type { Difference, Finding, PreviewResult, Setup } from '@flotilla/runtime/internal';
 import { OPERATORS } from '../operators.ts';
 import { ADVICE } from '../repository/advice.ts';
@@ -81,7 +81,10 @@ export async function reviewOf(cluster: Cluster, options: ReviewOptions): Promis
   const lost = review.inputs.values().filter((name) => name.startsWith('Namespace ') && !removed.has(name));
   for (const name of lost) {
     const entry = before.get(name);
-    if (entry && isRemoved(name, cluster)) review.differences.push(deletionOf(entry));
+    if (!entry || !isRemoved(name, cluster)) continue;
+    // The operator would make it again, which looks like a change.
+    const index = review.differences.findIndex((one) => nameOfDifference(one) === name);
+    review.differences.splice(index < 0 ? Infinity : index, 1, deletionOf(entry));
   }
   for (const name of review.inputs)
     for (const entry of [before.get(name), after.get(name)]) if (entry) review.used.add(entry);

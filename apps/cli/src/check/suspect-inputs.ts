@@ -7,6 +7,7 @@ import { mentionsOurs, valuesIn } from '../repository/mentions.ts';
 import type { Entry, Repository } from '../repository/repository.ts';
 import type { SourceFile } from '../repository/source-file.ts';
 import type { Unread } from '../repository/unread.ts';
+import { hasStandIn, patternOf } from '../repository/variables.ts';
 import { clusterFolder } from './folders.ts';
 import type { Review } from './review.ts';
 import type { Suspect } from './unread.ts';
@@ -35,7 +36,9 @@ export function guessedInputs({ entries, unread, appliers }: Repository): string
 export function suspectFiles(side: Repository, inputs: Inputs, alsoWanted: ReadonlySet<SourceFile>): Suspect[] {
   return [...side.unread, ...side.remoteBases].flatMap(({ files, ...rest }) => {
     const matters = !files || files.some((file) => mentionsOurs(file) || alsoWanted.has(file)) || inputs.mayBeIn(files);
-    return matters ? { ...rest, listed: 'always' } : [];
+    // An error has said it already.
+    const isReported = side.findings.some(({ file, message }) => file === rest.file && message === rest.reason);
+    return matters ? { ...rest, listed: isReported ? 'changed' : 'always' } : [];
   });
 }
 
@@ -47,6 +50,7 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
   const [anywhere, fromAdrift] = [reviews, reviews.filter(({ isAdrift }) => isAdrift)].map(
     (some) => new Set(some.flatMap(({ inputs }) => [...inputs].map(withoutNamespace))),
   );
+  const variable = reviews.flatMap(({ inputs }) => [...inputs].filter(hasStandIn).map(patternOf));
 
   function judge(entry: Entry): Pick<Suspect, 'reason' | 'advice' | 'listed'> | undefined {
     const { kind, name, unread, advice = ADVICE.cluster, isAdrift } = entry;
@@ -64,6 +68,8 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
         advice: 'Give each its namespace',
         listed: 'changed',
       };
+    if (CONFIG.includes(kind) && !used.has(entry) && variable.some((pattern) => pattern.test(name)))
+      return { reason: 'which a variable of one of our resources may name', advice: ADVICE.set, listed: 'changed' };
     if (!guesses.has(bare)) return undefined;
     const listed = kind === 'Namespace' ? 'lost' : 'changed';
     return { reason: 'which is named by something that was not read', advice: ADVICE.render, listed };
@@ -93,7 +99,7 @@ export function suspectVariables({ layout }: Repository, variables: ReadonlySet<
   // Every manifest has these.
   const names = [...variables].filter((name) => !/^name(space)?$/.test(name));
   if (names.length === 0) return [];
-  const definition = new RegExp(String.raw`(?<![\w.{-])(${names.join('|')})["']? *[:=].*`, 'g');
+  const definition = new RegExp(String.raw`(?<![\w.-]|\$\{)(${names.join('|')})["']? *[:=].*`, 'g');
   const files = [
     ...layout.plain,
     ...layout.included,

@@ -111,6 +111,10 @@ export class Variables {
 
 export const hasStandIn = (text: string): boolean => text.search(STAND_IN) >= 0;
 
+/** Matches what a name may come to, once its stand-ins have values. */
+export const patternOf = (name: string): RegExp =>
+  new RegExp(`^${name.replace(/[^\w /-]/g, '\\$&').replace(STAND_IN, '.+')}$`);
+
 /** Flux puts a value in before the YAML is parsed. */
 function asYaml(text: string): unknown {
   if (!/^(true|false|-?[\d.]+|\[.*\]|\{.*\})$/s.test(text)) return text;
