@@ -1,17 +1,23 @@
 // The install step of the migration page, typed as it stands, and what OpenShift's Prometheus can then find.
-import { Namespace, Service, ServiceMonitor } from '@flotilla/runtime/kinds';
+import { ConfigMap, Namespace, Service, ServiceMonitor } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { blocksOf } from '../docs/pages.ts';
+import { FaultProxy } from '../harness/fault-proxy.ts';
 import { eventually, root, run, startCluster } from '../harness/index.ts';
 import { agent, NS } from './objects.ts';
 
 const cluster = await startCluster();
-afterAll(() => cluster.stop());
+const proxy = await FaultProxy.start(cluster.api.credentials);
+let operator;
+afterAll(async () => {
+  await cluster.stop();
+  await proxy.stop();
+});
 
 function typeIn(words: string): Promise<string> {
   const block = blocksOf('docs/ocm-agent/migration.md', 'sh').find((one) => one.includes(words));
   if (!block) throw new Error(`No command of the page has "${words}"`);
-  return run('sh', ['-ec', block], { env: { ...cluster.env, REGISTRY: 'registry.example', ns: NS }, cwd: root });
+  return run('sh', ['-ec', block], { env: { ...cluster.env, REGISTRY: 'registry.example' }, cwd: root });
 }
 
 beforeAll(async () => {
@@ -22,7 +28,7 @@ beforeAll(async () => {
     .apply([Service.of({ metadata, spec: { ports: [{ port: 8686 }] } }), ServiceMonitor.of({ metadata, spec: {} })]);
   await typeIn('helm install');
   await cluster.kubectl('wait', 'crd', '--all', '--for=condition=Established');
-  await cluster.startOperator('ocm-agent', { namespace: 'flotilla' });
+  operator = await cluster.startOperator('ocm-agent', { namespace: 'flotilla', server: proxy.server, ca: proxy.ca });
   await cluster.in(NS).apply(agent('relay'));
   await typeIn('delete service,servicemonitor');
 });
@@ -46,4 +52,25 @@ test.for([
   );
   expect(found).toContain(`service/${name}`);
   expect(found).not.toContain('service/ocm-agent-operator');
+});
+
+test('a child that only its field manager vouches for is adopted after a failed apply and a kill', async () => {
+  const [agents, name] = [cluster.in(NS), 'second-cm'];
+  await agents.update(ConfigMap.of({ metadata: { name }, data: { retired: 'key' } }), 'ocm-agent-operator');
+  const isApply = (request) => request.name === name && request.headers['content-type']?.includes('apply-patch');
+  const outage = proxy.inject(isApply, { type: 'status', code: 500 });
+  await agents.apply(agent('second'));
+  await eventually(() => expect(outage.hits).toBeGreaterThan(0));
+  await operator.kill();
+  outage.remove();
+  await operator.start();
+
+  const { metadata, data } = await eventually(async () => {
+    const stored = await agents.get(ConfigMap, name);
+    expect(stored.metadata.ownerReferences).toMatchObject([{ name: 'second' }]);
+    return stored;
+  });
+  expect(data).not.toHaveProperty('retired');
+  expect(metadata.managedFields.map(({ manager }) => manager)).toEqual(['flotilla-ocm-agent']);
+  expect(proxy.requests({ name, write: true }).filter((request) => !isApply(request))).toHaveLength(1);
 });

@@ -11,10 +11,12 @@ import {
 } from '@flotilla/kube-client';
 import { controllerOf, OWNER, type Owner } from '@flotilla/owner-refs';
 import { blockingFields } from './blocking-fields.ts';
-import { appliedFields, fieldsAt, isAppliedBy, ownedPart, union } from './field-sets.ts';
+import { appliedFields, fieldsAt, isAppliedBy, isLeaf, ownedPart, union } from './field-sets.ts';
 import { replacing } from './local-apply.ts';
 import { additionsIn } from './restored-fields.ts';
-import type { Wanted } from './wanted.ts';
+import { APPLIED_HASH, type Wanted } from './wanted.ts';
+
+const HASH_FIELD = ['f:metadata', 'f:annotations', `f:${APPLIED_HASH}`];
 
 export interface Target {
   readonly client: Client;
@@ -106,16 +108,24 @@ async function fetchUnchanged({ client, kind }: Target, seen: Obj): Promise<Obj>
 /**
  * Makes the former writer's fields ours. An apply removes only what is ours, so they would otherwise stay for ever. A
  * restore tool keeps those that people added.
+ *
+ * The original's entry may be all that shows the object to be ours, so it must last until the apply succeeds. It is left
+ * with one field, our hash annotation, which that apply takes from it.
  */
 async function takeOverFields(target: Target, wanted: Wanted, live: Obj): Promise<Obj> {
   const { manager, owner } = target;
   const entries = live.metadata.managedFields ?? [];
   const ours = appliedFields(live, manager);
-  const isFormer = (entry: ManagedFields): boolean => isInherited(entry, owner) || (!ours && isCreator(entry, live));
+  const changesHash = live.metadata.annotations?.[APPLIED_HASH] !== wanted.hash;
+  const isFormer = (entry: ManagedFields): boolean =>
+    isInherited(entry, owner)
+      ? !(changesHash && isLeaf(without(entry.fieldsV1 ?? {}, HASH_FIELD)))
+      : !ours && isCreator(entry, live);
   const former = entries.filter(isFormer).map((entry) => {
     const { fieldsV1 = {} } = entry;
     const added = wroteOurAnnotation(entry) ? additionsIn(fieldsV1, live, wanted, owner) : [];
-    const left = added.length > 0 ? [{ ...entry, fieldsV1: added.map(setOf).reduce(union) }] : [];
+    const kept = changesHash && isInherited(entry, owner) ? [...added, HASH_FIELD] : added;
+    const left = kept.length > 0 ? [{ ...entry, fieldsV1: kept.map(setOf).reduce(union) }] : [];
     return { gained: added.reduce(without, fieldsV1), left };
   });
   if (former.length === 0) return live;
