@@ -10,8 +10,8 @@ const template = {
   name: z.string().describe('The name by which an alert asks for this notification.'),
   summary: z.string().describe('The headline of the notification.'),
   severity: z
-    .enum(['Debug', 'Info', 'Warning', 'Major', 'Critical', 'Error', 'Fatal'])
-    .describe('How serious the notification is.'),
+    .enum(['Debug', 'Low', 'Moderate', 'Important', 'Critical', 'Info', 'Warning', 'Major', 'Error', 'Fatal'])
+    .describe('How serious it is. OCM has renamed `Info`, `Warning` and `Major` to `Low`, `Moderate` and `Important`.'),
   resendWait: int32.describe('Hours to wait before sending it again while the alert fires.'),
   logType: z.string().optional().describe('The category that OCM files it under.'),
   references: z

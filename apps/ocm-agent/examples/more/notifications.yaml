@@ -10,7 +10,7 @@ spec:
       summary: A volume is nearly full
       activeBody: A persistent volume will be full within four days. Enlarge it, or free some space.
       resolvedBody: The volume has room again.
-      severity: Warning
+      severity: Moderate
       resendWait: 24
 ---
 apiVersion: ocmagent.managed.openshift.io/v1alpha1
@@ -23,5 +23,5 @@ spec:
     name: workers-unreachable
     summary: The control plane cannot reach your worker nodes
     notificationMessage: Check the security groups and routes of the cluster's network.
-    severity: Major
+    severity: Important
     resendWait: 12

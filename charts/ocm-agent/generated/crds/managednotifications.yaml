@@ -48,13 +48,16 @@ spec:
                         type: string
                         enum:
                           - Debug
+                          - Low
+                          - Moderate
+                          - Important
+                          - Critical
                           - Info
                           - Warning
                           - Major
-                          - Critical
                           - Error
                           - Fatal
-                        description: How serious the notification is.
+                        description: How serious it is. OCM has renamed `Info`, `Warning` and `Major` to `Low`, `Moderate` and `Important`.
                       resendWait:
                         type: integer
                         format: int32
