@@ -1,12 +1,14 @@
 // One cluster for three originals, each from before its chart is installed. The other two need Nova and Kubernetes 1.21,
 // and are tested with their operators.
-import { ClusterVersion, DaemonSet, Deployment, Lease, Namespace } from '@flotilla/kube-client/kinds';
+import { ClusterVersion, ConfigMap, DaemonSet, Deployment, Lease, Namespace } from '@flotilla/kube-client/kinds';
 import { Pod, Service, ServiceAccount, ServiceMonitor } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Crd, Csv, PACKAGE_LAYERS, Subscription, WEBHOOK_CONFIGURATIONS } from '../../apps/cli/src/preflight/kinds.ts';
+import { OPERATOR_LABELS } from '../../apps/cli/src/settings.ts';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
-import { Route } from '../../apps/interconnect/src/kinds.ts';
+import { Certificate, Issuer, Route } from '../../apps/interconnect/src/kinds.ts';
+import { ManagedNotification } from '../../apps/ocm-agent/src/notification-apis.ts';
 import { operator as ocmOperator } from '../../apps/ocm-agent/src/operator.ts';
 import * as netobserv from '../console-plugin/netobserv.ts';
 import { eventually, isWrite, kubeconfigText, startCluster } from '../harness/index.ts';
@@ -71,15 +73,29 @@ async function account(name, rules) {
   return cluster.writeFile(name, kubeconfigText(await cluster.credentialsOf(name, 'default')));
 }
 
-describe('with no CRD', () => {
-  test('it is safe, but not for a user who may not look', async () => {
-    expect(await preflight(cluster, 'contrail-provisioner')).toMatchObject({ safe: true, resources: 0 });
+describe.concurrent('with no CRD', () => {
+  test('it is safe, but not for a user who may not look, or while a flag of our operator is not known', async () => {
     const blind = await preflight(cluster, 'contrail-provisioner', { KUBECONFIG: await account('blind', []) });
     expect(subjects(blind)).toEqual(
       expect.arrayContaining(
         ['deployments', 'pods', 'subscriptions', 'customresourcedefinitions'].map((kind) => `unknown ${kind}`),
       ),
     );
+
+    const ns = cluster.in('installed');
+    const labels = { ...OPERATOR_LABELS, 'app.kubernetes.io/name': 'contrail-provisioner' };
+    const env = [
+      { name: 'WATCHED', valueFrom: { configMapKeyRef: { name: 'settings', key: 'watched' } } },
+      { name: 'IMAGE', valueFrom: { configMapKeyRef: { name: 'absent', key: 'image' } } },
+    ];
+    const args = ['--watch-namespaces=$(WATCHED)', '--init-image=$(IMAGE)'];
+    await ns.apply([
+      ConfigMap.of({ metadata: { name: 'settings' }, data: { watched: 'contrail' } }),
+      operatorPods('installed/ours', { args, env }, { labels }),
+    ]);
+    const report = await preflight(cluster, 'contrail-provisioner');
+    expect(subjects(report)).toEqual(['unknown --init-image']);
+    expect(await mend(cluster, report.findings, { INIT_IMAGE: 'busybox:1' })).toMatch(/does not watch.*\nSafe/s);
   });
 
   test('misuse, and a login that is refused, end with 2', async () => {
@@ -137,6 +153,10 @@ describe('with no CRD', () => {
     expect(subjects(first)).toEqual(found.map((subject) => `original ${subject}`));
     await mend(cluster, first.findings, nowhere);
 
+    // No kubelet ends it here.
+    expect((await ns.get(Pod, 'bare')).spec.activeDeadlineSeconds).toBe(1);
+    await ns.patchStatus(Pod, 'bare', { phase: 'Failed' });
+
     const second = await preflight(cluster, 'openstack-keypair');
     expect(subjects(second)).toEqual(['original Pod disguised/renamed-5d4-x']);
     await Promise.all([mend(cluster, second.findings), ns.delete(Pod, 'renamed-5d4-x')]);
@@ -144,10 +164,8 @@ describe('with no CRD', () => {
       'original Lease disguised/e2bdf9e1.kupenstack.io',
     ]);
     await ns.patch(Lease, 'e2bdf9e1.kupenstack.io', { spec: { renewTime: '2020-01-01T00:00:00.000000Z' } });
-    expect(subjects(await preflight(cluster, 'openstack-keypair'))).toEqual([]);
-  });
 
-  test('a CRD of another version does not pass for one without resources', async () => {
+    // That leaves nothing but a CRD of another version, which must not pass for one without resources.
     const older = { apiVersion: 'kupenstack.io/v0', kind: 'KeyPair', plural: 'keypairs', namespaced: true };
     await cluster.installStandIns(older);
     const { findings } = await preflight(cluster, 'openstack-keypair');
@@ -167,19 +185,24 @@ test.concurrent('interconnect: from qdr-operator under OLM, which another bundle
   const required = { type: 'olm.package.required', value: { packageName: 'amq7-interconnect-operator' } };
   const annotations = { 'operatorframework.io/properties': JSON.stringify({ properties: [required] }) };
   const owning = { customresourcedefinitions: { owned: [{ name: MESHES }] } };
-  const [csv] = await olm.apply([
+  const [csv, unrelated] = await olm.apply([
     Csv.of({ metadata: { name: 'amq.v1' }, spec: owning }),
+    Csv.of({ metadata: { name: 'unrelated.v1' } }),
     Csv.of({ metadata: { name: 'amq.v1', namespace: 'shop', labels: { 'olm.copiedFrom': 'olm' } }, spec: owning }),
     Csv.of({ metadata: { name: 'telemetry.v1', annotations } }),
-    Csv.of({ metadata: { name: 'unrelated.v1' } }),
     Subscription.of({ metadata: { name: 'amq' }, spec: { name: 'repackaged' }, status: { installedCSV: 'amq.v1' } }),
     Subscription.of({ metadata: { name: 'pending' }, spec: { name: 'qdr-operator' } }),
     { ...ClusterRole, metadata: { name: 'amq', labels: { 'olm.owner': 'amq.v1', 'olm.owner.namespace': 'olm' } } },
   ]);
-  await olm.apply(operatorPods('olm/routers', { command: ['/usr/bin/qdr-operator'] }, ownedBy(csv)));
+  await olm.apply([
+    operatorPods('olm/routers', { image: 'mirror.example/amq7/amq-interconnect-operator@sha256:0a' }, ownedBy(csv)),
+    operatorPods('olm/links', { image: 'mirror.example/cloud-interconnect-operator:1' }),
+    operatorPods('olm/spared', { command: ['/usr/bin/qdr-operator'] }, ownedBy(unrelated)),
+  ]);
+  const line = 'interconnect --keep-running olm/spared';
 
   const admin = await account('admin-of-all', [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }]);
-  const before = await preflight(cluster, 'interconnect', { KUBECONFIG: admin });
+  const before = await preflight(cluster, line, { KUBECONFIG: admin });
   const writes = cluster.audit().filter((request) => request.user.endsWith('admin-of-all') && isWrite(request));
   expect(writes.filter(({ uri }) => !uri.includes('dryRun=All'))).toEqual([]);
   expect(subjects(before)).toEqual([
@@ -192,7 +215,7 @@ test.concurrent('interconnect: from qdr-operator under OLM, which another bundle
     'resource Interconnect loose/mesh',
     'resource Interconnect typo/mesh',
   ]);
-  const { stdout } = await flotilla('preflight interconnect', { env: cluster.env });
+  const { stdout } = await flotilla(`preflight ${line}`, { env: cluster.env });
   expect(stdout).toContain('\n    kubectl scale deployment.apps/routers -n olm --replicas=0\n');
   expect(stdout).toContain('\n  close Service shop/mesh: port 9999\n');
   expect(stdout + JSON.stringify(before)).not.toMatch(/eightish|ZWlnaHRpc2g/);
@@ -200,13 +223,11 @@ test.concurrent('interconnect: from qdr-operator under OLM, which another bundle
   const narrow = await account('meshes-only', [
     { apiGroups: ['interconnectedcloud.github.io'], resources: ['*'], verbs: ['*'] },
   ]);
-  expect(subjects(await preflight(cluster, 'interconnect', { KUBECONFIG: narrow }))).toContain(
-    'unknown Interconnect shop/mesh',
-  );
+  expect(subjects(await preflight(cluster, line, { KUBECONFIG: narrow }))).toContain('unknown Interconnect shop/mesh');
 
   const edit = "sed -i -e /colour/d -e s/Loadbalancer/LoadBalancer/ -e '0,/^  - port: 5672/s//  - port: 5673/'";
   await mend(cluster, before.findings, { KUBE_EDITOR: edit });
-  const after = await preflight(cluster, 'interconnect');
+  const after = await preflight(cluster, line);
   expect(after).toMatchObject({ safe: true, resources: 3 });
   expect(effects(after)).toEqual([
     'delete DaemonSet shop/mesh',
@@ -222,21 +243,33 @@ test.concurrent('interconnect: from qdr-operator under OLM, which another bundle
   await isAdopted(shop, children.find(Deployment.is));
   await operator.stop();
 
-  // No command can make a Secret for its owner.
+  // One Secret is missing, and the other is for cert-manager to issue.
+  await cluster.installStandIns(Certificate, Issuer);
   const tls = {
     listeners: [{ port: 5671, sslProfile: 'own' }],
     sslProfiles: [{ name: 'own', credentials: 'own-tls' }],
   };
   await cluster.in('needy').apply(mesh(tls));
-  const { findings } = await preflight(cluster, 'interconnect');
-  expect(findings).toMatchObject([{ subject: 'Interconnect needy/mesh', message: expect.stringContaining('own-tls') }]);
-  await expect(mend(cluster, findings)).rejects.toThrow('Create Secret own-tls');
+  await cluster.in('issued').apply(mesh({ ...tls, sslProfiles: [{ name: 'own', generateCredentials: true }] }));
+  const last = await preflight(cluster, line);
+  expect(last.findings).toMatchObject([
+    {
+      subject: 'Interconnect needy/mesh',
+      message: expect.stringContaining('own-tls'),
+      commands: [expect.stringMatching(/^kubectl edit /)],
+    },
+  ]);
+  expect(effects(last)).toContain('restart Interconnect issued/mesh');
 });
 
 test.concurrent('ocm-agent: from Package Operator under Hive', async () => {
   const agents = cluster.in(ocm.NS);
   const [hive, instance] = [{ 'hive.openshift.io/managed': 'true' }, { 'package-operator.run/instance': 'oao' }];
   await cluster.apply([...ocm.openShift, Namespace.of({ metadata: { name: ocm.NS, labels: hive } })]);
+  const route = { metadata: { name: 'ocm-agent' }, data: { serviceURL: ocm.urlOf('classic') } };
+  await cluster.in('openshift-monitoring').update(ConfigMap.of(route), 'ocm-agent-operator');
+  expect(effects(await preflight(cluster, 'ocm-agent'))).toEqual(['delete ConfigMap openshift-monitoring/ocm-agent']);
+
   let owner;
   for (const layer of PACKAGE_LAYERS.slice(2)) {
     const metadata = owner ? { name: 'oao-1', labels: instance, ...ownedBy(owner) } : { name: 'oao', labels: hive };
@@ -246,6 +279,14 @@ test.concurrent('ocm-agent: from Package Operator under Hive', async () => {
   await cluster.patch(Crd, AGENTS, { metadata: packaged });
   const [agent] = await agents.update(ocm.agent('classic'), 'kubectl');
   const children = await agents.update(ocm.childrenOfOriginal(agent), 'ocm-agent-operator');
+  const notifications = ['Low', 'Moderate', 'Important', 'Warning'].map((severity) => ({
+    name: severity,
+    severity,
+    summary: 'summary',
+    activeBody: 'body',
+    resendWait: 1,
+  }));
+  await agents.apply(ManagedNotification.of({ metadata: { name: 'all' }, spec: { notifications } }));
   const synced = (...names) => ({ selectorSyncSets: names.map((name) => ({ name })) });
   await agents.apply([
     operatorPods(`${ocm.NS}/oao`, { image: 'mirror.example/ocm-agent-operator:1' }, packaged),
@@ -283,7 +324,7 @@ test.concurrent('ocm-agent: from Package Operator under Hive', async () => {
   await mend(cluster, before.findings, hub);
 
   const after = await preflight(cluster, 'ocm-agent');
-  expect(after).toMatchObject({ safe: true, resources: 1 });
+  expect(after).toMatchObject({ safe: true, resources: 2 });
   expect(effects(after)).toContain(`delete Secret ${ocm.NS}/former-token`);
   expect((await cluster.get(Crd, AGENTS)).metadata).not.toHaveProperty('deletionTimestamp');
   const operator = await takeOver(cluster, 'ocm-agent', after);
@@ -317,10 +358,10 @@ test.concurrent('console-plugin: from an old NetObserv under OLM v1, with its we
     }),
   );
   const service = { namespace: netobserv.NAMESPACE, name: 'hooks' };
-  const webhook = (name, clientConfig, group = 'flows.netobserv.io') => ({
+  const webhook = (name, clientConfig, group = 'flows.netobserv.io', resource = '*') => ({
     name,
     clientConfig,
-    rules: [{ apiGroups: [group], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources: ['*'] }],
+    rules: [{ apiGroups: [group], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources: [resource] }],
     sideEffects: 'None',
     admissionReviewVersions: ['v1'],
   });
@@ -329,7 +370,7 @@ test.concurrent('console-plugin: from an old NetObserv under OLM v1, with its we
   const webhooks = [
     webhook('other.example.com', gone, 'example.com'),
     webhook('renamed.example.com', { service }),
-    webhook('left.example.com', gone),
+    webhook('left.example.com', gone, '*', 'flowcollectors'),
   ];
   await home.apply([
     operatorPods('netobserv/flows', { args: ['--flowlogs-pipeline-image=flp'] }, ownedBy(extension)),

@@ -24,8 +24,8 @@ export const original: Original = {
   pods: { names: [NAME], labels: { name: NAME }, crdLoader: `${NAME}-crdsloader` },
   packages: [NAME],
   caution:
-    "Once it is stopped, nothing manages the rest of Contrail or updates the peers' status.nodes. If this is a build " +
-    'without the ProvisionManager controller, name it with --keep-running NAMESPACE/NAME',
+    "Once it is stopped, nothing manages the rest of Contrail or updates the peers' status.nodes. Only a build " +
+    'without the ProvisionManager controller may go on running',
   remedies: [
     {
       problem: /^Secret contrail-ca-certificate does not exist/,

@@ -5,7 +5,7 @@ export const original: Original = {
   name: ORIGINAL,
   pods: {
     // The second is Red Hat's build.
-    names: [ORIGINAL, 'interconnect-operator'],
+    names: [ORIGINAL, 'amq-interconnect-operator'],
     labels: { name: ORIGINAL },
     lock: 'qdr-operator-lock',
   },

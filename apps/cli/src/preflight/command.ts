@@ -1,19 +1,20 @@
+import { Deployment } from '@flotilla/kube-client/kinds';
 import { checkFlags, nameOf, UsageError } from '@flotilla/runtime/internal';
-import { Cluster, visible } from '../cluster/cluster.ts';
-import { operatorDeployments } from '../cluster/installations.ts';
+import { Cluster } from '../cluster/cluster.ts';
+import { settingsIn } from '../cluster/installations.ts';
 import { OPERATORS } from '../operators.ts';
 import { CONNECTION_OPTIONS, listOf, type Command, type Options } from '../options.ts';
-import { isDeploymentOf, settingsOf, setupOf } from '../settings.ts';
+import { isDeploymentOf, otherVersionOf, setupOf, type Settings } from '../settings.ts';
 import { crdFindings, findCrds } from './crds.ts';
 import { finalizerFindings } from './finalizers.ts';
 import { deployerNotes, installerFindings } from './installers.ts';
 import { isOurs } from './recognize.ts';
 import { report, type Report } from './report.ts';
 import { findResources, forecast } from './resources.ts';
-import { findOriginal, runningFindings } from './running.ts';
+import { findOriginal, isKept, runningFindings } from './running.ts';
 import { Shell } from './shell.ts';
 import { Survey, type Finding } from './survey.ts';
-import { helmArgument, overrideFor, valuesFor } from './values.ts';
+import { helmArgument, overrideFor, unknownFlags, valuesFor } from './values.ts';
 import { webhookFindings } from './webhooks.ts';
 
 export const preflight: Command = {
@@ -38,9 +39,22 @@ export const preflight: Command = {
 async function examine(survey: Survey, options: Options): Promise<Report> {
   const { cluster, operator, original, shell } = survey;
   const kept = listOf(options['keep-running']);
-  // If they are hidden, so are the original's, which is a finding.
-  const ours = visible(await operatorDeployments(cluster)).filter((one) => isDeploymentOf(operator, one));
-  const settings = settingsOf(operator, ours[0], options.set);
+  const rerun = (sets: readonly string[]): string =>
+    shell.flotilla(
+      'preflight',
+      operator.name,
+      ...sets.flatMap((set) => ['--set', set]),
+      ...kept.flatMap((name) => ['--keep-running', name]),
+    );
+  const deployments = await survey.list({ kind: Deployment, labelSelector: 'app.kubernetes.io/part-of=flotilla' });
+  const ours = deployments.filter((one) => isDeploymentOf(operator, one));
+  const settings = await settingsIn(cluster, operator, ours[0], options.set);
+  // Even whether the original has to stop may depend on such a flag.
+  if (settings.unknown.size > 0) {
+    const findings = unknownFlags(settings, rerun(options.set ?? []));
+    const notes = ['Nothing else was checked.'];
+    return { operator: operator.name, safe: false, resources: 0, findings, effects: [], values: [], notes };
+  }
   const { namespaces, selector } = ours.length > 1 ? { namespaces: [], selector: undefined } : settings;
   const scope = { namespaces, selector };
   const stops = !original.runsBeside?.(checkFlags(operator.flags, settings.given));
@@ -53,28 +67,24 @@ async function examine(survey: Survey, options: Options): Promise<Report> {
   const flagOf = (set: string): string => set.replace(/=.*/s, '');
   const others = (options.set ?? []).filter((given) => !unset.some(({ set }) => flagOf(set) === flagOf(given)));
   const overrides = [...others, ...unset.map(({ set }) => set)];
-  const again = shell.flotilla(
-    'preflight',
-    operator.name,
-    ...overrides.flatMap((set) => ['--set', set]),
-    ...kept.flatMap((name) => ['--keep-running', name]),
-  );
+  const again = rerun(overrides);
   const unsetValues = unset.map(({ value }): Finding => {
     const message = `The chart needs ${helmArgument(value)}: ${value.why}. The rest of this report assumes it`;
     return { check: 'value', subject: value.name, message, commands: [again] };
   });
 
   const running = stops ? await findOriginal(survey) : { workloads: [], pods: [], leases: [] };
-  const installed = [...running.workloads, ...foreignCrds];
+  const stopping = running.workloads.filter((one) => !isKept(one, kept));
+  const installed = [...stopping, ...foreignCrds];
   const obstacles = stops
     ? [
-        ...(await webhookFindings(survey, running.workloads)),
+        ...(await webhookFindings(survey, stopping)),
         ...(await installerFindings(survey, installed)),
         ...runningFindings(survey, running, kept),
         ...(await finalizerFindings(survey)),
       ]
     : [];
-  const setup = setupOf(settingsOf(operator, ours[0], overrides));
+  const setup = setupOf(await settingsIn(cluster, operator, ours[0], overrides));
   const { effects, ...outcome } = await forecast(survey, setup, { resources, scope, again });
 
   const findings = [
@@ -86,11 +96,22 @@ async function examine(survey: Survey, options: Options): Promise<Report> {
   ];
   const notes = [
     ...(stops ? deployerNotes(installed) : []),
-    ...ours.slice(0, 1).map((one) => `This goes by the settings of ${nameOf(one)}.`),
+    ...installationNotes(settings),
+    ...kept.map((name) => `This holds only if ${name} writes none of the objects that are taken over.`),
     ...(namespaces.length > 0 || selector ? ['Resources that the operator does not watch were left out.'] : []),
     ...(others.length > 0 ? [`This holds only if the chart's values also give ${others.join(', ')}.`] : []),
     ...outcome.notes,
   ];
   const safe = findings.length === 0;
   return { operator: operator.name, safe, resources: resources.length, findings, effects, values, notes };
+}
+
+function installationNotes(settings: Settings): string[] {
+  const { operator, deployment, ignored } = settings;
+  const version = otherVersionOf(settings);
+  return [
+    ...(deployment ? [`This goes by the settings of ${nameOf(deployment)}.`] : []),
+    ...ignored.map((flag) => `This version does not understand its ${flag}.`),
+    ...(version ? [`It has version ${version}, and this shows what ${operator.version} would do.`] : []),
+  ];
 }

@@ -10,11 +10,7 @@ export interface Effect {
   readonly detail?: string;
 }
 
-export function effectsOf({ differences, held, calls }: Comparison): Effect[] {
-  const about = (effect: Effect['effect'], line: string): Effect => {
-    const [subject = '', ...detail] = line.split(': ');
-    return { effect, subject, detail: detail.join(': ') };
-  };
+export function effectsOf({ differences, prospects = [] }: Comparison): Effect[] {
   return [
     ...worstFirst(differences).flatMap((difference): Effect[] => {
       const [effect, subject] = [effectOf(difference), nameOfDifference(difference)];
@@ -22,8 +18,10 @@ export function effectsOf({ differences, held, calls }: Comparison): Effect[] {
       if (effect === 'restart') return [{ effect, subject, detail: someOf(difference.restarts, 3, '; ') }];
       return closings(difference).map((detail) => ({ effect: 'close', subject, detail }));
     }),
-    ...held.map((line) => about('held', line)),
-    ...calls.map((line) => about('call', line)),
+    ...prospects.flatMap(({ subject, held, call }): Effect[] => [
+      ...held.map(({ message }): Effect => ({ effect: 'held', subject, detail: message })),
+      ...(call === undefined ? [] : [{ effect: 'call', subject, detail: call } as const]),
+    ]),
   ];
 }
 

@@ -21,7 +21,7 @@ export interface Webhook {
   name: string;
   failurePolicy?: string;
   clientConfig: { service?: { namespace: string; name: string } };
-  rules?: { apiGroups?: string[] }[];
+  rules?: { apiGroups?: string[]; resources?: string[] }[];
 }
 export const WEBHOOK_CONFIGURATIONS = ['Validating', 'Mutating'].map((type) =>
   clusterWide<{ webhooks?: Webhook[] }>('admissionregistration.k8s.io/v1', `${type}WebhookConfiguration`),

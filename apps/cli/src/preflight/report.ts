@@ -27,7 +27,7 @@ function linesOf({ operator, safe, resources, findings, effects, values, notes }
     lines.length === 0 ? [] : [styled('bold', title), ...lines, ''];
   const verdict = safe
     ? styled('green', `Safe: ${operator} can take over ${counted(resources, 'resource')}.`)
-    : styled('red', `Not safe: ${counted(findings.length, 'finding')}. Mend them in this order, and run this again.`);
+    : styled('red', `Not safe: ${counted(findings.length, 'finding')}. Mend from the top, and run this again.`);
   return [
     ...findingLines(findings),
     ...section(

@@ -1,6 +1,6 @@
 // How the stored resources would fare under our CRDs and our operator.
 import { asError, connect, type Obj } from '@flotilla/kube-client';
-import type { Api } from '@flotilla/runtime';
+import type { Api, Problem } from '@flotilla/runtime';
 import { compareWithCluster, LOCAL_NOTE, nameOf, outOfReach, refusalsOf, VERSION } from '@flotilla/runtime/internal';
 import type { Comparison, Setup } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
@@ -20,8 +20,8 @@ export interface Forecast {
   readonly notes: readonly string[];
 }
 
-/** One of a comparison's notes. */
-const NOTE = /^(.+?): (stalled|waiting|error): (.*)$/s;
+/** `message` begins with the field. */
+type Fault = Pick<Problem, 'field' | 'message'>;
 
 export async function findResources(survey: Survey, { namespaces, selector }: Scope): Promise<Obj[]> {
   const queries = survey.operator.apis.flatMap((kind) =>
@@ -36,7 +36,9 @@ export async function forecast(
   setup: Setup,
   { resources, scope, again }: { resources: readonly Obj[]; scope: Scope; again: string },
 ): Promise<Forecast> {
-  if (resources.length === 0) return { findings: [], effects: [], notes: [] };
+  // A shared controller may delete what the original left.
+  if (resources.length === 0 && setup.controllers.every(({ api }) => api))
+    return { findings: [], effects: [], notes: [] };
   const refused = resources.flatMap((resource) => refusalFindings(survey, setup, resource));
   const comparison = await compare(survey, setup, scope);
   if (comparison instanceof Error) {
@@ -45,23 +47,37 @@ export async function forecast(
   }
 
   const byName = new Map(resources.map((resource) => [nameOf(resource), resource]));
-  const known = new Set(refused.map(({ subject, message }) => `${subject} ${message}`));
-  const held = comparison.notes.flatMap((note) => {
-    const [, subject = 'What would change', state = 'error', message = note] = NOTE.exec(note) ?? [];
-    const finding = problemFinding(survey, byName.get(subject), { subject, state, message }, again);
-    return known.has(`${subject} ${finding.message}`) ? [] : finding;
+  const prospects = comparison.prospects ?? [];
+  const awaitsIssue = (subject: string, { object }: Problem): boolean =>
+    object?.kind === 'Secret' &&
+    isRequested(comparison, object.namespace ?? byName.get(subject)?.metadata.namespace, object.name);
+  const told = prospects.flatMap(({ subject, blocking, failure }): Finding[] => {
+    const resource = byName.get(subject);
+    const unknown = (message: string): Finding => ({ check: 'unknown', subject, message, commands: [again] });
+    const lasting = blocking.filter((one) => !awaitsIssue(subject, one));
+    // A problem says why an outside system could not be read.
+    if (lasting.length === 0) return failure === undefined ? [] : [unknown(failure)];
+    return lasting.map((one) => (resource ? problemFinding(survey, resource, one, again) : unknown(one.message)));
   });
-  // A plan says why an outside system could not be read.
-  const explained = new Set(held.filter(({ check }) => check !== 'unknown').map(({ subject }) => subject));
-  const told = held.filter(({ check, subject }) => check !== 'unknown' || !explained.has(subject));
+  const later = prospects
+    .filter(({ subject, blocking }) => blocking.some((one) => awaitsIssue(subject, one)))
+    .map(({ subject }): Effect => ({ effect: 'restart', subject, detail: 'once cert-manager has issued its Secrets' }));
+  const findings = new Map([...refused, ...told].map((one) => [`${one.subject} ${one.message}`, one]));
   const leaving = resources
     .filter(({ metadata }) => metadata.deletionTimestamp)
     .map((one): Effect => ({ effect: 'delete', subject: nameOf(one), detail: 'it is being deleted already' }));
   return {
-    findings: [...refused, ...told],
-    effects: [...leaving, ...effectsOf(comparison)],
+    findings: [...findings.values()],
+    effects: [...leaving, ...effectsOf(comparison), ...later],
     notes: comparison.local ? [LOCAL_NOTE] : [],
   };
+}
+
+/** Whether the take-over itself asks cert-manager for this Secret. Its Certificate has the same name. */
+function isRequested({ differences }: Comparison, namespace: string | undefined, name: string): boolean {
+  return differences.some(
+    (one) => one.verb === 'create' && one.kind === 'Certificate' && one.namespace === namespace && one.name === name,
+  );
 }
 
 /** A pause is ignored, since it only puts a take-over off. */
@@ -83,23 +99,23 @@ async function compare({ cluster }: Survey, setup: Setup, watchScope: Scope): Pr
 function refusalFindings(survey: Survey, setup: Setup, resource: Obj): Finding[] {
   const api = setup.apis.find((one) => one.is(resource));
   const subject = nameOf(resource);
-  const messages = [
+  const faults = [
     ...(api ? schemaFaults(api, resource, survey.original.keepsCrds === true) : []),
-    ...outOfReach(setup, resource).map(({ message }) => message.replace(`${subject}: `, '')),
+    ...outOfReach(setup, resource).map((fault) => ({ ...fault, message: fault.message.replace(`${subject}: `, '') })),
   ];
-  return messages.map((message) => refusal(survey, resource, message));
+  return faults.map((fault) => refusal(survey, resource, fault));
 }
 
 /** Our CRD would drop an unknown field. The original's describes more than we read. */
-function schemaFaults(api: Api, resource: Obj, keepsCrds: boolean): string[] {
+function schemaFaults(api: Api, resource: Obj, keepsCrds: boolean): Fault[] {
   const parsed = api.parse(resource);
   const refusals = keepsCrds ? ('refusals' in parsed ? parsed.refusals : []) : refusalsOf(api, resource);
-  return refusals.map(({ field, reason }) => `${field}: ${reason}`);
+  return refusals.map(({ field, reason }) => ({ field, message: `${field}: ${reason}` }));
 }
 
-function refusal({ shell }: Survey, resource: Obj, fault: string): Finding {
-  const [subject, message] = [nameOf(resource), `It would be refused: ${fault}`];
-  if (!/^metadata\.name/.test(fault))
+function refusal({ shell }: Survey, resource: Obj, fault: Fault): Finding {
+  const [subject, message] = [nameOf(resource), `It would be refused: ${fault.message}`];
+  if (fault.field !== 'metadata.name' && fault.field !== 'metadata.namespace')
     return { check: 'resource', subject, message, commands: [shell.kubectl('edit', ...target(resource))] };
   // Deleting the old one takes its workload, so that is left to its owner.
   const copy = `\${KUBE_EDITOR:-\${EDITOR:-vi}} "$f" && ${shell.kubectl('create', '-f')} "$f"`;
@@ -111,24 +127,17 @@ function refusal({ shell }: Survey, resource: Obj, fault: string): Finding {
   };
 }
 
-function problemFinding(
-  survey: Survey,
-  resource: Obj | undefined,
-  { subject, state, message }: { subject: string; state: string; message: string },
-  again: string,
-): Finding {
+function problemFinding(survey: Survey, resource: Obj, problem: Problem, again: string): Finding {
   const { original, shell } = survey;
-  if (resource && state === 'stalled' && /^(spec|metadata)\b\S*: /.test(message))
-    return refusal(survey, resource, message);
-  if (!resource || state === 'error') return { check: 'unknown', subject, message, commands: [again] };
-  const remedy = original.remedies?.find(({ problem }) => problem.test(message));
+  const [subject, { state, field, message }] = [nameOf(resource), problem];
+  if (state === 'stalled' && field !== undefined) return refusal(survey, resource, problem);
+  const remedy = original.remedies?.find((one) => one.problem.test(message));
   const [, ...place] = target(resource);
+  const edit = shell.kubectl('edit', ...target(resource));
   return {
     check: 'resource',
     subject,
-    message: [`It would not become Ready: ${message}`, remedy?.advice ?? []].flat().join('. '),
-    commands: [
-      remedy ? (remedy.command?.(shell.kubectl(...place)) ?? again) : shell.flotilla('why', ...target(resource)),
-    ],
+    message: `It would not become Ready: ${message}. ${remedy?.advice ?? 'Mend that, or change the resource'}`,
+    commands: [remedy ? (remedy.command?.(shell.kubectl(...place)) ?? again) : edit],
   };
 }

@@ -67,9 +67,11 @@ function runs({ metadata, spec }: Workload, pod: Pod): boolean {
 }
 
 /** `kept` are the values of `--keep-running`. */
+export const isKept = ({ metadata }: Obj, kept: readonly string[]): boolean =>
+  kept.includes(`${metadata.namespace ?? ''}/${metadata.name}`);
+
 export function runningFindings(survey: Survey, running: Running, kept: readonly string[]): Finding[] {
   const { original, shell } = survey;
-  const isKept = ({ metadata }: Obj): boolean => kept.includes(`${metadata.namespace ?? ''}/${metadata.name}`);
   const finding = (object: Obj, message: string, ...commands: string[]): Finding => ({
     check: 'original',
     subject: nameOf(object),
@@ -78,7 +80,8 @@ export function runningFindings(survey: Survey, running: Running, kept: readonly
   });
   const rival = (object: Obj, stop: string): Finding => {
     const rivalry = `${original.name} runs here, and the two operators would undo each other's writes`;
-    return finding(object, [rivalry, original.caution ?? []].flat().join('. '), stop);
+    const spare = 'If it writes none of the objects that are taken over, spare it with --keep-running NAMESPACE/NAME';
+    return finding(object, [rivalry, original.caution ?? [], spare].flat().join('. '), stop);
   };
   const scale = (object: Obj): string => shell.kubectl('scale', ...target(object), '--replicas=0');
   const ending = (pod: Pod): Finding =>
@@ -89,22 +92,23 @@ export function runningFindings(survey: Survey, running: Running, kept: readonly
     );
 
   const ofWorkloads = running.workloads.flatMap((workload): Finding[] => {
-    if (isKept(workload)) return loaderFindings(survey, workload);
+    if (isKept(workload, kept)) return loaderFindings(survey, workload);
     if (isStopped(workload)) return running.pods.filter((pod) => runs(workload, pod)).map(ending);
     const nowhere = { spec: { template: { spec: { nodeSelector: { [STOPPED]: 'true' } } } } };
     return [rival(workload, DaemonSet.is(workload) ? shell.patch(workload, nowhere) : scale(workload))];
   });
   const ofOtherPods = running.pods
-    .filter((pod) => !isKept(pod) && !running.workloads.some((workload) => runs(workload, pod)))
+    .filter((pod) => !isKept(pod, kept) && !running.workloads.some((workload) => runs(workload, pod)))
     .map((pod) => {
       if (pod.metadata.deletionTimestamp) return ending(pod);
       const { apiVersion = '', kind = '', name = '' } = controllerOf(pod) ?? {};
       const owner = { apiVersion, kind, metadata: { name, namespace: pod.metadata.namespace } };
       const isScaled = ['ReplicaSet', 'ReplicationController'].includes(kind);
-      return rival(pod, isScaled ? scale(owner) : shell.kubectl('delete', ...target(pod)));
+      // The kubelet ends a pod that is past its deadline. Unlike a delete, that keeps the only copy of its spec.
+      return rival(pod, isScaled ? scale(owner) : shell.patch(pod, { spec: { activeDeadlineSeconds: 1 } }));
     });
   const ofLeases = running.leases
-    .filter((lease) => !isKept(lease))
+    .filter((lease) => !isKept(lease, kept))
     .map((lease) =>
       finding(
         lease,

@@ -2,9 +2,9 @@
 import type { Obj } from '@flotilla/kube-client';
 import type { ChartValue } from '@flotilla/runtime';
 import { checkFlags } from '@flotilla/runtime/internal';
-import type { Settings } from '../settings.ts';
+import { unknownNotes, type Settings } from '../settings.ts';
 import { quoted } from './shell.ts';
-import type { Survey } from './survey.ts';
+import type { Finding, Survey } from './survey.ts';
 
 export function valuesFor(
   { original }: Survey,
@@ -28,4 +28,21 @@ export function overrideFor({ flag, value }: ChartValue, { operator, given }: Se
 
 export function helmArgument({ name, value }: ChartValue): string {
   return `--set ${quoted(`${name}=${typeof value === 'object' ? `{${value.join()}}` : String(value)}`)}`;
+}
+
+/** The flags of an installed operator that cannot be read. The command takes each from a variable of its name. */
+export function unknownFlags(settings: Settings, again: string): Finding[] {
+  const names = [...settings.unknown.keys()];
+  const variableOf = (name: string): string | undefined =>
+    /^--([a-z-]+)$/.exec(name)?.[1]?.toUpperCase().replaceAll('-', '_');
+  const sets = names.flatMap((name) => {
+    const variable = variableOf(name);
+    return variable ? `--set "${settings.operator.name}.${name.slice(2)}=\${${variable}?}"` : [];
+  });
+  return unknownNotes(settings).map((note, index) => {
+    const subject = names[index] ?? '';
+    const variable = variableOf(subject);
+    const message = variable ? `${note} Set ${variable} to its value` : note;
+    return { check: 'unknown', subject, message, commands: [[again, ...sets].join(' ')] };
+  });
 }

@@ -9,13 +9,17 @@ import type { Finding, Survey } from './survey.ts';
 export async function webhookFindings(survey: Survey, stopping: readonly Workload[]): Promise<Finding[]> {
   const { original, operator, shell } = survey;
   const groups = operator.apis.map(({ apiVersion }) => groupOf(apiVersion));
+  const plurals = ['*', ...operator.apis.map(({ plural }) => plural)];
+  const isOurResource = (resource: string): boolean => plurals.includes(resource.replace(/\/.*/, ''));
 
   async function causeOf({ name, failurePolicy, clientConfig, rules = [] }: Webhook): Promise<string | undefined> {
     if (failurePolicy === 'Ignore') return undefined;
     const ends = `it ends with ${original.name}`;
     if (original.webhooks?.includes(name)) return ends;
     const { namespace, name: serviceName } = clientConfig.service ?? {};
-    const guardsOurs = rules.some(({ apiGroups = [] }) => apiGroups.some((group) => groups.includes(group)));
+    const guardsOurs = rules.some(({ apiGroups = [], resources = [] }) =>
+      apiGroups.some((group) => groups.includes(group) || (group === '*' && resources.some(isOurResource))),
+    );
     if (serviceName === undefined || !guardsOurs) return undefined;
     const services = await survey.list({ kind: Service, namespace, fieldSelector: `metadata.name=${serviceName}` });
     const [service] = services.filter((one) => Service.is(one));

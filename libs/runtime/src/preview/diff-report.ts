@@ -39,6 +39,16 @@ export interface Comparison {
   readonly refused: boolean;
   /** The user had no right to some dry run. */
   readonly local: boolean;
+  /** What `calls`, `held` and `notes` put into words. Absent if no plan was run. */
+  readonly prospects?: readonly Prospect[];
+}
+
+/** How one resource, or a shared controller, would fare. */
+export interface Prospect extends Pick<PreviewResult, 'call' | 'failure'> {
+  readonly subject: string;
+  /** What keeps it from becoming Ready, apart from `failure` and approvals. */
+  readonly blocking: readonly Problem[];
+  readonly held: readonly Problem[];
 }
 
 interface Findings {
@@ -63,24 +73,24 @@ export const diffStyle = (line: string): (typeof STYLES)[number][1] | undefined 
 
 export const isHeld = ({ reason }: Problem): boolean => reason === Reason.ApprovalNeeded;
 
+function prospectOf({ resource, name, problems, call, failure }: PreviewResult): Prospect {
+  const blocking = problems.filter(
+    (problem) => problem.state !== 'reconciling' && problem.message !== failure && !isHeld(problem),
+  );
+  return { subject: resource ? nameOf(resource) : name, blocking, held: problems.filter(isHeld), call, failure };
+}
+
 export function comparisonOf({ changes, results, digests, manager }: Findings): Comparison {
-  const subject = ({ resource, name }: PreviewResult): string => (resource ? nameOf(resource) : name);
-  const notes = results.flatMap((result) => {
-    const { problems, failure } = result;
-    const blocking = problems.filter(
-      (problem) => problem.state !== 'reconciling' && problem.message !== failure && !isHeld(problem),
-    );
-    return [
-      ...blocking.map(({ state, message }) => `${state}: ${message}`),
-      ...(failure === undefined ? [] : [`error: ${failure}`]),
-    ].map((note) => `${subject(result)}: ${note}`);
-  });
+  const prospects = results.map(prospectOf);
+  const notes = prospects.flatMap(({ subject, blocking, failure }) => [
+    ...blocking.map(({ state, message }) => `${subject}: ${state}: ${message}`),
+    ...(failure === undefined ? [] : [`${subject}: error: ${failure}`]),
+  ]);
   return {
     differences: differencesOf(changes, digests, manager),
-    calls: results.flatMap((result) => (result.call === undefined ? [] : [`${subject(result)}: ${result.call}`])),
-    held: results.flatMap((result) =>
-      result.problems.filter(isHeld).map(({ message }) => `${subject(result)}: ApprovalNeeded: ${message}`),
-    ),
+    prospects,
+    calls: prospects.flatMap(({ subject, call }) => (call === undefined ? [] : [`${subject}: ${call}`])),
+    held: prospects.flatMap(({ subject, held }) => held.map(({ message }) => `${subject}: ApprovalNeeded: ${message}`)),
     notes: [...new Set(notes)],
     incomplete: results.some(({ failure }) => failure !== undefined),
     refused: results.some(({ problems }) => problems.some(({ state }) => state === 'stalled')),
