@@ -194,6 +194,7 @@ test.concurrent.for([
   ['flotilla re', 'resume reconcile restart restore'],
   ['flotilla check --fa', '--fail-on'],
   ['flotilla diff -o ', 'text json markdown'],
+  ['flotilla preflight o', 'ocm-agent openstack-keypair'],
   ['flotilla why k', 'keypair/'],
 ])('bash completes `%s`', async ([line, expected]) => {
   const script = `source <(flotilla completion bash); COMP_LINE=$0 COMP_POINT=\${#0}; _flotilla flotilla; echo "\${COMPREPLY[*]}"`;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '@flotilla/runtime/internal';
 import { Cluster } from './cluster/cluster.ts';
-import { KINDS, parseTargets } from './operators.ts';
+import { KINDS, OPERATORS, parseTargets } from './operators.ts';
 import { OPTIONS, parseOptions, type Command } from './options.ts';
 import { print } from './output/terminal.ts';
 
@@ -59,6 +59,7 @@ export async function candidates(commands: ReadonlyMap<string, Command>, words: 
     if (!command) return [...commands.keys()];
     if (word.startsWith('-')) return [...command.options, 'help'].map((name) => `--${name}`);
     if (command === completion) return [...SCRIPTS.keys()];
+    if (command.usage.startsWith('OPERATOR')) return OPERATORS.map(({ name }) => name);
     if (!command.usage.includes('KIND/NAME')) return [];
     const [kind = '', name] = word.split('/');
     if (name === undefined) return KINDS.map(({ api }) => `${api.kind.toLowerCase()}/`);

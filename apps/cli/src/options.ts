@@ -2,7 +2,6 @@
 import { parseArgs } from 'node:util';
 import { asError } from '@flotilla/kube-client';
 import { UsageError } from '@flotilla/runtime/internal';
-import { PREFLIGHT_FLAGS } from './preflight/flags.ts';
 
 export const OPTIONS = {
   namespace: { type: 'string', short: 'n', value: 'NAME', help: "The namespace. Default: the context's." },
@@ -24,7 +23,12 @@ export const OPTIONS = {
   },
   all: { type: 'boolean', help: 'Every resource in the namespace, or with -A in the cluster. A KIND narrows that.' },
   file: { type: 'string', value: 'FILE', help: 'The backup. A restore also takes - for standard input.' },
-  ...PREFLIGHT_FLAGS,
+  'keep-running': {
+    type: 'string',
+    multiple: true,
+    value: 'NAMESPACE/NAME',
+    help: 'A workload that looks like the original, but writes none of the objects that are taken over.',
+  },
   output: { type: 'string', short: 'o', value: 'FORMAT', help: 'The form of the report. Default: text.' },
   watch: { type: 'boolean', short: 'w', help: 'Keep running, and show changes.' },
   filename: {

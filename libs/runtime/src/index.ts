@@ -11,6 +11,7 @@ export { mergeConditions, timestamp, withConditions } from './authoring/conditio
 export { defineController, defineShared, isPaused, type Controller } from './authoring/controller.ts';
 export { flowYaml } from './authoring/flow-yaml.ts';
 export { defineOperator, type Operator } from './authoring/operator.ts';
+export type { ChartValue, Original } from './authoring/original.ts';
 export type { Context, List, Loss, Observation, Source } from './authoring/context.ts';
 export type { Applied, Call, Child, Expiry, PlannedEvent, Outcome, Problem, Sample } from './authoring/plan.ts';
 export { jobProblems } from './authoring/job.ts';
@@ -23,4 +24,3 @@ export { rollout } from './authoring/rollout.ts';
 export { secretData, secretText } from './authoring/secret-data.ts';
 export { runOperator } from './process/main.ts';
 export { isStrayCopy } from './loop/reconcile/generated-secrets.ts';
-export * from './authoring/original.ts';

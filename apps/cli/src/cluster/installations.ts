@@ -15,7 +15,7 @@ import {
 import { HIDDEN, visible, type Cluster, type Found, type Hidden } from './cluster.ts';
 
 /** For a clock that differs from the operator's. */
-const SKEW_MS = 5000;
+export const SKEW_MS = 5000;
 
 export interface Service {
   /** Undefined if the user may not see enough to tell. */
@@ -120,7 +120,7 @@ async function liveness(cluster: Cluster, deployment: Deployment, name: string |
   return lease ? { served: undefined } : { ...down('has never had a leader'), served: undefined };
 }
 
-function isHeld(lease: Obj): boolean {
+export function isHeld(lease: Obj): boolean {
   const { holderIdentity, renewTime, leaseDurationSeconds = 0 } = (Lease.is(lease) ? lease.spec : undefined) ?? {};
   return Boolean(holderIdentity) && Date.now() < Date.parse(renewTime ?? '') + leaseDurationSeconds * 1000 + SKEW_MS;
 }

@@ -4,14 +4,13 @@ import { hasLabels, type Obj } from '@flotilla/kube-client';
 import { ConfigMap, DaemonSet, Deployment, Lease, Pod, StatefulSet } from '@flotilla/kube-client/kinds';
 import { controllerOf } from '@flotilla/runtime';
 import { nameOf, type Workload } from '@flotilla/runtime/internal';
+import { isHeld, SKEW_MS } from '../cluster/installations.ts';
 import { isImageOf, looksOriginal } from './recognize.ts';
 import { target } from './shell.ts';
 import type { Finding, Survey } from './survey.ts';
 
 /** No node has this label. A DaemonSet cannot be scaled. */
 const STOPPED = 'flotilla.io/stopped';
-/** For a clock that differs from the original's. */
-const SKEW_MS = 5000;
 
 export interface Running {
   /** Stopped ones too. */
@@ -47,10 +46,6 @@ export async function findOriginal(survey: Survey): Promise<Running> {
     (one) => !isChild(one) && (looksOriginal(one.spec?.template ?? {}, signs) || pods.some((pod) => runs(one, pod))),
   );
   return { workloads, pods, leases: leases.filter((lease) => !pods.some((pod) => holds(pod, lease))) };
-}
-
-function isHeld({ spec: { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = {} }: Lease): boolean {
-  return Boolean(holderIdentity) && Date.now() - Date.parse(renewTime) < leaseDurationSeconds * 1000 + SKEW_MS;
 }
 
 /** controller-runtime names a Lease's holder `<pod>_<uuid>`. The Operator SDK has the pod own a ConfigMap. */

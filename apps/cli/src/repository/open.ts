@@ -20,8 +20,7 @@ export async function openRepositories(
 
   for (const side of base ? [head, base] : [head])
     if (side.tree.stdin && !hasContent(side, side.tree.stdin)) throw new Error('standard input holds no manifest');
-  if (base && isEmpty(base))
-    throw new Error(`--base ${basePaths.join(', ')}: there is no manifest to compare with`);
+  if (base && isEmpty(base)) throw new Error(`--base ${basePaths.join(', ')}: there is no manifest to compare with`);
   // A change may well remove a folder's last file.
   if (isEmpty(head) && !(base && headTree.named.size === 0))
     throw new Error(`${paths.join(', ')}: there is no manifest to check`);

@@ -1,1 +1,0 @@
-export { preflight } from './command.ts';

@@ -1,1 +1,0 @@
-export { refusalsOf } from './preview/admission.ts';
