@@ -561,12 +561,75 @@ describe.concurrent('what cannot be read', () => {
       { 'a.yaml': orders(), 'o.yaml': source('1') },
       { 'o.yaml': source('2') },
     ],
+    [
+      'a SealedSecret changes in a kustomization of its own',
+      { 'm/a.yaml': USER, 's/s.yaml': sealed('a'), 's/kustomization.yaml': kustomization('s.yaml') },
+      { 's/s.yaml': sealed('b') },
+    ],
+    [
+      'its Namespace goes from beside a remote base',
+      {
+        'm/a.yaml': orders(),
+        'i/ns.yaml': SHOP,
+        'i/kustomization.yaml': kustomization('ns.yaml, "file:///nonexistent//x"'),
+      },
+      { 'i/ns.yaml': web(1) },
+    ],
+    [
+      'a mesh changes in a Template with another extension',
+      { 't.yaml.tmpl': template(sized(1)) },
+      { 't.yaml.tmpl': template(sized(2)) },
+    ],
   ])('--fail-on fails if %s', async ([, files, edits]) => {
     expect(await gate(files, edits)).toMatchObject({
       code: 1,
       changes: [],
       unread: [expect.stringContaining('changed')],
     });
+  });
+
+  test.for([
+    [
+      'a second Flux object applies a mesh to another namespace',
+      { 'm/a.yaml': mesh('orders'), 'f/a.yaml': flux('path: ./m, targetNamespace: shop') },
+      { 'f/b.yaml': flux('path: ./m, targetNamespace: x') },
+    ],
+    [
+      'a new cluster gives a variable its own value',
+      { 'a.yaml': imaged('${IMAGE}'), 'a/v.yaml': object('ConfigMap', 'v', 'data: {IMAGE: a}') },
+      { 'b/v.yaml': object('ConfigMap', 'v', 'data: {IMAGE: b}') },
+    ],
+    [
+      'a new mesh comes with its encrypted Secret',
+      { 'web.yaml': web(1) },
+      { 'a.yaml': USER, 's.yaml': sops('logins', 'a') },
+    ],
+    [
+      "Flux gets another application's image and patch",
+      { 'm/a.yaml': orders(), 'f/a.yaml': flux('path: ./m') },
+      {
+        'f/a.yaml': flux(
+          'path: m, images: [{name: web, newTag: v2}], patches: [{target: {kind: HelmRelease, name: web}, patch: x}]',
+        ),
+      },
+    ],
+    [
+      'another object changes in a Template with another extension',
+      { 't.yaml.tmpl': `${template(orders())}- ${indented(web(1), 2)}` },
+      { 't.yaml.tmpl': `${template(orders())}- ${indented(web(2), 2)}` },
+    ],
+    [
+      'another file changes in an unbuildable kustomization that has its Namespace',
+      {
+        'm/a.yaml': orders(),
+        'i/ns.yaml': SHOP,
+        'i/b.yaml': web(1),
+        'i/kustomization.yaml': kustomization('ns.yaml, b.yaml, absent'),
+      },
+      { 'i/b.yaml': web(2) },
+    ],
+  ])('--fail-on passes if %s', async ([, files, edits]) => {
+    expect((await gate(files, edits)).code).toBe(0);
   });
 
   test("none of it matters if it is another application's", async () => {

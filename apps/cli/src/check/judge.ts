@@ -8,7 +8,8 @@ import { folderOf, isWithin, type SourceFile } from '../repository/source-file.t
 import { clustersOf } from './clusters.ts';
 import { reviewOf, type Review, type ReviewOptions } from './review.ts';
 import { followAppliers, suspectAppliers } from './suspect-appliers.ts';
-import { guessedInputs, holdsOurs, suspectFiles, suspectObjects, suspectVariables } from './suspect-inputs.ts';
+import { guessedInputs, holdsOurs, suspectFiles, suspectObjects } from './suspect-inputs.ts';
+import { suspectVariables } from './suspect-variables.ts';
 import { passedOver, type PassedOver, type Suspect } from './unread.ts';
 
 export interface Verdict {
@@ -29,7 +30,7 @@ export async function judge(head: Repository, base: Repository | undefined, opti
   await Promise.all([head.readResources(base), base?.readResources(head)]);
 
   const resources = sides.flatMap(({ entries }) => entries.filter(isResource));
-  const guesses = new Set(base ? sides.flatMap(guessedInputs) : []);
+  const guesses = new Set(base ? sides.flatMap((side) => guessedInputs(side, folders)) : []);
   const present = new Set(resources.map(({ kind }) => kind));
   const operators = OPERATORS.filter(({ apis }) => apis.some(({ kind }) => present.has(kind)));
   const kinds = operators.flatMap((operator) => kindsOf(options.setups.of(operator).setup).map(({ kind }) => kind));
@@ -46,7 +47,12 @@ export async function judge(head: Repository, base: Repository | undefined, opti
   const suspectsIn = (side: Repository): Suspect[] => [
     ...suspectFiles(side, inputs, applierFiles),
     ...suspectObjects(side, reviews, guesses),
-    ...(base ? [...suspectAppliers(side, folders, holders), ...suspectVariables(side, variables)] : []),
+    ...(base
+      ? [
+          ...suspectAppliers(side, folders, holders, resources),
+          ...suspectVariables(side, base, variables, applierFiles),
+        ]
+      : []),
   ];
 
   const checked = head.entries.filter((entry) => isResource(entry) && entry.unread === undefined);

@@ -8,6 +8,7 @@ import type { Verdict } from './judge.ts';
 import type { PassedOver } from './unread.ts';
 
 const SEVERITIES = ['error', 'warning', 'waiting'] as const;
+const MAX_ALIKE = 5;
 const STYLES = {
   error: 'red',
   warning: 'yellow',
@@ -73,12 +74,22 @@ function verdict({ resources, files, findings, changes, unread, failOn, forbidde
 
 const sentenceOf = ({ reason, advice, changed }: PassedOver): string => (changed ? `${reason}. ${advice}` : reason);
 
+/** Of many that are unchanged and alike, the first few. */
+function folded(unread: readonly PassedOver[]): PassedOver[] {
+  return [...Map.groupBy(unread, (one) => (one.changed ? one : one.reason)).values()].flatMap((alike) => {
+    const [next] = alike.slice(MAX_ALIKE);
+    if (!next || alike.length === MAX_ALIKE + 1) return alike;
+    const reason = `the same, as are ${alike.length - MAX_ALIKE - 1} more that -o json lists`;
+    return [...alike.slice(0, MAX_ALIKE), { ...next, reason }];
+  });
+}
+
 function text(result: Result): Line[] {
   const findings = result.findings.map((finding): Line => {
     const { severity, file, message } = finding;
     return [file === undefined ? '' : `${placeOf(finding)}: `, styled(STYLES[severity], severity), `: ${message}`];
   });
-  const unread = result.unread.map((one): Line => {
+  const unread = folded(result.unread).map((one): Line => {
     const label = one.changed ? styled('red', 'changed, and not read') : styled('dim', 'not read');
     return [`${placeOf(one)}: `, label, `: ${sentenceOf(one)}`];
   });
@@ -98,7 +109,7 @@ function markdown(result: Result): string[] {
       .filter(({ severity }) => severity === wanted)
       .map((finding) => `- ${finding.file === undefined ? '' : `${code(placeOf(finding))}: `}${code(finding.message)}`);
   const unread = (wanted: boolean): string[] =>
-    result.unread
+    folded(result.unread)
       .filter(({ changed = false }) => changed === wanted)
       .map((one) => `- ${code(placeOf(one))}: ${code(sentenceOf(one))}`);
   return comment([

@@ -29,6 +29,8 @@ export interface Review {
   readonly differences: Difference[];
   /** By `nameOf`, what its resources depend on, whether or not the files have it. */
   readonly inputs: Set<string>;
+  /** Those of the resources that the base has too. */
+  readonly formerInputs: Set<string>;
   /** Those that the files have, before or after the change. */
   readonly used: Set<Entry>;
   /** Objects that could be read, and yet not judged. */
@@ -50,6 +52,7 @@ export async function reviewOf(cluster: Cluster, options: ReviewOptions): Promis
     findings: [...head.resources.flatMap(faultsOf), ...duplicates(head.resources)],
     differences: [],
     inputs: new Set(all.flatMap(containersOf)),
+    formerInputs: new Set(),
     used: new Set(),
     passedOver: new Map(),
   };
@@ -116,13 +119,16 @@ async function plan(
 
   for (const name of new Set(outcome.footprints.flatMap(({ touches }) => [...touches]))) judgeInput(head, name, review);
   for (const name of inputs) review.inputs.add(name);
-  for (const { touches, writes } of outcome.footprints)
+  for (const { touches, writes } of outcome.footprints) {
+    const isFormer = writes.values().some((name) => before.get(name)?.isResource);
     for (const name of touches) {
+      if (isFormer) review.formerInputs.add(name);
       // A user may supply a Secret in the place of a generated one.
       if (!writes.has(name) || name.startsWith('Secret ')) review.inputs.add(name);
       if (writes.has(name) && name.includes('/'))
         review.inputs.add(`Namespace ${name.slice(name.indexOf(' ') + 1, name.indexOf('/'))}`);
     }
+  }
 }
 
 /** Of several objects with one name, the nearest. */

@@ -4,8 +4,9 @@ import { hash } from '@flotilla/json';
 import { ADVICE, toRun } from '../repository/advice.ts';
 import type { AppliedFolders } from '../repository/applied-folders.ts';
 import { APPLIER_KINDS } from '../repository/appliers.ts';
-import type { FoundApplier, Repository } from '../repository/repository.ts';
+import type { Entry, FoundApplier, Repository } from '../repository/repository.ts';
 import { isWithin, type SourceFile } from '../repository/source-file.ts';
+import { ourPart, setsOnlyOtherImages } from './applier-settings.ts';
 import type { Suspect } from './unread.ts';
 
 const SETTINGS = /(^|\/)(\.sourceignore|\.argocd-source[^/]*\.yaml)$/;
@@ -40,34 +41,46 @@ function matters({ applier }: FoundApplier, folders: AppliedFolders, holders: Re
   return folders.of(applier).length > 0 && holders.values().some((holder) => folders.applies(applier, holder));
 }
 
-export function suspectAppliers(side: Repository, folders: AppliedFolders, holders: ReadonlySet<string>): Suspect[] {
+export function suspectAppliers(
+  side: Repository,
+  folders: AppliedFolders,
+  holders: ReadonlySet<string>,
+  resources: readonly Entry[],
+): Suspect[] {
+  const text = (): string => JSON.stringify(resources.map(({ value }) => value));
   const files = new Map(side.tree.files.map((file) => [file.key, file]));
   const appliers = [...side.appliers, ...side.finalAppliers].filter((one) => matters(one, folders, holders));
   const built = new Set(side.finalAppliers.map(({ applier }) => applier.name));
   const included = new Set(side.layout.included);
   const objects = appliers
     .filter(({ applier, source }) => !included.has(source) || !built.has(applier.name))
-    .map(({ applier: { name, line, installsOperator, valuesFiles, digest }, source }): Suspect => ({
+    .map(({ applier: { name, line, installsOperator, valuesFiles, settings }, source }): Suspect => ({
       file: source.path,
       line: source.kinds.isDisjointFrom(APPLIER_KINDS) || built.has(name) ? undefined : line,
       key: `${name} in ${source.key}`,
       reason: `${name}, which says how ${installsOperator ? 'an operator is installed' : 'our resources are applied'}`,
       advice: ADVICE.cluster,
       digest: () =>
-        hash([digest, valuesFiles.flatMap((path) => folders.keysOf(path)).map((key) => files.get(key)?.digest)]),
-      listed: 'lost',
+        hash([
+          name,
+          ourPart(settings, text),
+          valuesFiles.flatMap((path) => folders.keysOf(path)).map((key) => files.get(key)?.digest),
+        ]),
+      isQuiet: true,
+      mayBeAdded: true,
     }));
-  const settings = side.tree.files
+  const overrides = side.tree.files
     .filter(({ key, folder }) => SETTINGS.test(key) && holders.values().some((holder) => isWithin(holder, folder)))
+    .filter((file) => !setsOnlyOtherImages(file, text))
     .map((file): Suspect => ({
       file: file.path,
       key: file.key,
       reason: 'settings that say how our resources are applied',
       advice: ADVICE.cluster,
       digest: () => hash([file.key, file.digest]),
-      listed: 'changed',
+      isQuiet: true,
     }));
-  return [...objects, ...settings, ...chartsOfAppliers(side, holders)];
+  return [...objects, ...overrides, ...chartsOfAppliers(side, holders)];
 }
 
 /** A chart that makes appliers names their folders somewhere. Only the lines that name one of ours count. */
@@ -89,7 +102,8 @@ function chartsOfAppliers({ layout }: Repository, holders: ReadonlySet<string>):
       reason: 'a Helm chart that may say how our resources are applied',
       advice: toRun(`helm template ${posix.dirname(file.path)}`),
       digest: () => hash([lines, general.map(({ digest }) => digest)]),
-      listed: 'lost',
+      isQuiet: true,
+      mayBeAdded: true,
     };
   });
 }

@@ -2,31 +2,33 @@
 import { resolve } from 'node:path';
 import { hash } from '@flotilla/json';
 import { ADVICE } from '../repository/advice.ts';
+import type { AppliedFolders } from '../repository/applied-folders.ts';
+import type { Applier } from '../repository/appliers.ts';
 import { bareName, type Inputs } from '../repository/inputs.ts';
-import { mentionsOurs, valuesIn } from '../repository/mentions.ts';
+import { isKustomization } from '../repository/kustomizations.ts';
+import { mentionsOurs, valuesIn, wordsIn } from '../repository/mentions.ts';
 import type { Entry, Repository } from '../repository/repository.ts';
-import type { SourceFile } from '../repository/source-file.ts';
-import type { Unread } from '../repository/unread.ts';
+import { folderOf, type SourceFile } from '../repository/source-file.ts';
+import { digestOf, type Unread } from '../repository/unread.ts';
 import { hasStandIn, patternOf } from '../repository/variables.ts';
 import { clusterFolder } from './folders.ts';
 import type { Review } from './review.ts';
 import type { Suspect } from './unread.ts';
 
 const CONFIG = ['Secret', 'ConfigMap'];
-/** The kinds of file in which Flux finds a variable's value. */
-const DEFINING = new Set(['secret', 'configmap', 'kustomization']);
 
 export const holdsOurs = ({ files }: Unread): boolean => files?.some(mentionsOurs) ?? false;
 
 /** By `nameOf` without a namespace, whatever the resources that could not be planned, and our charts, may name. */
-export function guessedInputs({ entries, unread, appliers }: Repository): string[] {
+export function guessedInputs({ entries, unread, appliers }: Repository, folders: AppliedFolders): string[] {
+  const ours = unread.filter(holdsOurs);
+  const isOurChart = (applier: Applier): boolean =>
+    applier.installsOperator || ours.some(({ key }) => folders.applies(applier, folderOf(key)));
   const words = [
-    ...entries.flatMap(({ isResource, object, value }) =>
-      isResource && !object ? (JSON.stringify(value).match(/(?<=[:,[]")[a-z\d.-]+(?=")/g) ?? []) : [],
-    ),
-    ...unread.filter(holdsOurs).flatMap(({ files = [] }) => files.flatMap(valuesIn)),
+    ...entries.flatMap(({ isResource, object, value }) => (isResource && !object ? wordsIn(value) : [])),
+    ...ours.flatMap(({ words, files = [] }) => words ?? files.flatMap(valuesIn)),
     ...appliers.flatMap(({ applier }) =>
-      applier.installsOperator || applier.paths.length > 0 ? applier.valuesFrom : [],
+      applier.valuesFrom.length > 0 && isOurChart(applier) ? applier.valuesFrom : [],
     ),
   ];
   return [...new Set(words)].flatMap((word) => [...CONFIG, 'Namespace'].map((kind) => `${kind} ${word}`));
@@ -34,12 +36,25 @@ export function guessedInputs({ entries, unread, appliers }: Repository): string
 
 /** `alsoWanted` are files that matter for another reason. */
 export function suspectFiles(side: Repository, inputs: Inputs, alsoWanted: ReadonlySet<SourceFile>): Suspect[] {
-  return [...side.unread, ...side.remoteBases].flatMap(({ files, ...rest }) => {
-    const matters = !files || files.some((file) => mentionsOurs(file) || alsoWanted.has(file)) || inputs.mayBeIn(files);
+  return [...side.unread, ...side.remoteBases].flatMap(({ files, ...unread }) => {
     // An error has said it already.
-    const isReported = side.findings.some(({ file, message }) => file === rest.file && message === rest.reason);
-    return matters ? { ...rest, listed: isReported ? 'changed' : 'always' } : [];
+    const isQuiet = side.findings.some(({ file, message }) => file === unread.file && message === unread.reason);
+    if (!files || files.some((file) => mentionsOurs(file) || alsoWanted.has(file))) return { ...unread, isQuiet };
+    const holders = inputs.holdersAmong(files);
+    if (holders.length === 0) return [];
+    return {
+      ...unread,
+      isQuiet,
+      ...(isKustomization(unread.file) && { digest: () => digestOfInputs(holders, files) }),
+    };
   });
+}
+
+/** Of a kustomization that has only inputs of ours: their files, what generators read, and what renames them. */
+function digestOfInputs(holders: readonly SourceFile[], files: readonly SourceFile[]): string {
+  const data = files.filter(({ path }) => !/\.(ya?ml|json)$/i.test(path));
+  const renames = files.map((file) => (isKustomization(file.path) ? file.text.match(/^name\w+:.*/gim) : null));
+  return hash([digestOf([...holders, ...data]), renames.filter(Boolean)]);
 }
 
 export function suspectObjects(side: Repository, reviews: readonly Review[], guesses: ReadonlySet<string>): Suspect[] {
@@ -50,29 +65,36 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
   const [anywhere, fromAdrift] = [reviews, reviews.filter(({ isAdrift }) => isAdrift)].map(
     (some) => new Set(some.flatMap(({ inputs }) => [...inputs].map(withoutNamespace))),
   );
+  const readBefore = new Set(
+    reviews.flatMap(({ used, formerInputs }) => [...used].filter(({ name }) => formerInputs.has(name))),
+  );
   const variable = reviews.flatMap(({ inputs }) => [...inputs].filter(hasStandIn).map(patternOf));
 
-  function judge(entry: Entry): Pick<Suspect, 'reason' | 'advice' | 'listed'> | undefined {
+  function judge(entry: Entry): Pick<Suspect, 'reason' | 'advice' | 'isQuiet' | 'mayBeAdded'> | undefined {
     const { kind, name, unread, advice = ADVICE.cluster, isAdrift } = entry;
     const why = unjudged.get(idOf(entry));
-    if (why) return { ...why, listed: 'always' };
+    if (why) return why;
     const bare = withoutNamespace(name);
     // SOPS may have encrypted the name too.
     const isNamesake =
       CONFIG.includes(kind) && (name.includes('ENC[') || (isAdrift ? anywhere : fromAdrift)?.has(bare));
     if (unread !== undefined && (entry.isResource || used.has(entry) || isNamesake))
-      return { reason: unread, advice, listed: 'always' };
+      return { reason: unread, advice, mayBeAdded: used.has(entry) && !readBefore.has(entry) };
     if (isNamesake && !used.has(entry))
       return {
         reason: 'which one of our resources reads if both go to one namespace',
         advice: 'Give each its namespace',
-        listed: 'changed',
+        isQuiet: true,
       };
     if (CONFIG.includes(kind) && !used.has(entry) && variable.some((pattern) => pattern.test(name)))
-      return { reason: 'which a variable of one of our resources may name', advice: ADVICE.set, listed: 'changed' };
+      return { reason: 'which a variable of one of our resources may name', advice: ADVICE.set, isQuiet: true };
     if (!guesses.has(bare)) return undefined;
-    const listed = kind === 'Namespace' ? 'lost' : 'changed';
-    return { reason: 'which is named by something that was not read', advice: ADVICE.render, listed };
+    return {
+      reason: 'which is named by something that was not read',
+      advice: ADVICE.render,
+      isQuiet: true,
+      mayBeAdded: kind === 'Namespace',
+    };
   }
 
   return side.entries.flatMap((entry) => {
@@ -82,7 +104,7 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
     const content = [
       entry.name,
       clusterFolder(entry.source.folder)?.name,
-      found.listed === 'lost' ? null : entry.value,
+      entry.kind === 'Namespace' && found.isQuiet ? null : entry.value,
     ];
     return {
       ...place,
@@ -92,32 +114,6 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
       digest: () => hash(content),
     };
   });
-}
-
-/** The lines that may give a variable its value, where that was not taken from `--set` or the environment. */
-export function suspectVariables({ layout }: Repository, variables: ReadonlySet<string>): Suspect[] {
-  // Every manifest has these.
-  const names = [...variables].filter((name) => !/^name(space)?$/.test(name));
-  if (names.length === 0) return [];
-  const definition = new RegExp(String.raw`(?<![\w.-]|\$\{)(${names.join('|')})["']? *[:=].*`, 'g');
-  const files = [
-    ...layout.plain,
-    ...layout.included,
-    ...layout.outermost.map(({ file }) => file),
-    ...layout.inner.map(({ file }) => file),
-  ];
-  return files
-    .filter(({ kinds, key }) => !kinds.isDisjointFrom(DEFINING) || /\.(env|properties)$/.test(key))
-    .flatMap(({ path, key, text }) =>
-      Array.from(text.matchAll(definition), ([line, name = '']) => ({
-        file: path,
-        key: `${key} ${name}`,
-        reason: `the value of \${${name}}`,
-        advice: `Fill it in before and after the change, as "flux envsubst" does, and give the results to --base and -f`,
-        digest: () => hash(line.trim()),
-        listed: 'changed' as const,
-      })),
-    );
 }
 
 const idOf = ({ name, source }: Entry): string => `${name} in ${source.key}`;

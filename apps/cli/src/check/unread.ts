@@ -2,9 +2,9 @@
 import type { Place } from '../repository/origins.ts';
 import type { Unread } from '../repository/unread.ts';
 
-export interface Suspect extends Omit<Unread, 'files'> {
-  /** When it is worth a word. `lost` is for what takes nothing away by being added. */
-  readonly listed: 'always' | 'changed' | 'lost';
+export interface Suspect extends Omit<Unread, 'files' | 'words'> {
+  /** Whether it is worth a word only if it has changed. */
+  readonly isQuiet?: boolean;
 }
 
 export interface PassedOver extends Place {
@@ -23,11 +23,11 @@ export function passedOver(head: readonly Suspect[], base: readonly Suspect[] | 
     advice,
     changed,
   });
-  if (!base) return head.flatMap((one) => (one.listed === 'always' ? entryOf(one) : []));
+  if (!base) return head.flatMap((one) => (one.isQuiet ? [] : entryOf(one)));
   const [added, lost] = [unmatched(head, base), unmatched(base, head)];
   const lostKeys = new Set(lost.values().map(({ key }) => key));
-  const hasChanged = (one: Suspect): boolean => added.has(one) && (one.listed !== 'lost' || lostKeys.has(one.key));
-  const shown = head.filter((one) => one.listed === 'always' || hasChanged(one));
+  const hasChanged = (one: Suspect): boolean => added.has(one) && (!one.mayBeAdded || lostKeys.has(one.key));
+  const shown = head.filter((one) => !one.isQuiet || hasChanged(one));
   const editedKeys = new Set(shown.filter(hasChanged).map(({ key }) => key));
   return [
     ...shown.map((one) => entryOf(one, hasChanged(one))),

@@ -1,6 +1,6 @@
 // The objects with which Flux and Argo CD apply a folder. They can patch it, move it or stop applying it.
 import { posix } from 'node:path';
-import { hash, isList, isRecord, valueAt } from '@flotilla/json';
+import { isList, isRecord, valueAt } from '@flotilla/json';
 import { hasStandIn } from './variables.ts';
 import { textAt, typeOf } from './wrappers.ts';
 
@@ -38,7 +38,8 @@ export interface Applier {
   readonly valuesFrom: readonly string[];
   /** Whether it seems to install one of our charts. */
   readonly installsOperator: boolean;
-  readonly digest: string;
+  /** The part of its spec that bears on what is applied. */
+  readonly settings: Record<string, unknown>;
 }
 
 export function applierOf(value: unknown, line: number): Applier | undefined {
@@ -78,11 +79,11 @@ export function applierOf(value: unknown, line: number): Applier | undefined {
     valuesFiles: [...ofArgo, ...texts('chart.spec.valuesFiles')].map(fromTop),
     valuesFrom: [at('valuesFrom')].flat().flatMap((one) => textAt(one, 'name') ?? []),
     installsOperator: JSON.stringify(chart).includes('flotilla'),
-    digest: hash([name, fields.map((field) => at(field) ?? null)]),
+    settings: Object.fromEntries(fields.map((field) => [field, at(field)])),
   };
 }
 
-const fromTop = (path: string): string => posix.resolve('/', path).slice(1);
+export const fromTop = (path: string): string => posix.resolve('/', path).slice(1);
 
 /** Of an ApplicationSet's generators: the folders, and those of the files, that it makes Applications for. */
 function pathsIn(value: unknown): string[] {

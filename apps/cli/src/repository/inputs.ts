@@ -1,8 +1,9 @@
+import { SECRET_SOURCE_KINDS } from './contents.ts';
 import { isKustomization } from './kustomizations.ts';
 import { valuesIn } from './mentions.ts';
 import type { SourceFile } from './source-file.ts';
 
-const NAME = /\bname["']?\s*:\s*["']?((?:\{\{.*?\}\}|\$\{[^}]*\}|[\w.-])+)/g;
+const NAME = /\b(?:name|secretName)["']?\s*:\s*["']?((?:\{\{.*?\}\}|\$\{[^}]*\}|[\w.-])+)/g;
 const COMPUTED = /(\{\{.*?\}\}|\$\{[^}]*\})/;
 
 /** Without its kind and namespace, from `nameOf`. */
@@ -29,30 +30,43 @@ export class Inputs {
 
   /** `files` are those of one chart, kustomization or template. */
   mayBeIn(files: readonly SourceFile[]): boolean {
-    const settings = (): string => files.flatMap(({ path, text }) => (isKustomization(path) ? text : [])).join('\n');
-    return files.some((file) =>
-      file.kinds.values().some((kind) => {
-        const wanted = this.#names.get(kind);
-        if (!wanted) return false;
-        const written = Array.from(file.text.matchAll(NAME), ([, name = '']) => name);
-        // A kustomization renames a Namespace to its own, and may put something before or after any other name.
-        const renamed = kind === 'namespace' ? (settings().match(/(?<=^namespace: *["']?)[\w-]+/gim) ?? []) : [];
-        const affix = /^name(prefix|suffix):/im.test(settings()) ? '.*' : '';
-        return [...new Set([...written, ...renamed])].some((name) =>
-          affix || COMPUTED.test(name) ? mayComeTo(name, affix, wanted, files) : wanted.has(name),
-        );
-      }),
-    );
+    return this.holdersAmong(files).length > 0;
+  }
+
+  holdersAmong(files: readonly SourceFile[]): SourceFile[] {
+    const candidates = files.filter((file) => kindsMadeBy(file).some((kind) => this.#names.has(kind)));
+    if (candidates.length === 0) return [];
+    // A kustomization renames a Namespace to its own, and may put something before or after any other name.
+    const settings = files.flatMap((file) => (isKustomization(file.path) ? file.text : [])).join('\n');
+    const namespaces = settings.match(/(?<=^namespace: *["']?)[\w-]+/gim) ?? [];
+    const affix = /^name(prefix|suffix):/im.test(settings) ? '.*' : '';
+    let values: Set<string> | undefined;
+    const isGiven = (value: string): boolean =>
+      (values ??= new Set(files.filter(({ text }) => !text.includes('{{')).flatMap(valuesIn))).has(value);
+
+    return candidates.filter((file) => {
+      const written = Array.from(file.text.matchAll(NAME), ([, name = '']) => name);
+      return kindsMadeBy(file).some((kind) => {
+        const wanted = this.#names.get(kind) ?? new Set<string>();
+        return [...new Set([...written, ...(kind === 'namespace' ? namespaces : [])])].some((name) => {
+          if (!affix && !COMPUTED.test(name)) return wanted.has(name);
+          const pattern = patternFor(name, affix);
+          // What a template puts in a name must stand in its files, or any chart would match.
+          return wanted.values().some((one) => pattern.exec(one)?.slice(1).every(isGiven));
+        });
+      });
+    });
   }
 }
 
-/** A variable may have any value. What a template puts in a name must stand in its files, or any chart would match. */
-function mayComeTo(name: string, affix: string, wanted: ReadonlySet<string>, files: readonly SourceFile[]): boolean {
+/** In lower case. A SealedSecret makes a Secret. */
+export const kindsMadeBy = ({ kinds }: SourceFile): string[] =>
+  SECRET_SOURCE_KINDS.some((kind) => kinds.has(kind.toLowerCase())) ? [...kinds, 'secret'] : [...kinds];
+
+/** It captures what templates put in. A variable may have any value. */
+function patternFor(name: string, affix: string): RegExp {
   const parts = name
     .split(COMPUTED)
     .map((part) => (part.startsWith('{{') ? '(.+)' : part.startsWith('${') ? '.+' : part.replaceAll('.', '\\.')));
-  const pattern = new RegExp(`^${affix}${parts.join('').replace(/(\(\.\+\)|\.\+){2,}/g, '$1')}${affix}$`);
-  const isGiven = (value: string): boolean =>
-    files.some((file) => !file.text.includes('{{') && valuesIn(file).includes(value));
-  return wanted.values().some((one) => pattern.exec(one)?.slice(1).every(isGiven));
+  return new RegExp(`^${affix}${parts.join('').replace(/(\(\.\+\)|\.\+){2,}/g, '$1')}${affix}$`);
 }

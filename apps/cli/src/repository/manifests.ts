@@ -3,7 +3,7 @@ import { OPERATORS } from '../operators.ts';
 import { settingsOf, setupOf } from '../settings.ts';
 import { duplicates, faultsOf } from './findings.ts';
 import { Reader } from './contents.ts';
-import type { Inputs } from './inputs.ts';
+import { kindsMadeBy, type Inputs } from './inputs.ts';
 import { mentionsOurs } from './mentions.ts';
 import { openRepositories } from './open.ts';
 import type { Place } from './origins.ts';
@@ -61,7 +61,7 @@ export async function readManifests(
 }
 
 const mayHoldInput = (files: readonly SourceFile[]): boolean =>
-  files.some(({ kinds }) => INPUTS.some((kind) => kinds.has(kind.toLowerCase())));
+  files.some((file) => INPUTS.some((kind) => kindsMadeBy(file).includes(kind.toLowerCase())));
 
 function notRead(severity: Finding['severity'], { file, line }: Place, what: string): Omission {
   return { severity, file, line, message: `not read: ${what}` };

@@ -32,3 +32,6 @@ export const isWorthParsing = (file: SourceFile): boolean =>
 /** The words that a file has as values, and so may name an object. */
 export const valuesIn = ({ text }: SourceFile): string[] =>
   text.match(/(?<=[:,[-] *["']?)[a-z\d][a-z\d.-]*(?=["']? *([,}\]#]|\r?$))/gm) ?? [];
+
+/** Likewise, of an object. */
+export const wordsIn = (value: unknown): string[] => JSON.stringify(value).match(/(?<=[:,[]")[a-z\d.-]+(?=")/g) ?? [];

@@ -13,7 +13,7 @@ import { isWorthParsing, mentionsOurs } from './mentions.ts';
 import { originOf, type Place } from './origins.ts';
 import { MAX_BYTES, withParents, type SourceFile } from './source-file.ts';
 import type { Tree } from './tree.ts';
-import { neverRead, unbuilt, unfetched, unreadOf, type Unread } from './unread.ts';
+import { digestOf, neverRead, unbuilt, unfetched, unreadOf, unreadTemplate, type Unread } from './unread.ts';
 import { CRD, type Written } from './written.ts';
 
 export interface Entry extends Written {
@@ -65,9 +65,9 @@ export class Repository {
     return this.kustomizations.flatMap((one) => (this.#done.has(one.file) ? undefined : unfetched(one)) ?? []);
   }
 
-  contentsOf(file: SourceFile, placement?: Placement): Contents | undefined {
+  contentsOf(file: SourceFile): Contents | undefined {
     const { bytes } = file;
-    return bytes && this.#reader.read(bytes, file.digest, placement);
+    return bytes && this.#reader.read(bytes, file.digest);
   }
 
   /** Call it first, if Flux's and Argo CD's objects are to count. */
@@ -84,13 +84,17 @@ export class Repository {
   /** Reads all that may hold one of our kinds. `other` is the other side of the change. */
   async readResources(other: Repository | undefined): Promise<void> {
     this.#other = other;
-    const { plain, leftOut } = this.layout;
+    const { plain, leftOut, templates } = this.layout;
     for (const [index, file] of plain.entries()) {
       progress(`Reading file ${index + 1} of ${plain.length}`);
       if (this.tree.named.has(file) || !file.bytes || isWorthParsing(file)) this.#readFile(file);
     }
     for (const file of leftOut.filter(mentionsOurs)) this.#warnOfLeftOut(file);
     this.unread.push(...neverRead(this.tree, this.layout));
+    for (const file of templates) {
+      const isEdited = other?.layout.templates.some((one) => one.key === file.key && one.digest !== file.digest);
+      this.unread.push(unreadTemplate(file, isEdited && mentionsOurs(file) ? this.contentsOf(file) : undefined));
+    }
 
     const fetchedAlike = new Set(other?.kustomizations.map((one) => unfetched(one)?.digest()));
     const isDue = (one: Kustomization): boolean => {
@@ -108,33 +112,50 @@ export class Repository {
     for (const file of this.layout.plain) if (!file.kinds.isDisjointFrom(wanted)) this.#readFile(file);
   }
 
-  /** Builds the kustomizations whose files are wanted. False if there is none, but for some with a remote base. */
+  /** Builds the kustomizations whose files are wanted, but fetches nothing for one that is unchanged. False if there is none. */
   async buildWhere(isWanted: (files: readonly SourceFile[]) => boolean): Promise<boolean> {
-    const due = this.kustomizations.filter(
-      (one) => !this.#done.has(one.file) && !unfetched(one) && isWanted(filesOf(one)),
-    );
+    const others = this.#other && new Map(this.#other.kustomizations.map((one) => [one.file.key, one]));
+    const isDue = (one: Kustomization): boolean => {
+      const files = filesOf(one);
+      if (!unfetched(one)) return isWanted(files);
+      const twin = others?.get(one.file.key);
+      const former = twin ? filesOf(twin) : [];
+      return others !== undefined && [files, former].some(isWanted) && digestOf(former) !== digestOf(files);
+    };
+    const due = this.kustomizations.filter((one) => !this.#done.has(one.file) && isDue(one));
     await this.#build(due);
     return due.length > 0;
   }
 
   /** A folder that nothing applies on this side is placed as on the other, so that a new applier moves nothing. */
-  #placementOf({ folder }: SourceFile): Placement | undefined {
-    const nearest = (side: Repository | undefined): Applier[] | undefined =>
-      withParents(side && side.#applied.size > 0 ? folder : '')
-        .map((one) =>
-          (side && side.#applied.get(one))?.filter(({ isRecursive }) => one === folder || (isRecursive && one !== '')),
-        )
+  #placementsOf({ folder }: SourceFile): (Placement | undefined)[] {
+    const nearest = (applied: ReadonlyMap<string, Applier[]> | undefined): Applier[] | undefined =>
+      withParents(folder)
+        .map((one) => applied?.get(one)?.filter(({ isRecursive }) => one === folder || (isRecursive && one !== '')))
         .find((appliers) => appliers?.length);
-    const [first, ...rest] = nearest(this) ?? nearest(this.#other) ?? [];
-    return rest.every(({ placement }) => placement?.namespace === first?.placement?.namespace)
-      ? first?.placement
-      : undefined;
+    const appliers = nearest(this.#applied) ?? nearest(this.#other && this.#other.#applied);
+    return appliers
+      ? [...new Map(appliers.map(({ placement }) => [placement?.namespace, placement])).values()]
+      : [undefined];
+  }
+
+  /** With the objects that it comes to in each namespace that it is applied to. */
+  #placed(source: SourceFile, bytes: Buffer, digest: string): Contents {
+    const [first, ...rest] = this.#placementsOf(source);
+    let contents = this.#reader.read(bytes, digest, first);
+    for (const placement of rest) {
+      const known = new Set(contents.objects.map(({ name }) => name));
+      const more = this.#reader.read(bytes, digest, placement).objects.filter(({ name }) => !known.has(name));
+      contents = { ...contents, objects: [...contents.objects, ...more] };
+    }
+    return contents;
   }
 
   #readFile(file: SourceFile): void {
     if (this.#done.has(file)) return;
     this.#done.add(file);
-    const contents = this.contentsOf(file, this.#placementOf(file));
+    const { bytes } = file;
+    const contents = bytes && this.#placed(file, bytes, file.digest);
     if (!contents) {
       const reason = `a file that you may not read, or of more than ${MAX_BYTES / 2 ** 20} MiB`;
       this.unread.push({ ...unreadOf(file, reason, ADVICE.mend), files: undefined });
@@ -167,10 +188,7 @@ export class Repository {
       this.#done.add(file);
       const files = filesOf(kustomization);
       const output = outputs[index] ?? '';
-      const contents =
-        typeof output === 'string'
-          ? undefined
-          : this.#reader.read(output, hash('sha256', output), this.#placementOf(file));
+      const contents = typeof output === 'string' ? undefined : this.#placed(file, output, hash('sha256', output));
       if (!contents || contents.error) {
         this.unread.push(unbuilt(kustomization, contents?.error?.reason ?? String(output)));
         for (const one of files.filter(mentionsOurs)) this.#reportSyntax(one, this.contentsOf(one));

@@ -130,7 +130,8 @@ export class Tree {
           ? 'a link out of the repository'
           : way.some((folder) => holds(real, folder)) && 'a link to a folder above it';
     if (!reason) return real;
-    if (/^[^.]*$|\.(ya?ml|json)$/i.test(basename(link.path)) || isFolder(link.absolute))
+    const mayBeFolder = real === undefined ? !basename(link.path).includes('.') : isFolder(real);
+    if (mayBeFolder || /\.(ya?ml|json)$/i.test(link.path))
       this.closed.push({ ...link, reason, target: readlinkSync(link.absolute) });
     return undefined;
   }
