@@ -512,6 +512,7 @@ describe.concurrent('what cannot be read', () => {
       { 'm/a.yaml': orders(), 'f.yaml': flux('path: ./m') },
       { 'f.yaml': flux('path: ./m, namePrefix: x') },
     ],
+    ['one comes to forbid its Namespace', { 'a.yaml': orders() }, { 'p.yaml': policy(SHOP, 'mustnothave') }],
     ['Flux is to stop applying it', { 'm/a.yaml': orders(), 'f.yaml': flux('path: ./m') }, { 'f.yaml': null }],
     [
       'one of two clusters stops applying it',

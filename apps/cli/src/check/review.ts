@@ -52,7 +52,7 @@ export async function reviewOf(cluster: Cluster, options: ReviewOptions): Promis
     findings: [...head.resources.flatMap(faultsOf), ...duplicates(head.resources)],
     differences: [],
     inputs: new Set(all.flatMap(containersOf)),
-    formerInputs: new Set(),
+    formerInputs: new Set(base.resources.flatMap(containersOf)),
     used: new Set(),
     passedOver: new Map(),
   };
@@ -118,7 +118,7 @@ async function plan(
       review.findings.push({ severity: 'error', ...entry.placeOf(field), message });
 
   for (const name of new Set(outcome.footprints.flatMap(({ touches }) => [...touches]))) judgeInput(head, name, review);
-  for (const name of inputs) review.inputs.add(name);
+  for (const name of inputs) for (const set of [review.inputs, review.formerInputs]) set.add(name);
   for (const { touches, writes } of outcome.footprints) {
     const isFormer = writes.values().some((name) => before.get(name)?.isResource);
     for (const name of touches) {
