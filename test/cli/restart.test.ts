@@ -4,8 +4,9 @@ import { secretData, secretText } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
-import { eventually, startCluster } from '../harness/index.ts';
-import { flotilla, mesh, NEEDS_TLS } from './command.ts';
+import { bundle } from '../../tools/bundle.ts';
+import { attempt, eventually, startCluster } from '../harness/index.ts';
+import { flotilla, folderWith, mesh, NEEDS_TLS } from './command.ts';
 
 const DAY_MS = 86_400_000;
 const inDays = (days) => new Date(Date.now() + days * DAY_MS);
@@ -74,6 +75,7 @@ test.concurrent('a renewed certificate waits for the window, also through a scal
     message: expect.stringMatching(/renewed certificate in Secret orders-tls.*opens at \S+T02:00:00Z/),
   });
   expect(await one.run('status')).toMatchObject({ code: 0, stdout: expect.stringMatching(/renewal in \d+d$/m) });
+  expect((await one.run('diff')).stderr).toMatch(/unless an edit asks for it, \w+ renewal\/orders waits.*opens at/);
   await one.edit({ deploymentPlan: { size: 2 } });
   await eventually(async () => (await one.workload()).spec.replicas === 2);
   expect(await one.template()).toEqual(one.first);
@@ -151,6 +153,8 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   expect((await held.condition('InvalidRestartWindow')).message).toContain('"Mars" is not a time zone');
   expect((await held.condition('Ready')).nextRestart).toEqual({ cause: 'Upgrade', waitsFor: 'Request' });
 
+  expect((await held.run('why interconnect/orders')).stdout).toMatch(/"Mars".*Correct the window.*To restart now/s);
+
   await held.issue(90);
   await eventually(async () => (await held.pending()).message.includes('renewed'));
   await operator.settled();
@@ -168,6 +172,20 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   expect((await held.run('restart interconnect/orders')).code).toBe(0);
   expect((await held.template()).spec.containers[0].image).toBe('registry.example/r:2');
   expect(await held.condition('UpdatePending')).toBeUndefined();
+});
+
+test('check and render refuse a window that cannot be read', async () => {
+  const text = mesh('orders').replace('}', ', annotations: {flotilla.io/restart-window: Sat 02:00-04:00 Mars}}');
+  const cwd = folderWith({ 'a.yaml': text });
+  const operator = await bundle('apps/interconnect/src/main.ts', cwd);
+  const results = [
+    await flotilla('check -f a.yaml', { cwd }),
+    await attempt(process.execPath, [operator, 'render', '-f', 'a.yaml'], { cwd }),
+  ];
+  for (const { code, stdout, stderr } of results) {
+    expect(stdout + stderr).toMatch(/a.yaml:3: .*flotilla.io\/restart-window.*"Mars" is not a time zone/);
+    expect(code).not.toBe(0);
+  }
 });
 
 test('restart says that a kind has no workload', async () => {

@@ -127,7 +127,7 @@ function filesOf(resource: Obj, { feeds }: Source, entries: readonly Entry[], an
   const bytes = Buffer.byteLength(text);
   return feeds.map((feed) => {
     if (bytes <= MAX_CONFIG_MAP_BYTES)
-      return { child: configMapChild(resource, feed, { [feed.key()]: text }, annotations) };
+      return { child: { ...configMapChild(resource, feed, { [feed.key()]: text }, annotations), suitsOriginal: true } };
     const name = feedName(resource, feed);
     const message = `ConfigMap ${name} stays as it is: its ${entries.length} machines need ${bytes} bytes, over the limit of 1 MiB`;
     return { child: { keep: ConfigMap, name }, problem: stalled('ListTooLarge', message) };

@@ -21,7 +21,13 @@ export function linkedWorkload(mesh: Mesh, context: Context): Workload | undefin
   return !isReplicated(stored) || (stored.spec?.replicas ?? 1) > 1 ? stored : undefined;
 }
 
-const dialledBy = (workload: Workload): readonly written.Listener[] => configOf([workload])?.interRouterListeners ?? [];
+function dialledBy(workload: Workload | undefined, context: Context): readonly written.Listener[] {
+  if (!workload) return [];
+  return context.memo(
+    `dialled by ${configText(workload) ?? ''}`,
+    () => configOf([workload])?.interRouterListeners ?? [],
+  );
+}
 
 const admitSame = (a: written.Listener, b: written.Listener): boolean =>
   a.port === b.port &&
@@ -35,7 +41,7 @@ const admitSame = (a: written.Listener, b: written.Listener): boolean =>
  */
 export function withFormerLink(mesh: Mesh, context: Context): Mesh {
   const [stored, wanted] = [linkedWorkload(mesh, context), meshListener(mesh)];
-  const running = stored ? dialledBy(stored) : [];
+  const running = dialledBy(stored, context);
   const [former] = running;
   if (!stored || !wanted || !former || former.port === wanted.port) return mesh;
   if (running.some((one) => admitSame(one, wanted)) && rollout(stored).length === 0) return mesh;
@@ -84,7 +90,7 @@ export function linkChangeNotice(mesh: Mesh, last: Status | undefined, context: 
   const profile = wanted && profileOf(mesh, wanted);
   const ca = profile && caFile(profile);
   const linkCas = ca && (summaryOf(ca.secret, context)?.cas[ca.key] ?? last?.linkCas);
-  const running = stored ? dialledBy(stored) : [];
+  const running = dialledBy(stored, context);
   if (!wanted || running.length === 0) return { events: [], linkCas };
 
   const announce = (cause: string): Notice => {

@@ -1,4 +1,4 @@
-import { workloadProblems, type Context, type Outcome } from '@flotilla/runtime';
+import { workloadProblems, type Applied, type Context, type Outcome } from '@flotilla/runtime';
 import { policy } from './access.ts';
 import type { Interconnect, Status } from './api.ts';
 import { certificateRefusals, certificates, tlsSecrets } from './certificates.ts';
@@ -52,8 +52,10 @@ export function plan(
   const config = open ? routerConfig(mesh, assigned.ipv6) : wantedConfig;
   const ofSpec = <T>(what: string, make: () => T): T => (open ? make() : memo(what, make));
 
+  const defaultRequests = takesDefaultRequests(mesh, last, context);
+  const observed = (): Status => observedStatus(mesh, last, { safeDefaults, defaultRequests }, context);
   const status = {
-    ...observedStatus(mesh, last, safeDefaults, context),
+    ...observed(),
     inheritedImage: inherited,
     keptOpen: open,
   };
@@ -63,12 +65,11 @@ export function plan(
   if (refused.length > 0) return { problems: refused, status };
 
   const next = open ? mesh : withFormerLink(mesh, context);
-  const defaultRequests = takesDefaultRequests(mesh, last, context);
   const nextConfig = next === mesh ? config : routerConfig(next, assigned.ipv6);
   const { onceStored, ...outcome } = planChildren(
     resource,
     { ...next, defaultRequests },
-    nextConfig,
+    { config: nextConfig, access: ofSpec('policy', () => policy(mesh)) },
     assigned,
     context,
   );
@@ -81,9 +82,7 @@ export function plan(
   return {
     ...outcome,
     status: whole,
-    onceStored:
-      onceStored &&
-      (() => ({ ...onceStored(), status: { ...whole, ...observedStatus(mesh, last, safeDefaults, context) } })),
+    onceStored: onceStored && (() => ({ ...onceStored(), status: { ...whole, ...observed() } })),
     events: [
       ...warned.map((notice) => ({ ...notice, sent: last?.warnings?.includes(notice.message) })),
       ...(outcome.events ?? []),
@@ -94,7 +93,7 @@ export function plan(
 function planChildren(
   resource: Interconnect,
   mesh: Mesh,
-  config: string,
+  { config, access }: { readonly config: string; readonly access: readonly Applied[] },
   assigned: Assigned,
   context: Context,
 ): Outcome<Status> {
@@ -102,7 +101,7 @@ function planChildren(
   const exposed = exposure(mesh, last, context);
   const tls = certificates(mesh, exposed.entrances, assigned.balancer, context);
   const users = logins(mesh, last, context);
-  const mounted = [...users.children, ...routerLogin(mesh, context), ...policy(mesh), ...tls.secrets];
+  const mounted = [...users.children, ...routerLogin(mesh, context), ...access, ...tls.secrets];
   const account = identity(mesh, storedWorkloads(mesh, context));
   const volumes = volumesOf(mesh);
   const template = podTemplate(mesh, config, volumes, context);

@@ -2,7 +2,7 @@ import { hash, timestamp, withConditions, type Condition, type Context, type Obj
 import type { Status } from './api.ts';
 import type { Mesh } from './mesh.ts';
 import { routerPods } from './pods.ts';
-import { isReplicated, storedWorkload, takesDefaultRequests, type Workload } from './workload.ts';
+import { isReplicated, storedWorkload, type Workload } from './workload.ts';
 
 type Seen = NonNullable<Status['workload']>;
 
@@ -17,7 +17,7 @@ const HISTORY_LENGTH = 6;
 export function observedStatus(
   mesh: Mesh,
   before: Status | undefined,
-  safeDefaults: boolean,
+  { safeDefaults, defaultRequests }: { readonly safeDefaults: boolean; readonly defaultRequests: boolean },
   context: Context,
 ): Status {
   const { labels } = mesh;
@@ -31,8 +31,7 @@ export function observedStatus(
   if (!workload) return { pods, selector, replicas: pods.length };
 
   // The mark is inside `workload`, which a version with laxer defaults replaces whole when it opens the ports again.
-  const defaultRequests = takesDefaultRequests(mesh, before, context) || undefined;
-  const seen = { ...summaryOf(workload, context), safeDefaults, defaultRequests };
+  const seen = { ...summaryOf(workload, context), safeDefaults, defaultRequests: defaultRequests || undefined };
   const transitionTime = timestamp(context.now);
   const entries = changes(before?.workload, seen, workload.kind).map((change) => ({ ...change, transitionTime }));
   return {

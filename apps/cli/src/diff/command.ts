@@ -1,10 +1,12 @@
 import { asError, connect } from '@flotilla/kube-client';
 import {
+  checkFlags,
   compareWithCluster,
   isWatched,
   nameOf,
   nameOfDifference,
   outOfReach,
+  runFlags,
   UsageError,
   VERSION,
   type Comparison,
@@ -120,6 +122,7 @@ async function compare(
       manifests,
       watchScope: { namespaces: settings.namespaces, selector: settings.selector },
       includes: (resource) => names?.has(nameOf(resource)) ?? true,
+      windows: { fallback: checkFlags(runFlags, settings.given).restartWindow },
       ...manner,
       checkpoint: () => progress(`Comparing for the ${settings.operator.name} operator`),
     });

@@ -17,3 +17,13 @@ test('the object behind a conflict may hold a key, so nobody is told to delete i
     expect.not.stringMatching(/remove|delete/i),
   ]);
 });
+
+test('a window that cannot be read is to be corrected, and its restart can go now', () => {
+  const status = { conditions: [{ type: 'InvalidRestartWindow', status: 'True' }] };
+  const resource = { kind: 'Interconnect', metadata: { name: 'mesh', namespace: 'shop' }, status };
+  const state = { health: 'ready', updatePending: true, nextRestart: { waitsFor: 'Request' } };
+  expect(adviceFor(resource, state, { children: [], inputs: [] })).toEqual([
+    expect.stringMatching(/kubectl annotate --overwrite interconnect\/mesh .*flotilla.io\/restart-window=/),
+    expect.stringContaining('flotilla restart interconnect/mesh'),
+  ]);
+});

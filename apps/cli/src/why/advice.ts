@@ -1,5 +1,6 @@
 // What to do next. It goes by the runtime's own reasons and by the tree, so it holds for every operator.
 import { Reason, type Obj } from '@flotilla/runtime';
+import { RESTART_WINDOW } from '@flotilla/runtime/internal';
 import { holds, type State } from '../cluster/state.ts';
 import { argumentsFor } from '../operators.ts';
 import { adviceOnIssuance } from './cert-manager.ts';
@@ -43,6 +44,8 @@ export function adviceFor(resource: Obj, state: State, { children, inputs, suspe
       !pod &&
       !inputs.some((input) => input.state === 'missing') &&
       `Look at the workload: kubectl describe ${where(workload)}`,
+    holds(resource, Reason.InvalidRestartWindow) &&
+      `Correct the window: kubectl annotate --overwrite ${name} ${RESTART_WINDOW}='DAYS HH:MM-HH:MM ZONE'`,
     state.updatePending &&
       ((state.nextRestart?.waitsFor ?? 'Turn') === 'Turn'
         ? 'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A'

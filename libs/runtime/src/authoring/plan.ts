@@ -31,6 +31,8 @@ export interface Applied<T extends Obj = Obj> extends Ordered {
    * `apply` comes with the next restart for another cause.
    */
   readonly tolerates?: PodTemplateSpec;
+  /** The original's pods follow this child as it changes, so it is written while their take-over waits for its window. */
+  readonly suitsOriginal?: boolean;
   /**
    * Owners that are not controllers; `[]` for none. Default: the resource, as controller, but none for a
    * PersistentVolumeClaim. Kubernetes cannot resolve an owner in another namespace, so one is left out, with a warning.

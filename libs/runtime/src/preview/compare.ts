@@ -12,6 +12,7 @@ import {
 } from '@flotilla/kube-client';
 import type { Stored } from '@flotilla/manifests';
 import { PAUSED } from '../authoring/annotations.ts';
+import type { RestartWindow } from '../staging/restart-window.ts';
 import type { Admitted } from './admission.ts';
 import { affectedBy, AT_ONCE, withoutEarlier } from './affected.ts';
 import { isConfig, isSameConfig, refusalOfUpdate, withStoredData } from './applied-config.ts';
@@ -22,6 +23,7 @@ import { restartCauses } from './restarts.ts';
 import { isWatched } from './selector.ts';
 import { kindsOf, type Setup } from './setup.ts';
 import { simulate, type Simulation } from './simulate.ts';
+import { windowNotes } from './window-notes.ts';
 
 /** A quota or a policy answers 403 too, and that the operator would meet as well. */
 const NO_RIGHT = /cannot \w+ resource|attempting to grant RBAC permissions|owner you can't/;
@@ -30,6 +32,8 @@ interface CompareOptions extends Pick<Simulation, 'watchScope' | 'includes' | 'c
   /** They take the place of the stored objects. */
   readonly manifests: readonly Admitted[];
   readonly ignorePause: boolean;
+  /** If given, notes say which restarts may wait. `fallback` is the operator's default. */
+  readonly windows?: { readonly fallback?: RestartWindow };
   /** Given, by `nameOf`, all that the stored resources and those of the manifests read. */
   readonly onInputs?: (names: ReadonlySet<string>) => void;
 }
@@ -43,7 +47,7 @@ export async function compareWithCluster(
   client: ConnectedClient,
   options: CompareOptions,
 ): Promise<Comparison> {
-  const { manifests, ignorePause, includes, onInputs, ...scope } = options;
+  const { manifests, ignorePause, includes, onInputs, windows, ...scope } = options;
   const { manager } = setup;
   let local = false;
   const seen = (object: Obj): Obj => (ignorePause ? unpaused(object) : object);
@@ -100,7 +104,10 @@ export async function compareWithCluster(
   // A fault of another application's object is not ours.
   const errors = [...faults].filter(([name]) => read.has(name)).map(([name, fault]) => `${name}: error: ${fault}`);
   const incomplete = comparison.incomplete || errors.length > 0;
-  return { ...comparison, notes: [...errors, ...comparison.notes], incomplete, local };
+  const waits = results.flatMap(({ resource }) =>
+    resource && windows ? windowNotes(resource, comparison, windows.fallback) : [],
+  );
+  return { ...comparison, notes: [...errors, ...comparison.notes, ...waits], incomplete, local };
 }
 
 const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));

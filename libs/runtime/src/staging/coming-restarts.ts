@@ -76,7 +76,7 @@ function whyPending(live: Obj, { change, start }: Wait, window: RestartWindow | 
     : `${title} waits its turn to ${what}`;
 }
 
-function whenInWords({ time, forcedBy }: Start, { text, hours, fault }: RestartWindow): string {
+export function whenInWords({ time, forcedBy }: Start, { text, hours, fault }: RestartWindow): string {
   if (hours) return `Its restart window, ${text}, opens at ${timestamp(new Date(time))}`;
   const why = fault === undefined ? 'Its restart window is manual' : `The annotation ${RESTART_WINDOW} cannot be read`;
   const limit = forcedBy ? `, or at ${timestamp(new Date(time))}, since ${expiryInWords(forcedBy)}` : '';

@@ -10,7 +10,7 @@ const LAST_CALL_MS = 24 * 3_600_000;
 
 /** The end of a certificate that the pods need the restart for. */
 export interface Deadline {
-  /** The object that holds it. */
+  /** Where it is from, such as the object that holds it. */
   readonly title: string;
   readonly expires: number;
 }

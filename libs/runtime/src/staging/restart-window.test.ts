@@ -10,6 +10,8 @@ const shown = (time) => (time < Infinity ? new Date(time).toISOString().slice(0,
 test.each([
   ['Sat,Sun 02:00-04:00 Europe/Berlin', '2027-01-01T00:00', '2027-01-02T01:00', '2027-01-02T03:00'],
   [' saturday , SUN  2:00 - 4:00\teurope/berlin\r\n', '2027-01-01T00:00', '2027-01-02T01:00', '2027-01-02T03:00'],
+  ['\uFEFFFri – Mon\u00A002:00—04:00 CET', '2027-01-04T04:00', '2027-01-08T01:00', '2027-01-08T03:00'],
+  ['Fri 20:00-21:00 -05:00', '2027-01-01T00:00', '2027-01-02T01:00', '2027-01-02T02:00'],
   ['Fri 22:00-02:00 UTC', '2027-01-01T01:00', '2027-01-01T22:00', '2027-01-02T02:00'],
   ['Sat-Mon 00:00-24:00 UTC', '2027-01-01T00:00', '2027-01-02T00:00', '2027-01-05T00:00'],
   ['Sun 23:00-00:00 Asia/Kathmandu', '2027-01-01T00:00', '2027-01-03T17:15', '2027-01-03T18:15'],
@@ -47,6 +49,8 @@ test.each([
   ['Sat 02:00-03:60 UTC', 'must begin between'],
   ['Sat 02:00-02:00 UTC', 'must not end when it begins'],
   ['Sat 02:00-04:00 Europe/Berln', '"Europe/Berln" is not a time zone'],
+  ['Sat 02:00-04:00 BST', '"BST" is not a time zone'],
+  ['Sat 02:00-04:00 est', '"est" is not a time zone'],
   ['Sat,'.repeat(99), 'is longer than'],
 ])('%j is refused', (text, reason) => {
   expect(windowRefusals({ metadata: { annotations: { 'flotilla.io/restart-window': text } } })).toEqual([

@@ -9,6 +9,8 @@ const WEEK_MS = 7 * DAY_MS;
 /** From the first day of the epoch. */
 const DAYS = ['thursday', 'friday', 'saturday', 'sunday', 'monday', 'tuesday', 'wednesday'];
 const FORM = /^(\D+?) (\d\d?):(\d\d)-(\d\d?):(\d\d) (\S+)$/;
+/** These stand for one season or for several zones, and the platform takes BST for Dhaka. */
+const ABBREVIATION = /^(?!gmt|[cew]et)[a-z]{2}t$/i;
 const MAX_LENGTH = 200;
 const MAX_ZONES = 64;
 
@@ -87,7 +89,9 @@ function offsetAt(zone: Intl.DateTimeFormat, time: number): number {
 /** Text is the fault. */
 function hoursIn(text: string): Hours | string | undefined {
   if (text.toLowerCase() === 'manual') return undefined;
-  const [, days, fromHour, fromMinute, toHour, toMinute, name] = FORM.exec(text.replace(/ ?([,-]) ?/g, '$1')) ?? [];
+  // The space before the zone stays, since an offset may begin with a minus.
+  const plain = text.replace(/\p{Dash}/gu, '-').replace(/ ?([,-]) ?(?=.* )/g, '$1');
+  const [, days, fromHour, fromMinute, toHour, toMinute, name] = FORM.exec(plain) ?? [];
   if (days === undefined || name === undefined)
     return 'must be days, hours and a time zone, such as "Sat,Sun 02:00-04:00 Europe/Berlin", or "manual"';
   const spans = days.split(',');
@@ -96,7 +100,7 @@ function hoursIn(text: string): Hours | string | undefined {
   const [from, to] = [timeOfDay(fromHour, fromMinute), timeOfDay(toHour, toMinute)];
   if (from >= DAY_MS || to > DAY_MS) return 'must begin between 00:00 and 23:59, and end between 00:00 and 24:00';
   if (from === to) return 'must not end when it begins; a whole day is 00:00-24:00';
-  const zone = zoneNamed(name);
+  const zone = ABBREVIATION.test(name) ? undefined : zoneNamed(name);
   if (!zone) return `"${name}" is not a time zone such as UTC or Europe/Berlin`;
   const starts = [...new Set(spans.flatMap(daysIn))].map((day) => day * DAY_MS + from);
   return { starts, length: to > from ? to - from : to + DAY_MS - from, zone };

@@ -7,6 +7,7 @@ import { appliedWhole } from '../preview/overlay.ts';
 import { baselineOf, withBaseline } from './baseline.ts';
 import { parseWindow } from './restart-window.ts';
 import { stageUpdate } from './stage-update.ts';
+import { takeOverStart, waitingMark } from './take-over.ts';
 import { revisionOf, STAGED_UPDATE, UPDATE_RECORD } from './update-record.ts';
 
 /** One resource and its Deployment. `image` and `probe` are the operator's; the rest is the user's. */
@@ -360,6 +361,40 @@ test('an edit that cannot be told from the upgrade waits for its turn, but not f
   const one = within(CLOSED).edit({ env: 'b' }).upgrade({ probe: '/b' }).reconcile();
   expect([one.summary, one.writes]).toEqual(['v1 pending', 0]);
   expect(one.upgrade({}, ROOM).reconcile().container.args).toEqual(['/b', 'b']);
+});
+
+test('nor if the rest of that edit is written meanwhile', () => {
+  for (const one of [within(CLOSED), within(CLOSED).dropRecord()]) {
+    one.edit({ env: 'b', replicas: 2 }).upgrade({ probe: '/b' }).reconcile().becomeHealthy();
+    expect([one.summary, one.live.spec.replicas]).toEqual(['v1 pending', 2]);
+    expect(one.upgrade({}, ROOM).reconcile().container.args).toEqual(['/b', 'b']);
+  }
+});
+
+test.each([{ probe: '/b' }, { probe: '/b', image: 'v2' }])(
+  'scaling along with the upgrade %j restarts nothing',
+  (to) => {
+    for (const [one, rollout] of [
+      [within(CLOSED), ROOM],
+      [within(undefined), undefined],
+    ]) {
+      const { template } = one.live.spec;
+      expect(one.edit({ replicas: 3 }).upgrade(to, rollout).reconcile().live.spec).toEqual({ replicas: 3, template });
+      expect(one.becomeHealthy().reconcile().summary).toBe('v1 pending');
+    }
+  },
+);
+
+test("a take-over that waits goes by the end of the pods' certificate, though another issuer has renewed it", () => {
+  const DAY_MS = 86_400_000;
+  const staging = (days) => ({
+    window: parseWindow('manual'),
+    now: 0,
+    certificates: [{ secret: 'tls', expires: new Date(days * DAY_MS), renewal: { identities: ['a'] } }],
+  });
+  const { live } = new Scenario();
+  for (const days of [30, 90]) Object.assign(live.metadata, waitingMark(live, staging(days)).metadata);
+  expect(takeOverStart(live, staging(90)).time).toBe(29 * DAY_MS);
 });
 
 test('an edit that goes back to the default image does not wait for the window', () => {

@@ -4,13 +4,17 @@ import type { Obj } from '@flotilla/kube-client';
 import { arePodsHealthy, hasPods, isDown, isPausedWorkload } from '../authoring/rollout.ts';
 import { rollsPods } from '../workloads/template-changes.ts';
 import { isRestartRequested } from './restart-request.ts';
-import { startOf, type Start } from './restart-time.ts';
+import { startOf, type Deadline, type Start } from './restart-time.ts';
 import { STAGED_UPDATE } from './update-record.ts';
 import type { Staged } from './update-writes.ts';
 import type { Staging } from './workload-change.ts';
 
-/** The label's value while a take-over waits, followed by the generation that the resource had when it began to. */
+/**
+ * The label's value while a take-over waits. Then come the generation that the resource had when it began to, and under a
+ * window, the end in seconds of the certificates that the pods hold.
+ */
 const WAITING = 'waiting.';
+const MARK = /^waiting\.(\d+)(?:\.(\d{1,12}))?$/;
 
 /** `staged` has a place in the open stage. `exempt` goes at once, and counts neither as a success nor as a failure. */
 export type Turn = 'staged' | 'exempt' | 'waits';
@@ -28,7 +32,7 @@ export function hasWaited(live: Obj): boolean {
 export function turnOf(wanted: Obj, live: Obj, staging: Staging): Turn {
   const { coordinator, resource, now } = staging;
   if (!hasPods(live) || !rollsPods(wanted) || isRestartRequested(live, resource)) return 'exempt';
-  if (hasWaited(live) && isEditedSince(live, staging)) return 'exempt';
+  if (isEditedSince(live, staging)) return 'exempt';
   if (takeOverStart(live, staging).time > now) return 'waits';
   if (!coordinator) return 'exempt';
   if (isPausedWorkload(live)) return 'waits';
@@ -37,12 +41,14 @@ export function turnOf(wanted: Obj, live: Obj, staging: Staging): Turn {
   return coordinator.claim(live) ? 'staged' : 'waits';
 }
 
-/** No certificate is renewed until the take-over, so the end of any is its deadline. */
+/** We renew no certificate until the take-over, and what others renew does not reach the pods. So each end is a deadline. */
 export function takeOverStart(live: Obj, { window, now, certificates = [] }: Staging): Start {
-  const deadlines = certificates.map(({ kind = 'Secret', secret, expires }) => ({
+  const deadlines: Deadline[] = certificates.map(({ kind = 'Secret', secret, expires }) => ({
     title: `${kind} ${secret}`,
     expires: +expires,
   }));
+  const { expires } = markOf(live);
+  if (expires < Infinity) deadlines.push({ title: 'before the last renewal', expires });
   return startOf(isDown(live) ? undefined : window, now, deadlines);
 }
 
@@ -55,11 +61,19 @@ export function waitingTakeOver(live: Obj, staging: Staging): Staged {
  * The merge patch that marks a workload as waiting, so that a later edit of the resource shows. It is not in the status,
  * which the original's CRD prunes. And it is no apply, which would adopt the workload.
  */
-export function waitingMark({ resource }: Staging): object {
-  return { metadata: { labels: { [STAGED_UPDATE]: `${WAITING}${resource?.metadata.generation ?? 0}` } } };
+export function waitingMark(live: Obj, { resource, window, certificates = [] }: Staging): object {
+  const ends = certificates.flatMap(({ renewal, expires }) => (window && renewal ? +expires : []));
+  const seconds = Math.ceil(Math.min(markOf(live).expires, ...ends) / 1000);
+  const mark = `${WAITING}${resource?.metadata.generation ?? 0}${seconds < Infinity ? `.${seconds}` : ''}`;
+  return { metadata: { labels: { [STAGED_UPDATE]: mark } } };
+}
+
+function markOf(live: Obj): { generation: number; expires: number } {
+  const [, generation = Infinity, seconds = Infinity] = MARK.exec(live.metadata.labels?.[STAGED_UPDATE] ?? '') ?? [];
+  return { generation: Number(generation), expires: Number(seconds) * 1000 };
 }
 
 /** A restore starts the generations anew, and is no edit. */
-function isEditedSince({ metadata }: Obj, { resource }: Staging): boolean {
-  return (resource?.metadata.generation ?? 0) > Number(metadata.labels?.[STAGED_UPDATE]?.slice(WAITING.length));
+function isEditedSince(live: Obj, { resource }: Staging): boolean {
+  return (resource?.metadata.generation ?? 0) > markOf(live).generation;
 }

@@ -75,7 +75,9 @@ export function hold(change: WorkloadChange, live: Obj): Staged {
     return { pending: token };
   const { sources = next.sources, template = '', restart } = last ?? {};
   const { certificates } = (lacksCertificates ? next : last) ?? {};
-  const record = { ...whileWaiting(change), template, sources, certificates, images, restart };
+  // The former spec is all that shows an edit which has not reached the pods, until the status notes it.
+  const spec = change.mayHoldEdit ? (last?.spec ?? {}) : next.spec;
+  const record = { ...whileWaiting(change), template, spec, sources, certificates, images, restart };
   return { write: withRecord(write, record, live.metadata.labels?.[STAGED_UPDATE]), pending: token };
 }
 

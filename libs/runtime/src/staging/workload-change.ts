@@ -96,7 +96,7 @@ export class WorkloadChange {
   get hasOtherCause(): boolean {
     // Once an update waits, any change of either template has another cause, and an edit that changes neither is none.
     if (this.#hasWaitedForThis) return !this.#storedToken?.startsWith(this.#templates);
-    return this.#hasSecretChanged || this.#editedFields.length > 0;
+    return this.#hasSecretChanged || (this.#editedFields.length > 0 && !this.#isScaling);
   }
 
   /** Whether the other cause is only an edit that came along with this revision, and so may not touch the pods at all. */
@@ -204,6 +204,16 @@ export class WorkloadChange {
   /** Whether all but the template is as we last applied it. */
   get isRestSame(): boolean {
     return this.last ? this.last.rest === this.next.rest : this.#editedFields.length === 0;
+  }
+
+  /** Whether the one edited field is the one that gives the number of pods. */
+  get #isScaling(): boolean {
+    const [field, ...others] = this.#editedFields;
+    const [before, after] = [this.live, this.wanted.lasting].map((one) => valueAt(one, ['spec', 'replicas']));
+    if (!this.last || field === undefined || others.length > 0 || before === after) return false;
+    const gives = ({ spec }: UpdateRecord, replicas: unknown): boolean =>
+      [undefined, shortHash(replicas ?? 1)].includes(spec[field.replace(/^spec/, '')]);
+    return gives(this.last, before) && gives(this.next, after);
   }
 
   /** A revision that mounts one more Secret has not changed any. */

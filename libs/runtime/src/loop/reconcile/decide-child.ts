@@ -11,6 +11,7 @@ import { reconciling, stalled, waiting } from '../../authoring/problems.ts';
 import { renewalOf } from '../../staging/renewal.ts';
 import { withRestartMark } from '../../staging/restart-request.ts';
 import type { Wait } from '../../staging/restart-time.ts';
+import { isOpen } from '../../staging/restart-window.ts';
 import { stageRenewal, stageUpdate, type StagedUpdate } from '../../staging/stage-update.ts';
 import { isTakeOver, turnOf, waitingMark, waitingTakeOver } from '../../staging/take-over.ts';
 import { hasTemplateOf } from '../../staging/tolerated-template.ts';
@@ -133,12 +134,13 @@ export function decideTakeOver(child: Child, ref: Ref, input: DiffInput): ChildD
   if (!live || live.metadata.deletionTimestamp || owner.relationTo(live) !== 'ours') return undefined;
   if (!isTakeOver(live, staging) || turnOf(child.apply, live, staging) !== 'waits') return undefined;
   const workload = { ...waitingTakeOver(live, staging), live, isStored: false };
-  return { ...decidePatch({ patch: live, merge: waitingMark(staging) }, ref, input), workload };
+  return { ...decidePatch({ patch: live, merge: waitingMark(live, staging) }, ref, input), workload };
 }
 
 /** The original's pods run on the original's objects. What is missing may be made, unless it changes who reaches them. */
-export function disturbsOriginal(child: Child, ref: Ref, { owner, stored }: DiffInput): boolean {
+export function disturbsOriginal(child: Child, ref: Ref, { owner, stored, staging }: DiffInput): boolean {
   if (!('apply' in child)) return 'remove' in child;
+  if (child.suitsOriginal && staging.window && !isOpen(staging.window, staging.now)) return false;
   const live = stored.get(ref, false);
   if (!live) return CHANGES_ACCESS.test(ref.kind.kind);
   return owner.relationTo(live) === 'ours' && live.metadata.annotations?.[APPLIED_HASH] === undefined;
