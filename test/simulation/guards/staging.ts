@@ -70,7 +70,7 @@ export const STAGING_GUARDS: Guards = {
   ),
   'an upgrade waits for the window': guard(
     'ocm-agent: setWindow=0 passTime=0 upgradeMidway: keeps-windows',
-    replacing(`${RUNTIME}/staging/stage-update.ts`, 'isDown(live) || change.mayHoldEdit', 'true'),
+    replacing(`${RUNTIME}/staging/stage-update.ts`, '(isDown(live) && !gapEnd) || change.mayHoldEdit', 'true'),
   ),
   'a take-over waits for the window': guard(
     'ocm-agent: setWindow=0 passTime=0 stop disown upgrade=0 stop: keeps-windows',

@@ -94,6 +94,13 @@ export function isDown(workload: Obj): boolean {
   return progressOf(workload).available === 0;
 }
 
+/** Whether a restart stops its only pod before it starts the next. */
+export function restartsWithGap(workload: Obj): boolean {
+  const { type, rollingUpdate } = (Deployment.is(workload) && workload.spec?.strategy) || {};
+  const surges = Deployment.is(workload) && type !== 'Recreate' && rollingUpdate?.maxSurge !== 0;
+  return progressOf(workload).wanted === 1 && !surges;
+}
+
 /** Whether the workload reports a failure, or `problems` has one of its pods'. */
 export function blocksRollout(workload: Obj, problems: readonly Problem[]): boolean {
   const all = [...rollout(asWorkload(workload)), ...problems];

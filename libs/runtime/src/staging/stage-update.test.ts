@@ -22,6 +22,8 @@ class Scenario {
   /** What admission makes of an image. */
   admit = (image) => image;
   window;
+  now = 0;
+  strategy;
   /** Set if the Secrets hold one. */
   certificate;
   status;
@@ -97,14 +99,17 @@ class Scenario {
       certificate: this.certificate,
     }));
     const template = { metadata: { annotations: { digest } }, spec: { containers: [container] } };
-    const child = Deployment.of({ metadata: { name: 'a' }, spec: { replicas: spec.replicas, template } });
+    const child = Deployment.of({
+      metadata: { name: 'a' },
+      spec: { replicas: spec.replicas, template, ...(this.strategy && { strategy: this.strategy }) },
+    });
     const want = wanted(child, new Owner(resource, {}));
     const staged = stageUpdate(want, live, live && compare(want, live, 'us'), {
       manager: 'us',
       revision: revisionOf({ '--image': operator.image, version: operator.probe }),
       resource,
       digests: new Map([[digest, sources]]),
-      now: 0,
+      now: this.now,
       upToDate: false,
       window: this.window && parseWindow(this.window),
       coordinator: rollout && { claim: () => rollout.room },
@@ -355,6 +360,17 @@ test('outside the window an edit goes at once on the old image, and so does a ro
   expect([one.summary, one.container.args[1]]).toEqual(['v1 pending', 'b']);
   expect(within(undefined, one).becomeHealthy().reconcile().becomeHealthy().reconcile().summary).toBe('v2 done');
   expect(within(CLOSED, one).upgrade({ image: 'v1' }).reconcile().summary).toBe('v1');
+});
+
+test('the gap in which an edit replaces the only pod lets no upgrade in, unless the pod stays away', () => {
+  const one = Object.assign(within('manual'), { strategy: { type: 'Recreate' } })
+    .reconcile()
+    .becomeHealthy();
+  one.upgrade({ image: 'v2' }, ROOM).reconcile().edit({ env: 'b' }).reconcile();
+  available(0)(one);
+  expect(one.reconcile().summary).toBe('v1 pending');
+  one.now += 10 * 60_000;
+  expect(one.reconcile().summary).toBe('v2');
 });
 
 test('an edit that cannot be told from the upgrade waits for its turn, but not for the window', () => {

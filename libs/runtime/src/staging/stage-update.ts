@@ -83,7 +83,8 @@ function operatorsChange(change: WorkloadChange, live: Obj): Way {
 
   // With no image to keep back, nothing tells the operator's part of the change from the rest.
   const keepsImages = Object.keys(change.replacedImages).length > 0;
-  const start = startOf(isDown(live) || change.mayHoldEdit ? undefined : window, now);
+  const { gapEnd } = change;
+  const start = startOf((isDown(live) && !gapEnd) || change.mayHoldEdit ? undefined : window, now);
   const isOutside = start.time > now;
   if (!isOutside && (!coordinator || (!isPaused && !arePodsHealthy(live) && !change.hasWaited))) return carryOut;
   const mustRestart = change.hasOtherCause && (keepsImages || !change.isEditInDoubt);
@@ -91,7 +92,7 @@ function operatorsChange(change: WorkloadChange, live: Obj): Way {
   if (!isOutside && !isPaused && coordinator?.claim(live, [...change.newImages.values()])) return counted;
   return (one) => ({
     ...(mustRestart ? keepImages(one, live) : hold(one, live)),
-    waits: [{ cause: 'Upgrade', change: one.inWords, start: isOutside ? start : undefined }],
+    waits: [{ cause: 'Upgrade', change: one.inWords, start: isOutside ? start : undefined, reviewAt: gapEnd }],
   });
 }
 

@@ -9,7 +9,7 @@ import { storedCondition } from '../authoring/conditions.ts';
 import type { Expiry } from '../authoring/plan.ts';
 import { someOf } from '../authoring/problems.ts';
 import { Reason } from '../authoring/reasons.ts';
-import { arePodsHealthy } from '../authoring/rollout.ts';
+import { arePodsHealthy, restartsWithGap } from '../authoring/rollout.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
 import { imagesOf, withoutImages, type Image } from '../workloads/images.ts';
 import { templateChanges } from '../workloads/template-changes.ts';
@@ -30,6 +30,8 @@ import {
 
 /** Ends the token of an update that may hold an edit. */
 const WITH_EDIT = '+edit';
+/** How long a pod may take to be replaced. */
+const GAP_MS = 10 * 60_000;
 
 export interface Staging {
   readonly manager: string;
@@ -90,6 +92,13 @@ export class WorkloadChange {
   get hasWaited(): boolean {
     const isReported = storedCondition(this.staging.resource?.status, Reason.UpdatePending) !== undefined;
     return isReported || this.#storedToken !== undefined || this.last?.waiting === true;
+  }
+
+  /** Until then, a restart that kept its images explains why the workload is down. Undefined once that has passed. */
+  get gapEnd(): number | undefined {
+    const { live, last, staging } = this;
+    const end = live && last?.waiting && last.restart && restartsWithGap(live) ? last.restart.at + GAP_MS : 0;
+    return end > staging.now ? end : undefined;
   }
 
   /** Whether the pods must restart anyway: for an edit, a Secret or a repair. */
