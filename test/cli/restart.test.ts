@@ -106,6 +106,21 @@ test.concurrent('a renewal waits for pods that were started before their certifi
   expect(await one.template()).toEqual(one.first);
 });
 
+test.concurrent("if a pause holds up a renewal's restart, the metric has the end of what the pods hold", async () => {
+  const one = await orders('paused');
+  const daysLeft = async () => {
+    const [, end] = /^flotilla_certificate_expiry\S+"paused"\S+"orders-tls"\S+ (\d+)$/m.exec(await operator.metrics());
+    return Math.round((end * 1000 - Date.now()) / DAY_MS);
+  };
+  await one.issue(90);
+  await one.pending();
+  await one.annotate('paused=true');
+  await eventually(async () => (await one.condition('Ready')).reason === 'Paused');
+  await eventually(async () => expect(await daysLeft()).toBe(30));
+  await one.annotate('paused-');
+  await eventually(async () => expect(await daysLeft()).toBe(90));
+});
+
 test.concurrent('a certificate that would expire first overrides the window', async () => {
   const one = await orders('expiry', CLOSED, { days: 1.5 });
   await one.issue(90);
@@ -150,6 +165,7 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   await free.restartedFrom(free.first);
   const { message } = await held.pending();
   expect(message).toMatch(/--router-image.*registry.example\/r:2.*flotilla.io\/restart-window cannot be read/);
+  expect(message).not.toContain('is removed');
   expect((await held.condition('InvalidRestartWindow')).message).toContain('"Mars" is not a time zone');
   expect((await held.condition('Ready')).nextRestart).toEqual({ cause: 'Upgrade', waitsFor: 'Request' });
 

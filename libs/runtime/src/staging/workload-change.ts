@@ -32,6 +32,8 @@ import {
 const WITH_EDIT = '+edit';
 /** How long a pod may take to be replaced. */
 const GAP_MS = 10 * 60_000;
+/** Inside an atomic value, what the server has filled in passes for ours. */
+const SERVER_DEFAULT = /\.(apiVersion|divisor|protocol) is removed$/;
 
 export interface Staging {
   readonly manager: string;
@@ -147,7 +149,8 @@ export class WorkloadChange {
   /** What the operator's change will do. It names no value but an image. */
   get inWords(): string {
     const { lasting } = this.wanted;
-    const paths = templateChanges({ ...lasting, ...withValueAt(lasting, TEMPLATE, this.runningTemplate) }, lasting);
+    const running = { ...lasting, ...withValueAt(lasting, TEMPLATE, this.runningTemplate) };
+    const paths = templateChanges(running, lasting).filter((path) => !SERVER_DEFAULT.test(path));
     const images = [...new Set(this.newImages.values())].map((image) => `it will run ${image}`);
     const parts = [this.operatorsCause, ...images, ...(paths.length > 0 ? [someOf(paths)] : [])];
     return `a change of the operator (${parts.join('; ')})`;

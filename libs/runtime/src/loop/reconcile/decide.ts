@@ -12,6 +12,7 @@ import { stallNotePatch } from '../../vanished-fields/stall-note.ts';
 import { isWorkload } from '../../workloads/workload.ts';
 import type { DiffInput } from './decide-child.ts';
 import { diffChildren, type Diff } from './diff-children.ts';
+import { asHeldBy } from './expiries.ts';
 import { isIrreplaceable, notePatch } from './generated-secrets.ts';
 import { backOffHold, evidenceHold } from './holds.ts';
 import { sparingImmutable, type StoredSecrets } from './immutable-secrets.ts';
@@ -40,7 +41,7 @@ export interface Decision {
 export function decide(scope: ReconcileScope, resource: Stored | undefined, last?: PlanRun): Decision | CacheMiss {
   const run = last ?? new PlanRun(scope, resource);
   try {
-    const decision = withWorkloadDown(decisionOn(last ? run.onceStored() : run.plan(), run, scope, resource), scope);
+    const decision = withWorkloadGauges(decisionOn(last ? run.onceStored() : run.plan(), run, scope, resource), scope);
     // A shared controller cannot leave one resource out, as that would look like its deletion.
     if (decision.diff.writes.length === 0 || !run.hasReadPruned()) return decision;
     const problem = waiting(
@@ -67,21 +68,21 @@ export function withoutPlan(
 ): Decision {
   const run = new PlanRun(scope, resource);
   const decision = { ...decisionOn(run.unplanned(problem), run, scope, resource), fault };
-  return ifReadable(() => withWorkloadDown(decision, scope)) ?? decision;
+  return ifReadable(() => withWorkloadGauges(decision, scope)) ?? decision;
 }
 
 /** It goes by what is stored, so it also holds for a resource that is paused or refused. */
-function withWorkloadDown(decision: Decision, scope: ReconcileScope): Decision {
+function withWorkloadGauges(decision: Decision, scope: ReconcileScope): Decision {
   const { resource, planned, problems, diff } = decision;
   // Only the last decision of a reconcile is reported.
   if (!resource || resource.metadata.deletionTimestamp || diff.writes.length > 0 || problems.length === 0)
     return decision;
   const uses = scope.controller.declaration.uses.filter(({ kind, access }) => access === 'own' && isWorkload(kind));
   const workloads = ownedObjects(scope, resource.metadata.uid ?? '', uses, () => false);
-  const samples = workloadDown(resource, workloads, problems);
-  return samples.length === 0
-    ? decision
-    : { ...decision, planned: { ...planned, gauges: [...(planned.gauges ?? []), ...samples] } };
+  // While a workload is kept in line, its pods are restarted before a certificate ends.
+  const own = asHeldBy(diff.workloads.length === 0 ? workloads : [], planned.gauges ?? []);
+  const gauges = [...own, ...workloadDown(resource, workloads, problems)];
+  return gauges.length === 0 ? decision : { ...decision, planned: { ...planned, gauges } };
 }
 
 function storedSecrets({ dependencies, reader, namespace }: ReconcileScope, { owner }: PlanRun): StoredSecrets {
