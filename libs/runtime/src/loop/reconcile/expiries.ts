@@ -15,7 +15,7 @@ export function expirySamples({ metadata }: Obj, expiries: readonly Expiry[]): S
 
 /** Pods that are not restarted keep the certificates that they started with, whatever their Secrets hold by now. */
 export function asHeldBy(workloads: readonly Obj[], samples: readonly Sample[]): Sample[] {
-  const held = workloads.flatMap((workload) => recordOf(workload)?.certificates?.held ?? []);
+  const held = workloads.map((workload) => recordOf(workload)?.certificates?.held ?? {});
   return samples.map((sample) => {
     if (!(sample.name in certificateExpiry.gauges)) return sample;
     const ends = held.flatMap((some) => some[`Secret ${sample.labels?.secret ?? ''}`]?.expires ?? []);
