@@ -4,8 +4,9 @@ import { secretData, secretText } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
-import { eventually, startCluster } from '../harness/index.ts';
-import { flotilla, mesh, NEEDS_TLS } from './command.ts';
+import { bundle } from '../../tools/bundle.ts';
+import { attempt, eventually, startCluster } from '../harness/index.ts';
+import { flotilla, folderWith, mesh, NEEDS_TLS } from './command.ts';
 
 const DAY_MS = 86_400_000;
 const inDays = (days) => new Date(Date.now() + days * DAY_MS);
@@ -74,6 +75,7 @@ test.concurrent('a renewed certificate waits for the window, also through a scal
     message: expect.stringMatching(/renewed certificate in Secret orders-tls.*opens at \S+T02:00:00Z/),
   });
   expect(await one.run('status')).toMatchObject({ code: 0, stdout: expect.stringMatching(/renewal in \d+d$/m) });
+  expect((await one.run('diff')).stderr).toMatch(/unless an edit asks for it, \w+ renewal\/orders waits.*opens at/);
   await one.edit({ deploymentPlan: { size: 2 } });
   await eventually(async () => (await one.workload()).spec.replicas === 2);
   expect(await one.template()).toEqual(one.first);
@@ -102,6 +104,21 @@ test.concurrent('a renewal waits for pods that were started before their certifi
   await one.issue(90);
   await one.pending();
   expect(await one.template()).toEqual(one.first);
+});
+
+test.concurrent("if a pause holds up a renewal's restart, the metric has the end of what the pods hold", async () => {
+  const one = await orders('paused');
+  const daysLeft = async () => {
+    const [, end] = /^flotilla_certificate_expiry\S+"paused"\S+"orders-tls"\S+ (\d+)$/m.exec(await operator.metrics());
+    return Math.round((end * 1000 - Date.now()) / DAY_MS);
+  };
+  await one.issue(90);
+  await one.pending();
+  await one.annotate('paused=true');
+  await eventually(async () => (await one.condition('Ready')).reason === 'Paused');
+  await eventually(async () => expect(await daysLeft()).toBe(30));
+  await one.annotate('paused-');
+  await eventually(async () => expect(await daysLeft()).toBe(90));
 });
 
 test.concurrent('a certificate that would expire first overrides the window', async () => {
@@ -148,8 +165,11 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   await free.restartedFrom(free.first);
   const { message } = await held.pending();
   expect(message).toMatch(/--router-image.*registry.example\/r:2.*flotilla.io\/restart-window cannot be read/);
+  expect(message).not.toContain('is removed');
   expect((await held.condition('InvalidRestartWindow')).message).toContain('"Mars" is not a time zone');
   expect((await held.condition('Ready')).nextRestart).toEqual({ cause: 'Upgrade', waitsFor: 'Request' });
+
+  expect((await held.run('why interconnect/orders')).stdout).toMatch(/"Mars".*Correct the window.*To restart now/s);
 
   await held.issue(90);
   await eventually(async () => (await held.pending()).message.includes('renewed'));
@@ -168,6 +188,20 @@ test('an upgrade waits under a window that cannot be read, holds up no other, an
   expect((await held.run('restart interconnect/orders')).code).toBe(0);
   expect((await held.template()).spec.containers[0].image).toBe('registry.example/r:2');
   expect(await held.condition('UpdatePending')).toBeUndefined();
+});
+
+test('check and render refuse a window that cannot be read', async () => {
+  const text = mesh('orders').replace('}', ', annotations: {flotilla.io/restart-window: Sat 02:00-04:00 Mars}}');
+  const cwd = folderWith({ 'a.yaml': text });
+  const operator = await bundle('apps/interconnect/src/main.ts', cwd);
+  const results = [
+    await flotilla('check -f a.yaml', { cwd }),
+    await attempt(process.execPath, [operator, 'render', '-f', 'a.yaml'], { cwd }),
+  ];
+  for (const { code, stdout, stderr } of results) {
+    expect(stdout + stderr).toMatch(/a.yaml:3: .*flotilla.io\/restart-window.*"Mars" is not a time zone/);
+    expect(code).not.toBe(0);
+  }
 });
 
 test('restart says that a kind has no workload', async () => {

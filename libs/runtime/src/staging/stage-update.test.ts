@@ -7,6 +7,7 @@ import { appliedWhole } from '../preview/overlay.ts';
 import { baselineOf, withBaseline } from './baseline.ts';
 import { parseWindow } from './restart-window.ts';
 import { stageUpdate } from './stage-update.ts';
+import { takeOverStart, waitingMark } from './take-over.ts';
 import { revisionOf, STAGED_UPDATE, UPDATE_RECORD } from './update-record.ts';
 
 /** One resource and its Deployment. `image` and `probe` are the operator's; the rest is the user's. */
@@ -21,6 +22,8 @@ class Scenario {
   /** What admission makes of an image. */
   admit = (image) => image;
   window;
+  now = 0;
+  strategy;
   /** Set if the Secrets hold one. */
   certificate;
   status;
@@ -96,14 +99,17 @@ class Scenario {
       certificate: this.certificate,
     }));
     const template = { metadata: { annotations: { digest } }, spec: { containers: [container] } };
-    const child = Deployment.of({ metadata: { name: 'a' }, spec: { replicas: spec.replicas, template } });
+    const child = Deployment.of({
+      metadata: { name: 'a' },
+      spec: { replicas: spec.replicas, template, ...(this.strategy && { strategy: this.strategy }) },
+    });
     const want = wanted(child, new Owner(resource, {}));
     const staged = stageUpdate(want, live, live && compare(want, live, 'us'), {
       manager: 'us',
       revision: revisionOf({ '--image': operator.image, version: operator.probe }),
       resource,
       digests: new Map([[digest, sources]]),
-      now: 0,
+      now: this.now,
       upToDate: false,
       window: this.window && parseWindow(this.window),
       coordinator: rollout && { claim: () => rollout.room },
@@ -356,10 +362,55 @@ test('outside the window an edit goes at once on the old image, and so does a ro
   expect(within(CLOSED, one).upgrade({ image: 'v1' }).reconcile().summary).toBe('v1');
 });
 
+test('the gap in which an edit replaces the only pod lets no upgrade in, unless the pod stays away', () => {
+  const one = Object.assign(within('manual'), { strategy: { type: 'Recreate' } })
+    .reconcile()
+    .becomeHealthy();
+  one.upgrade({ image: 'v2' }, ROOM).reconcile().edit({ env: 'b' }).reconcile();
+  available(0)(one);
+  expect(one.reconcile().summary).toBe('v1 pending');
+  one.now += 10 * 60_000;
+  expect(one.reconcile().summary).toBe('v2');
+});
+
 test('an edit that cannot be told from the upgrade waits for its turn, but not for the window', () => {
   const one = within(CLOSED).edit({ env: 'b' }).upgrade({ probe: '/b' }).reconcile();
   expect([one.summary, one.writes]).toEqual(['v1 pending', 0]);
   expect(one.upgrade({}, ROOM).reconcile().container.args).toEqual(['/b', 'b']);
+});
+
+test('nor if the rest of that edit is written meanwhile', () => {
+  for (const one of [within(CLOSED), within(CLOSED).dropRecord()]) {
+    one.edit({ env: 'b', replicas: 2 }).upgrade({ probe: '/b' }).reconcile().becomeHealthy();
+    expect([one.summary, one.live.spec.replicas]).toEqual(['v1 pending', 2]);
+    expect(one.upgrade({}, ROOM).reconcile().container.args).toEqual(['/b', 'b']);
+  }
+});
+
+test.each([{ probe: '/b' }, { probe: '/b', image: 'v2' }])(
+  'scaling along with the upgrade %j restarts nothing',
+  (to) => {
+    for (const [one, rollout] of [
+      [within(CLOSED), ROOM],
+      [within(undefined), undefined],
+    ]) {
+      const { template } = one.live.spec;
+      expect(one.edit({ replicas: 3 }).upgrade(to, rollout).reconcile().live.spec).toEqual({ replicas: 3, template });
+      expect(one.becomeHealthy().reconcile().summary).toBe('v1 pending');
+    }
+  },
+);
+
+test("a take-over that waits goes by the end of the pods' certificate, though another issuer has renewed it", () => {
+  const DAY_MS = 86_400_000;
+  const staging = (days) => ({
+    window: parseWindow('manual'),
+    now: 0,
+    certificates: [{ secret: 'tls', expires: new Date(days * DAY_MS), renewal: { identities: ['a'] } }],
+  });
+  const { live } = new Scenario();
+  for (const days of [30, 90]) Object.assign(live.metadata, waitingMark(live, staging(days)).metadata);
+  expect(takeOverStart(live, staging(90)).time).toBe(29 * DAY_MS);
 });
 
 test('an edit that goes back to the default image does not wait for the window', () => {

@@ -9,7 +9,7 @@ import { storedCondition } from '../authoring/conditions.ts';
 import type { Expiry } from '../authoring/plan.ts';
 import { someOf } from '../authoring/problems.ts';
 import { Reason } from '../authoring/reasons.ts';
-import { arePodsHealthy } from '../authoring/rollout.ts';
+import { arePodsHealthy, restartsWithGap } from '../authoring/rollout.ts';
 import { TEMPLATE } from '../workloads/workload.ts';
 import { imagesOf, withoutImages, type Image } from '../workloads/images.ts';
 import { templateChanges } from '../workloads/template-changes.ts';
@@ -30,6 +30,10 @@ import {
 
 /** Ends the token of an update that may hold an edit. */
 const WITH_EDIT = '+edit';
+/** How long a pod may take to be replaced. */
+const GAP_MS = 10 * 60_000;
+/** Inside an atomic value, what the server has filled in passes for ours. */
+const SERVER_DEFAULT = /\.(apiVersion|divisor|protocol) is removed$/;
 
 export interface Staging {
   readonly manager: string;
@@ -92,11 +96,18 @@ export class WorkloadChange {
     return isReported || this.#storedToken !== undefined || this.last?.waiting === true;
   }
 
+  /** Until then, a restart that kept its images explains why the workload is down. Undefined once that has passed. */
+  get gapEnd(): number | undefined {
+    const { live, last, staging } = this;
+    const end = live && last?.waiting && last.restart && restartsWithGap(live) ? last.restart.at + GAP_MS : 0;
+    return end > staging.now ? end : undefined;
+  }
+
   /** Whether the pods must restart anyway: for an edit, a Secret or a repair. */
   get hasOtherCause(): boolean {
     // Once an update waits, any change of either template has another cause, and an edit that changes neither is none.
     if (this.#hasWaitedForThis) return !this.#storedToken?.startsWith(this.#templates);
-    return this.#hasSecretChanged || this.#editedFields.length > 0;
+    return this.#hasSecretChanged || (this.#editedFields.length > 0 && !this.#isScaling);
   }
 
   /** Whether the other cause is only an edit that came along with this revision, and so may not touch the pods at all. */
@@ -138,7 +149,8 @@ export class WorkloadChange {
   /** What the operator's change will do. It names no value but an image. */
   get inWords(): string {
     const { lasting } = this.wanted;
-    const paths = templateChanges({ ...lasting, ...withValueAt(lasting, TEMPLATE, this.runningTemplate) }, lasting);
+    const running = { ...lasting, ...withValueAt(lasting, TEMPLATE, this.runningTemplate) };
+    const paths = templateChanges(running, lasting).filter((path) => !SERVER_DEFAULT.test(path));
     const images = [...new Set(this.newImages.values())].map((image) => `it will run ${image}`);
     const parts = [this.operatorsCause, ...images, ...(paths.length > 0 ? [someOf(paths)] : [])];
     return `a change of the operator (${parts.join('; ')})`;
@@ -204,6 +216,16 @@ export class WorkloadChange {
   /** Whether all but the template is as we last applied it. */
   get isRestSame(): boolean {
     return this.last ? this.last.rest === this.next.rest : this.#editedFields.length === 0;
+  }
+
+  /** Whether the one edited field is the one that gives the number of pods. */
+  get #isScaling(): boolean {
+    const [field, ...others] = this.#editedFields;
+    const [before, after] = [this.live, this.wanted.lasting].map((one) => valueAt(one, ['spec', 'replicas']));
+    if (!this.last || field === undefined || others.length > 0 || before === after) return false;
+    const gives = ({ spec }: UpdateRecord, replicas: unknown): boolean =>
+      [undefined, shortHash(replicas ?? 1)].includes(spec[field.replace(/^spec/, '')]);
+    return gives(this.last, before) && gives(this.next, after);
   }
 
   /** A revision that mounts one more Secret has not changed any. */
