@@ -79,6 +79,11 @@ describe.concurrent('check', () => {
     expect(code).toBe(0);
   });
 
+  test('nor does a certificate that is renewed every two seconds', async () => {
+    const tls = 'listeners: [{port: 5671, sslProfile: default}], certificates: {duration: 3s}';
+    expect((await check({ 'a.yaml': mesh('orders', `{${tls}}`) })).code).toBe(0);
+  });
+
   test('text from a file stays text', async () => {
     const files = { 'a`b.yaml': mesh('a', '{"\\e[2J\\u202e``<img> @all\\n# x": 1}') };
     for (const format of ['text', 'json'])

@@ -28,6 +28,7 @@ export async function diff(operator: Operator, given: Record<string, unknown>): 
   const comparison = await compareWithCluster(setup, client, {
     manifests: [...manifests.values()],
     ignorePause: flags.ignorePause,
+    windows: {},
     watchScope: { namespaces: flags.watchNamespaces, selector: flags.watchLabelSelector },
     includes: (resource) => manifests.size === 0 || manifests.has(nameOf(resource)),
   });

@@ -17,7 +17,7 @@ import type { Digests } from './display.ts';
 import { Footprint, refOfChild } from './footprint.ts';
 import type { Overlay } from './overlay.ts';
 
-/** A resource that writes in more reconciles than this would go on doing so in a cluster too. */
+/** A resource that writes in more reconciles than this, at one moment, would go on doing so in a cluster too. */
 const MAX_ROUNDS = 20;
 /** A plan's waits that end within this time are skipped, so that the preview shows what follows them. */
 export const LOOK_AHEAD_MS = 60_000;
@@ -97,6 +97,7 @@ export async function simulate(simulation: Simulation): Promise<{ results: Previ
       await manager.reconcileUntilIdle();
       if (findings.wakeAt > horizon) break;
       clock.advance(findings.wakeAt - clock.now());
+      findings.resetRounds();
     }
     if (errors.length > 0) throw errors[0];
     return { results: findings.results(simulation.controllers), digests: findings.digests };
@@ -119,6 +120,11 @@ class Findings {
   /** The earliest time that a plan waits for. */
   get wakeAt(): number {
     return this.#entries.values().reduce((earliest, { wakeAt }) => Math.min(earliest, wakeAt), Infinity);
+  }
+
+  /** What comes due with time, such as a renewal, is no sign of a loop. */
+  resetRounds(): void {
+    for (const entry of this.#entries.values()) entry.rounds = 0;
   }
 
   /** By controller, then by namespace and name. */

@@ -1,4 +1,4 @@
-// A namespace is lost, and restored as docs/backup.md says.
+// A namespace is lost, and restored by a general tool, as docs/backup.md allows.
 import { Actor } from '../cluster/actor.ts';
 import { CLAIM } from '../cluster/claims.ts';
 import { asManifest, idOf, namespaceNamed, SECOND, titleOf, type Manifest } from '../objects.ts';
