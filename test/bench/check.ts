@@ -58,7 +58,11 @@ export async function check(runs: number, against: string | undefined): Promise<
     if (against !== undefined)
       rows.push(
         { measure: `${title}: over 0.2.0's`, value: alone / former, limit },
-        { measure: `${title}, with --base: over 0.2.0's without`, value: compared / former, limit: 1.5 * limit },
+        {
+          measure: `${title}, with --base: over 0.2.0's without`,
+          value: compared / former,
+          limit: Number((1.5 * limit).toFixed(2)),
+        },
       );
   }
   return rows;

@@ -46,7 +46,11 @@ export async function soundResources(
     listener: { loop: () => ({ finished: ignore }), watchFailed: ignore },
   });
   const given = new Set(objects.map(nameOf));
-  const controllers = setup.controllers.map(withStandInValues);
+  // Only a certificate that was given can have expired.
+  const hasCertificates = objects.some(({ kind }) => kind === 'Secret' || kind === 'ConfigMap');
+  const controllers = setup.controllers.map((one) =>
+    withStandInValues(hasCertificates ? one : { ...one, certificates: undefined }),
+  );
   const store = (object: Obj): Obj => overlay.place(options.onApply?.(object) ?? object);
   const kindsRead = new Set<string>();
   try {
