@@ -59,6 +59,7 @@ export function choicesFor(operator: string): object[][] {
       concurrent: 4,
       logLevel: 'debug',
       stagedRestarts: { enabled: false, first: 2, atOnce: 3, soakSeconds: 0 },
+      restartWindow: 'Sat,Sun 02:00-04:00 Europe/Berlin',
       children: { labels: { a: 'b' }, annotations: { c: 'd' }, imagePullSecrets: ['e'] },
       resources: { requests: null, limits: { memory: '1Gi', cpu: '2' } },
       podLabels: { a: 'b' },

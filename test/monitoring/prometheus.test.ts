@@ -164,7 +164,7 @@ test('every series that the alerts read exists, under the job of the metrics Ser
   const selectors = rules.flatMap(({ expr }) => expr.replace(/, state=~?"[^"]*"/, '').match(/\w+\{[^}]*\}/g) ?? []);
   expect(selectors.length).toBeGreaterThanOrEqual(rules.length);
   // These have a series only while a resource is in that state, so here they are only declared.
-  const rare = /^(flotilla_approval_needed|flotilla_rollout_halted)\b/;
+  const rare = /^(flotilla_approval_needed|flotilla_rollout_halted|flotilla_restart_pending_since_timestamp_seconds)\b/;
   const metrics = await operators.get('interconnect').metrics();
   for (const selector of selectors) {
     if (rare.test(selector)) expect(metrics).toContain(`# TYPE ${rare.exec(selector)[0]} gauge`);

@@ -40,7 +40,12 @@ export const agents: Fleet<Simulation> = {
     { title: 'alerts from one more namespace', spec: { allowedNamespaces: ['team'] }, keepsPods: true },
     { title: 'no service logs', spec: { agentConfig: { services: ['clusters_mgmt'] } } },
     { title: "agent-0's token Secret", spec: { tokenSecret: 'agent-0-token' }, isWrong: true },
-    { title: 'control characters in its URL', spec: { agentConfig: { ocmBaseUrl: ESCAPES } }, isWrong: true },
+    // The CRD's pattern lets this through, as the server in memory would any.
+    {
+      title: 'control characters in its URL',
+      spec: { agentConfig: { ocmBaseUrl: `https://${ESCAPES}` } },
+      isWrong: true,
+    },
   ],
   steps: OCM_STEPS,
   promises: {

@@ -1,7 +1,6 @@
 import { SECRET_SOURCE_KINDS } from './contents.ts';
-import { isKustomization } from './kustomizations.ts';
 import { valuesIn } from './mentions.ts';
-import type { SourceFile } from './source-file.ts';
+import { isKustomization, type SourceFile } from './source-file.ts';
 
 const NAME = /\b(?:name|secretName)["']?\s*:\s*["']?((?:\{\{.*?\}\}|\$\{[^}]*\}|[\w.-])+)/g;
 const COMPUTED = /(\{\{.*?\}\}|\$\{[^}]*\})/;

@@ -1,12 +1,11 @@
 // Which files each kustomization names. What it makes of them is left to kustomize.
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { isList, isRecord } from '@flotilla/json';
 import { readYaml, YamlError } from '@flotilla/yaml';
-import { MAX_BYTES, type SourceFile } from './source-file.ts';
+import { isKustomization, KUSTOMIZATIONS, MAX_BYTES, type SourceFile } from './source-file.ts';
 import type { Tree } from './tree.ts';
 
-const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 /** The fields that hold paths, in lower case, as kustomize takes them in any. */
 const PATH_FIELDS = [
   /^(resources|bases|components|crds|configurations|patches|patchesstrategicmerge)$/,
@@ -17,8 +16,6 @@ const PATH_FIELDS = [
 /** These name the settings of plugins, in which any text may be a path. */
 const PLUGIN_FIELDS = /^(generators|transformers|validators)$/;
 const REMOTE = /^([a-z][a-z+]*:\/\/|git(@|::)|github\.com[/:])/i;
-
-export const isKustomization = (path: string): boolean => NAMES.includes(basename(path));
 
 export interface Kustomization {
   readonly file: SourceFile;
@@ -74,7 +71,7 @@ export function kustomizationsIn(tree: Tree): Kustomization[] {
     } else if (!tree.mayRead(realpathSync(absolute))) {
       one.refusal ??= `${one.file.path} names ${path}, which is outside the repository`;
     } else {
-      const base = NAMES.map((name) => join(absolute, name)).find(existsSync);
+      const base = KUSTOMIZATIONS.map((name) => join(absolute, name)).find(existsSync);
       if (base !== undefined) one.bases.push(read(tree.fileAt(base)));
       else one.reachesUp ||= !realpathSync(absolute).startsWith(join(realpathSync(dirname(one.file.absolute)), '/'));
       one.files.push(...(base === undefined ? filesIn(absolute) : [tree.fileAt(base)]));

@@ -1,7 +1,7 @@
 // Tells what each file of a tree is: a manifest to apply as it is, or a part of something that must be rendered.
 import { posix } from 'node:path';
-import { isKustomization, kustomizationsIn, withBases, type Kustomization } from './kustomizations.ts';
-import { folderOf, isWithin, withParents, type SourceFile } from './source-file.ts';
+import { kustomizationsIn, withBases, type Kustomization } from './kustomizations.ts';
+import { isKustomization, folderOf, isWithin, withParents, type SourceFile } from './source-file.ts';
 import type { Tree } from './tree.ts';
 
 const MANIFEST = /\.(ya?ml|json)$/i;

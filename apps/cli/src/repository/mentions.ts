@@ -2,8 +2,7 @@
 import { basename } from 'node:path';
 import { groupOf } from '@flotilla/kube-client';
 import { OPERATORS } from '../operators.ts';
-import { isKustomization } from './kustomizations.ts';
-import type { SourceFile } from './source-file.ts';
+import { isKustomization, type SourceFile } from './source-file.ts';
 
 const APIS = OPERATORS.flatMap(({ apis }) => apis);
 const KINDS = new Set(APIS.map(({ kind }) => kind.toLowerCase()));

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
-import { posix } from 'node:path';
+import { basename, posix } from 'node:path';
 
 /** Room for the largest CRDs, and for a `kind: List` of thousands. */
 export const MAX_BYTES = 64 * 2 ** 20;
@@ -8,6 +8,9 @@ export const MAX_BYTES = 64 * 2 ** 20;
 const KEPT_BYTES = 64 * 2 ** 10;
 
 const KIND = /\bkind\\?["']?\s*[:=]\s*\\?["']?(\w+)|\b(secret|configMap)Generator\b/gi;
+
+export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const isKustomization = (path: string): boolean => KUSTOMIZATIONS.includes(basename(path));
 
 export interface Location {
   /** As the user would type it. */

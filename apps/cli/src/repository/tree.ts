@@ -2,8 +2,7 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync, type Dirent } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { readBytes } from '@flotilla/runtime/internal';
-import { isKustomization } from './kustomizations.ts';
-import { MAX_BYTES, SourceFile, type Location } from './source-file.ts';
+import { isKustomization, MAX_BYTES, SourceFile, type Location } from './source-file.ts';
 
 /** Links can make a few folders into millions. */
 const MAX_ENTRIES = 500_000;

@@ -36,6 +36,7 @@ export interface Original<Flags = unknown> {
   values?(flags: Flags, resources: readonly Stored[]): readonly ChartValue[];
 }
 
+/** A value of the operator's chart that a take-over needs. */
 export interface ChartValue {
   readonly name: string;
   readonly value: string | boolean | readonly string[];

@@ -1,9 +1,9 @@
 // Kubernetes 1.21 is the last that can make a CRD as Contrail's operator did.
 import { ConfigMap, Deployment, Pod, StatefulSet } from '@flotilla/kube-client/kinds';
 import { afterAll, expect, test } from 'vitest';
-import { effects, mend, operatorPods, preflight, subjects, takeOver } from '../cli/preflight.ts';
+import { effects, mend, operatorPods, preflight, subjects, takeOver } from './preflight.ts';
 import { eventually, startCluster } from '../harness/index.ts';
-import * as sdn from './sdn.ts';
+import * as sdn from '../contrail-provisioner/sdn.ts';
 
 const cluster = await startCluster({ kubernetes: '1.21' });
 afterAll(() => cluster.stop());

@@ -2,7 +2,7 @@
 import { ClusterVersion, ConfigMap, Deployment, ServiceMonitor, StatefulSet } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
-import { flotilla } from '../cli/command.ts';
+import { flotilla } from './command.ts';
 import { collector } from '../console-plugin/netobserv.ts';
 import * as sdn from '../contrail-provisioner/sdn.ts';
 import { eventually, startCluster } from '../harness/index.ts';
