@@ -27,7 +27,7 @@ export class Dependencies {
   get dependent(): string[] {
     return [...this.#readers].flatMap(([key, readers]) => {
       const writers = this.#writers.get(key);
-      return writers && writers.union(readers).size > 1 ? [...readers] : [];
+      return writers && (readers.size > 1 || !writers.isSubsetOf(readers)) ? [...readers] : [];
     });
   }
 

@@ -79,6 +79,8 @@ function withStandInValues(controller: Controller): Controller {
   const values = new Map<string | undefined, unknown>();
   const shared = (context: Context): Context => ({
     ...context,
+    getOwn: askedOnce(context.getOwn.bind(context)),
+    peek: askedOnce(context.peek.bind(context)),
     digest: () => '',
     once<T>(key: string, make: () => T | Promise<T>): T {
       const [sort] = key.split(' ', 1);
@@ -88,6 +90,19 @@ function withStandInValues(controller: Controller): Controller {
     },
   });
   return { ...controller, plan: (resource, context) => controller.plan(resource, shared(context)) };
+}
+
+/** A plan asks for one object many times, and within one run the answer stays the same. */
+function askedOnce<Read extends Context['peek']>(read: Read): Read {
+  const answers = new Map<object, Map<string, Obj | undefined>>();
+  const remembering: Context['peek'] = (kind, name, namespace) => {
+    const ofKind = answers.get(kind) ?? new Map<string, Obj | undefined>();
+    const key = namespace === undefined ? name : `${namespace}/${name}`;
+    if (!ofKind.has(key)) answers.set(kind, ofKind.set(key, read(kind, name, namespace)));
+    return ofKind.get(key);
+  };
+  // It returns just what `read` did.
+  return remembering as Read;
 }
 
 /** Stores the children of the kinds that plans read, and plans again, until no more are asked for. */
