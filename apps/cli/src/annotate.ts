@@ -11,7 +11,7 @@ import { argumentsFor, parseTargets, type Target } from './operators.ts';
 import { CLUSTER_OPTIONS, parseTimeout, type Command, type OptionName, type Options } from './options.ts';
 import { canAsk, confirm, print, progress, styled, warn } from './output/terminal.ts';
 import { counted } from './output/words.ts';
-import { settingsOf, setupOf } from './settings.ts';
+import { defaultSetupOf } from './settings.ts';
 
 const POLL_MS = 300;
 
@@ -69,7 +69,7 @@ export const restart = commandFor({
   summary: 'Let a pending restart go now, or else restart the workload.',
   done: 'restarted',
   request({ resource, api, operator }) {
-    const { controllers } = setupOf(settingsOf(operator));
+    const { controllers } = defaultSetupOf(operator);
     const uses = controllers.flatMap((one) => (one.api === api ? one.declaration.uses : []));
     if (!uses.some(({ kind, access }) => access === 'own' && isWorkload(kind)))
       return `cannot be restarted: the kind ${api.kind} has no workload`;

@@ -18,6 +18,8 @@ export const OPERATORS: readonly Operator[] = [
   consolePlugin,
 ];
 
+export const APIS: readonly Api[] = OPERATORS.flatMap(({ apis }) => apis);
+
 /** An operator's main kind, which is the first of its APIs. */
 export interface FleetKind {
   readonly api: Api;

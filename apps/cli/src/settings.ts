@@ -178,3 +178,12 @@ function flagOf(override: string, operator: Operator): string[] {
 export function setupOf({ operator, given }: Settings): Setup {
   return setUp(operator, given);
 }
+
+const defaults = new Map<Operator, Setup>();
+
+/** For what an operator declares. It is made when first asked for, and shared. */
+export function defaultSetupOf(operator: Operator): Setup {
+  const setup = defaults.get(operator) ?? setupOf(settingsOf(operator));
+  defaults.set(operator, setup);
+  return setup;
+}

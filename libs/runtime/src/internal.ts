@@ -22,7 +22,7 @@ export { asGiven, OFFLINE, simulateOffline, type OfflineOptions } from './previe
 export { Overlay, type Backend } from './preview/overlay.ts';
 export { Planner } from './preview/planner.ts';
 export { isWatched } from './preview/selector.ts';
-export { kindsOf, setUp, type Setup } from './preview/setup.ts';
+export { isResource, kindsOf, setUp, type Setup } from './preview/setup.ts';
 export type { PreviewResult } from './preview/simulate.ts';
 export { soundResources } from './preview/survey.ts';
 export { readBytes } from './preview/text.ts';

@@ -8,7 +8,7 @@ import { HIDDEN, type Cluster, type Found } from '../cluster/cluster.ts';
 import { serviceOf } from '../cluster/installations.ts';
 import { OPERATORS } from '../operators.ts';
 import { progress } from '../output/terminal.ts';
-import { settingsOf, setupOf, type Settings } from '../settings.ts';
+import { defaultSetupOf, settingsOf, setupOf, type Settings } from '../settings.ts';
 import { controllerFor, DATA_KINDS, inBatches, isOfKind, mainKindOf, RESOURCE_KINDS } from './common.ts';
 import { isHalfRestored, manifestOf, notedSecrets } from './manifest.ts';
 import { Rehearsal, type Needs } from './rehearsal.ts';
@@ -144,7 +144,7 @@ function irreplaceable(stored: ReadonlyMap<string, Obj>, members: readonly Membe
       return [owner.mark, { ...member, owner }];
     }),
   );
-  const generators = OPERATORS.flatMap((operator) => setupOf(settingsOf(operator)).controllers).filter(
+  const generators = OPERATORS.flatMap((operator) => defaultSetupOf(operator).controllers).filter(
     ({ generatesSecrets }) => generatesSecrets,
   );
   return [...stored.values()].filter((object) => {

@@ -7,7 +7,7 @@ import { Namespace } from '@flotilla/runtime/kinds';
 import { HIDDEN, type Cluster } from '../cluster/cluster.ts';
 import { OPERATORS } from '../operators.ts';
 import { progress } from '../output/terminal.ts';
-import { settingsOf, setupOf } from '../settings.ts';
+import { defaultSetupOf } from '../settings.ts';
 import { inBatches, isOfKind, RESOURCE_KINDS, SAVED_KINDS } from './common.ts';
 import { namespacesOf } from './placement.ts';
 
@@ -28,7 +28,7 @@ export async function survey(cluster: Cluster, objects: readonly Stored[]): Prom
     ...namespacesOf(objects).map((name) => ({ kind: Namespace, saved: Namespace.of({ metadata: { name } }) })),
     ...SAVED_KINDS.flatMap((kind) => objects.filter((one) => isOfKind(one, kind)).map((saved) => ({ kind, saved }))),
   ];
-  const ownerKinds = OPERATORS.flatMap((operator) => kindsOf(setupOf(settingsOf(operator))));
+  const ownerKinds = OPERATORS.flatMap((operator) => kindsOf(defaultSetupOf(operator)));
   const deadline = Date.now() + LEAVING_MS;
   // All is read again after a wait, since what goes takes other objects along.
   for (;;) {

@@ -1,11 +1,11 @@
 // One applier often serves many applications. This leaves out of its settings what is plainly another's.
 import { isList, isRecord } from '@flotilla/json';
-import { OPERATORS } from '../operators.ts';
+import { APIS, OPERATORS } from '../operators.ts';
 import { APPLIER_KINDS, fromTop } from '../repository/appliers.ts';
 import type { SourceFile } from '../repository/source-file.ts';
 import { textAt } from '../repository/wrappers.ts';
 
-const OUR_KINDS = OPERATORS.flatMap(({ apis }) => apis.map(({ kind }) => kind.toLowerCase()));
+const OUR_KINDS = APIS.map(({ kind }) => kind.toLowerCase());
 const PATCHED = new Set([...OUR_KINDS, ...APPLIER_KINDS, 'secret', 'configmap', 'namespace']);
 const NAMES_OPERATOR = new RegExp(['flotilla', ...OPERATORS.map(({ name }) => name)].join('|'));
 

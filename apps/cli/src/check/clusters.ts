@@ -1,8 +1,9 @@
 // Groups the resources of a repository by the cluster that they go to, each group with the other objects that it may see.
 import { OPERATORS } from '../operators.ts';
+import { CONFIG_KINDS } from '../repository/inputs.ts';
 import type { Entry } from '../repository/repository.ts';
 import { isWithin, withParents } from '../repository/source-file.ts';
-import { isDeploymentOf, settingsOf, setupOf } from '../settings.ts';
+import { defaultSetupOf, isDeploymentOf } from '../settings.ts';
 import { areOtherClusters, clusterFolder, nearness } from './folders.ts';
 import { partingFolders, placeOf } from './folders.ts';
 
@@ -101,7 +102,7 @@ function foldersIn(entries: readonly Entry[], kustomized: readonly string[]): st
     ...built,
     ...below,
     ...[...new Set(resources.map(placeOf))].flatMap((place) => clusterFolder(place)?.folder ?? []),
-    ...partingFolders(entries.filter((entry) => entry.isResource || ['Secret', 'ConfigMap'].includes(entry.kind))),
+    ...partingFolders(entries.filter((entry) => entry.isResource || CONFIG_KINDS.includes(entry.kind))),
   ];
 }
 
@@ -143,11 +144,11 @@ const byNamespace = (entries: readonly Entry[]): Map<string | undefined, Entry[]
 const isOperator = ({ object }: Entry): boolean =>
   object !== undefined && OPERATORS.some((operator) => isDeploymentOf(operator, object));
 
-const FAR_READERS = new Set(
-  OPERATORS.filter((operator) =>
-    setupOf(settingsOf(operator)).controllers.some(({ declaration }) =>
-      declaration.uses.some(({ only }) => only?.namespace),
-    ),
-  ).flatMap(({ apis }) => apis.map(({ kind }) => kind)),
-);
-const readsOtherNamespaces = ({ kind, namespace }: Entry): boolean => namespace === undefined || FAR_READERS.has(kind);
+function readsOtherNamespaces({ kind, namespace }: Entry): boolean {
+  const operator = OPERATORS.find(({ apis }) => apis.some((api) => api.kind === kind));
+  const controllers = operator ? defaultSetupOf(operator).controllers : [];
+  return (
+    namespace === undefined ||
+    controllers.some(({ declaration }) => declaration.uses.some(({ only }) => only?.namespace))
+  );
+}

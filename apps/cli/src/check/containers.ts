@@ -1,16 +1,11 @@
 // The objects that take others with them when they are deleted.
 import { groupOf } from '@flotilla/kube-client';
-import { OPERATORS } from '../operators.ts';
+import { APIS } from '../operators.ts';
 import type { Entry } from '../repository/repository.ts';
 import { CRD } from '../repository/written.ts';
 import type { Candidate, Cluster } from './clusters.ts';
 
-const CRDS = new Map(
-  OPERATORS.flatMap(({ apis }) => apis).map((api) => [
-    api.kind,
-    `${CRD.kind} ${api.plural}.${groupOf(api.apiVersion)}`,
-  ]),
-);
+const CRDS = new Map(APIS.map((api) => [api.kind, `${CRD.kind} ${api.plural}.${groupOf(api.apiVersion)}`]));
 
 /** By `nameOf`, a resource's Namespace and its CRD. */
 export const containersOf = ({ kind, namespace }: Entry): string[] =>

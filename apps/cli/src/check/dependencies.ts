@@ -1,6 +1,5 @@
 import type { Footprint } from '@flotilla/runtime/internal';
-
-const kindIn = (name: string): string => name.slice(0, name.indexOf(' '));
+import { kindIn } from '../repository/inputs.ts';
 
 /** Which resources bear on each other: one reads or lists what another writes. All go by `nameOf`. */
 export class Dependencies {

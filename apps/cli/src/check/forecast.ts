@@ -3,7 +3,7 @@ import { canonicalJson, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { OWNER } from '@flotilla/owner-refs';
 import type { Child } from '@flotilla/runtime';
-import { asApplied, asGiven, differencesOf, nameOf, simulateOffline } from '@flotilla/runtime/internal';
+import { asApplied, asGiven, differencesOf, isResource, nameOf, simulateOffline } from '@flotilla/runtime/internal';
 import type { Difference, Digests, OfflineOptions, PreviewResult, Setup } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
 
@@ -18,7 +18,6 @@ export interface Forecast {
 
 const byName = (objects: Iterable<Obj>): Map<string, Obj> =>
   new Map(Array.from(objects, (object) => [nameOf(object), object]));
-export const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
 
 export const offline = (apiVersions: readonly string[]): OfflineOptions => ({
   apiVersions,

@@ -2,8 +2,8 @@ import { kindsOf, type Finding } from '@flotilla/runtime/internal';
 import { OPERATORS } from '../operators.ts';
 import { worstFirst, type Change } from '../output/effects.ts';
 import { AppliedFolders } from '../repository/applied-folders.ts';
-import { Inputs } from '../repository/inputs.ts';
-import type { Entry, Repository } from '../repository/repository.ts';
+import { CONFIG_KINDS, Inputs } from '../repository/inputs.ts';
+import { idOf, type Entry, type Repository } from '../repository/repository.ts';
 import { folderOf, isWithin, type SourceFile } from '../repository/source-file.ts';
 import { clustersOf } from './clusters.ts';
 import { reviewOf, type Review, type ReviewOptions } from './review.ts';
@@ -34,7 +34,7 @@ export async function judge(head: Repository, base: Repository | undefined, opti
   const present = new Set(resources.map(({ kind }) => kind));
   const operators = OPERATORS.filter(({ apis }) => apis.some(({ kind }) => present.has(kind)));
   const kinds = operators.flatMap((operator) => kindsOf(options.setups.of(operator).setup).map(({ kind }) => kind));
-  if (operators.length + guesses.size > 0) for (const side of sides) side.readKinds([...kinds, 'Secret', 'ConfigMap']);
+  if (operators.length + guesses.size > 0) for (const side of sides) side.readKinds([...kinds, ...CONFIG_KINDS]);
   const { reviews, inputs } = await reviewWithInputs(head, base, guesses, options);
 
   const used = [...resources, ...reviews.flatMap((review) => [...review.used])];
@@ -95,7 +95,6 @@ async function reviewWithInputs(
 
 /** What the base has in a file that can no longer be read is not thereby deleted. */
 function heldOver(head: Repository, base: Repository | undefined): Entry[] {
-  const idOf = ({ name, source }: Entry): string => `${name} ${source.key}`;
   const read = new Set(head.entries.map(idOf));
   return (base?.entries ?? [])
     .filter((entry) => !read.has(idOf(entry)) && head.unread.some(({ key }) => isWithin(entry.source.key, key)))

@@ -1,11 +1,11 @@
 // What one operator makes of one cluster. A simulation is slow, so only the resources that need one get it.
 import { isDeepStrictEqual } from 'node:util';
 import type { Obj } from '@flotilla/kube-client';
-import { asGiven, nameOf, soundResources } from '@flotilla/runtime/internal';
+import { asGiven, isResource, nameOf, soundResources } from '@flotilla/runtime/internal';
 import type { Difference, Footprint, PreviewResult, Setup } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
 import { Dependencies } from './dependencies.ts';
-import { differencesBetween, forecastOf, isResource, offline } from './forecast.ts';
+import { differencesBetween, forecastOf, offline } from './forecast.ts';
 
 export interface State {
   /** The same object on both sides, unless the operator's settings change. */

@@ -47,7 +47,8 @@ export function suspectAppliers(
   holders: ReadonlySet<string>,
   resources: readonly Entry[],
 ): Suspect[] {
-  const text = (): string => JSON.stringify(resources.map(({ value }) => value));
+  let json: string | undefined;
+  const text = (): string => (json ??= JSON.stringify(resources.map(({ value }) => value)));
   const files = new Map(side.tree.files.map((file) => [file.key, file]));
   const appliers = [...side.appliers, ...side.finalAppliers].filter((one) => matters(one, folders, holders));
   const built = new Set(side.finalAppliers.map(({ applier }) => applier.name));

@@ -4,17 +4,15 @@ import { hash } from '@flotilla/json';
 import { ADVICE } from '../repository/advice.ts';
 import type { AppliedFolders } from '../repository/applied-folders.ts';
 import type { Applier } from '../repository/appliers.ts';
-import { bareName, type Inputs } from '../repository/inputs.ts';
+import { bareName, CONFIG_KINDS, kindIn, type Inputs } from '../repository/inputs.ts';
 import { mentionsOurs, valuesIn, wordsIn } from '../repository/mentions.ts';
-import type { Entry, Repository } from '../repository/repository.ts';
+import { idOf, type Entry, type Repository } from '../repository/repository.ts';
 import { isKustomization, folderOf, type SourceFile } from '../repository/source-file.ts';
 import { digestOf, type Unread } from '../repository/unread.ts';
 import { hasStandIn, patternOf } from '../repository/variables.ts';
 import { clusterFolder } from './folders.ts';
 import type { Review } from './review.ts';
 import type { Suspect } from './unread.ts';
-
-const CONFIG = ['Secret', 'ConfigMap'];
 
 export const holdsOurs = ({ files }: Unread): boolean => files?.some(mentionsOurs) ?? false;
 
@@ -30,7 +28,7 @@ export function guessedInputs({ entries, unread, appliers }: Repository, folders
       applier.valuesFrom.length > 0 && isOurChart(applier) ? applier.valuesFrom : [],
     ),
   ];
-  return [...new Set(words)].flatMap((word) => [...CONFIG, 'Namespace'].map((kind) => `${kind} ${word}`));
+  return [...new Set(words)].flatMap((word) => [...CONFIG_KINDS, 'Namespace'].map((kind) => `${kind} ${word}`));
 }
 
 /** `alsoWanted` are files that matter for another reason. */
@@ -76,7 +74,7 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
     const bare = withoutNamespace(name);
     // SOPS may have encrypted the name too.
     const isNamesake =
-      CONFIG.includes(kind) && (name.includes('ENC[') || (isAdrift ? anywhere : fromAdrift)?.has(bare));
+      CONFIG_KINDS.includes(kind) && (name.includes('ENC[') || (isAdrift ? anywhere : fromAdrift)?.has(bare));
     if (unread !== undefined && (entry.isResource || used.has(entry) || isNamesake))
       return { reason: unread, advice, mayBeAdded: used.has(entry) && !readBefore.has(entry) };
     if (isNamesake && !used.has(entry))
@@ -85,7 +83,7 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
         advice: 'Give each its namespace',
         isQuiet: true,
       };
-    if (CONFIG.includes(kind) && !used.has(entry) && variable.some((pattern) => pattern.test(name)))
+    if (CONFIG_KINDS.includes(kind) && !used.has(entry) && variable.some((pattern) => pattern.test(name)))
       return { reason: 'which a variable of one of our resources may name', advice: ADVICE.set, isQuiet: true };
     if (!guesses.has(bare)) return undefined;
     return {
@@ -115,5 +113,4 @@ export function suspectObjects(side: Repository, reviews: readonly Review[], gue
   });
 }
 
-const idOf = ({ name, source }: Entry): string => `${name} in ${source.key}`;
-const withoutNamespace = (name: string): string => `${name.slice(0, name.indexOf(' '))} ${bareName(name)}`;
+const withoutNamespace = (name: string): string => `${kindIn(name)} ${bareName(name)}`;

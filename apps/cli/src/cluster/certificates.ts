@@ -6,7 +6,7 @@ import { Secret } from '@flotilla/kube-client/kinds';
 import { controllerOf } from '@flotilla/owner-refs';
 import { certificateExpiry, type Obj } from '@flotilla/runtime';
 import { progress } from '../output/terminal.ts';
-import { settingsOf, setupOf } from '../settings.ts';
+import { defaultSetupOf } from '../settings.ts';
 import { HIDDEN, visible, type Cluster, type Found } from './cluster.ts';
 
 const AT_ONCE = 16;
@@ -26,7 +26,7 @@ export async function expiriesOf(
 ): Promise<Map<string | undefined, Expiry | 'unknown'>> {
   const expiries = new Map<string | undefined, Expiry | 'unknown'>();
   for (const [operator, group] of Map.groupBy(resources, (found) => found.operator)) {
-    const declarations = setupOf(settingsOf(operator)).controllers.map(({ declaration }) => declaration);
+    const declarations = defaultSetupOf(operator).controllers.map(({ declaration }) => declaration);
     const declaration = declarations.find(({ gauges = {} }) =>
       Object.keys(certificateExpiry.gauges).some((name) => name in gauges),
     );

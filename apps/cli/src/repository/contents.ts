@@ -1,7 +1,7 @@
 // What one file or build holds of our kinds, and of what bears on them.
 import { hash, isList, isRecord } from '@flotilla/json';
 import { decodeText, readYaml, YamlError } from '@flotilla/yaml';
-import { OPERATORS } from '../operators.ts';
+import { APIS } from '../operators.ts';
 import { ADVICE } from './advice.ts';
 import { applierOf, type Applier, type Placement } from './appliers.ts';
 import { MAX_BYTES } from './source-file.ts';
@@ -10,7 +10,6 @@ import { textAt, typeOf, unwrapped, type Inner } from './wrappers.ts';
 import { Admission, type Written } from './written.ts';
 
 const MAX_TOKENS = 2_000_000;
-const APIS = OPERATORS.flatMap(({ apis }) => apis);
 const TYPES = new Set(APIS.map(typeOf));
 
 /** By group and kind, the objects that a controller makes a Secret of, and the fields that may name it. */

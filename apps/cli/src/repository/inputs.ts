@@ -5,6 +5,11 @@ import { isKustomization, type SourceFile } from './source-file.ts';
 const NAME = /\b(?:name|secretName)["']?\s*:\s*["']?((?:\{\{.*?\}\}|\$\{[^}]*\}|[\w.-])+)/g;
 const COMPUTED = /(\{\{.*?\}\}|\$\{[^}]*\})/;
 
+export const CONFIG_KINDS: readonly string[] = ['Secret', 'ConfigMap'];
+
+/** From `nameOf`. */
+export const kindIn = (name: string): string => name.slice(0, name.indexOf(' '));
+
 /** Without its kind and namespace, from `nameOf`. */
 export const bareName = (name: string): string => name.replace(/^\S+ (.*\/)?/, '');
 
@@ -18,7 +23,7 @@ export class Inputs {
   constructor(names: Iterable<string>) {
     this.#all = new Set(names);
     for (const name of this.#all) {
-      const kind = name.slice(0, name.indexOf(' ')).toLowerCase();
+      const kind = kindIn(name).toLowerCase();
       this.#names.set(kind, (this.#names.get(kind) ?? new Set<string>()).add(bareName(name)));
     }
   }

@@ -1,9 +1,9 @@
 import { kindsOf, type Finding, type Loaded } from '@flotilla/runtime/internal';
 import { OPERATORS } from '../operators.ts';
-import { settingsOf, setupOf } from '../settings.ts';
+import { defaultSetupOf } from '../settings.ts';
 import { duplicates, faultsOf } from './findings.ts';
 import { Reader } from './contents.ts';
-import { kindsMadeBy, type Inputs } from './inputs.ts';
+import { CONFIG_KINDS, kindsMadeBy, type Inputs } from './inputs.ts';
 import { mentionsOurs } from './mentions.ts';
 import { openRepositories } from './open.ts';
 import type { Place } from './origins.ts';
@@ -13,7 +13,6 @@ import { STDIN } from './tree.ts';
 import type { Unread } from './unread.ts';
 import { textAt } from './wrappers.ts';
 
-const INPUTS = ['Secret', 'ConfigMap'];
 /** They hold no data, so applying them is unlikely to change the Secret. */
 const REFERENCES = ['Certificate', 'ExternalSecret'];
 
@@ -35,7 +34,7 @@ export async function readManifests(
 ): Promise<Manifests> {
   const { head } = await openRepositories(new Reader(namespace), paths, undefined, exclude);
   await head.readResources(undefined);
-  head.readKinds(OPERATORS.flatMap((operator) => kindsOf(setupOf(settingsOf(operator))).map(({ kind }) => kind)));
+  head.readKinds(OPERATORS.flatMap((operator) => kindsOf(defaultSetupOf(operator)).map(({ kind }) => kind)));
   await head.buildWhere(mayHoldInput);
 
   const resources = head.entries.filter(({ isResource }) => isResource);
@@ -45,7 +44,7 @@ export async function readManifests(
     ...head.unread.flatMap(unreadFiles),
     ...head.remoteBases.map(({ file }) => notRead('warning', { file }, 'a kustomization with a remote base')),
   ];
-  const inputs = head.entries.filter(({ kind }) => INPUTS.includes(kind));
+  const inputs = head.entries.filter(({ kind }) => CONFIG_KINDS.includes(kind));
   const faulty = new Set<string>();
   for (const [name, entries] of Map.groupBy(inputs, (entry) => entry.name)) {
     const faults = [...entries.flatMap(faultsOf), ...duplicates(entries)];
@@ -61,7 +60,7 @@ export async function readManifests(
 }
 
 const mayHoldInput = (files: readonly SourceFile[]): boolean =>
-  files.some((file) => INPUTS.some((kind) => kindsMadeBy(file).includes(kind.toLowerCase())));
+  files.some((file) => CONFIG_KINDS.some((kind) => kindsMadeBy(file).includes(kind.toLowerCase())));
 
 function notRead(severity: Finding['severity'], { file, line }: Place, what: string): Omission {
   return { severity, file, line, message: `not read: ${what}` };

@@ -1,10 +1,9 @@
 // Whether a file may hold our kinds, as far as a search of its text can tell. It errs towards yes.
 import { basename } from 'node:path';
 import { groupOf } from '@flotilla/kube-client';
-import { OPERATORS } from '../operators.ts';
+import { APIS } from '../operators.ts';
 import { isKustomization, type SourceFile } from './source-file.ts';
 
-const APIS = OPERATORS.flatMap(({ apis }) => apis);
 const KINDS = new Set(APIS.map(({ kind }) => kind.toLowerCase()));
 const KIND = new RegExp(String.raw`\bkind\W{1,20}(${[...KINDS].join('|')})\b`, 'i');
 const GROUPS = [...new Set(APIS.map(({ apiVersion }) => `${groupOf(apiVersion)}/v`))];

@@ -23,6 +23,9 @@ export interface Entry extends Written {
   placeOf(field?: string): Place;
 }
 
+/** The same in the base as in the head. */
+export const idOf = ({ name, source }: Entry): string => `${name} in ${source.key}`;
+
 export interface FoundApplier {
   readonly applier: Applier;
   readonly source: SourceFile;

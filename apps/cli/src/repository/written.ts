@@ -2,8 +2,8 @@
 import { isList, isRecord } from '@flotilla/json';
 import { groupOf, isObj, type KindInfo, type Obj } from '@flotilla/kube-client';
 import { admit, isNear, kindsOf, nameOf, type Fault } from '@flotilla/runtime/internal';
-import { OPERATORS } from '../operators.ts';
-import { settingsOf, setupOf } from '../settings.ts';
+import { APIS, OPERATORS } from '../operators.ts';
+import { defaultSetupOf } from '../settings.ts';
 import { ADVICE } from './advice.ts';
 import type { Placement } from './appliers.ts';
 import { hasStandIn, type Filled, type Variables } from './variables.ts';
@@ -38,8 +38,8 @@ export interface Written extends Partial<Pick<Filled, 'unknown' | 'open'>> {
 
 export class Admission {
   readonly #known = {
-    apis: OPERATORS.flatMap(({ apis }) => apis),
-    controllers: OPERATORS.flatMap((operator) => setupOf(settingsOf(operator)).controllers),
+    apis: APIS,
+    controllers: OPERATORS.flatMap((operator) => defaultSetupOf(operator).controllers),
   };
   readonly #kinds = new Map(kindsOf(this.#known).map((kind) => [typeOf(kind).toLowerCase(), kind]));
   readonly #namespace: string;

@@ -6,7 +6,7 @@ import { nameOf, UsageError } from '@flotilla/runtime/internal';
 import { HIDDEN, visible, type Cluster, type Found } from '../cluster/cluster.ts';
 import { isSpellingOf, KINDS, type FleetKind } from '../operators.ts';
 import { warn } from '../output/terminal.ts';
-import { settingsOf, setupOf } from '../settings.ts';
+import { defaultSetupOf } from '../settings.ts';
 import { adviceOnIssuance, CertificateRequest, Issuances } from './cert-manager.ts';
 import { isWorkload } from './workloads.ts';
 
@@ -44,7 +44,7 @@ export interface Child {
 
 /** The kinds that the operators make, and those that others make of them. */
 function childKinds(): KindInfo[] {
-  const controllers = KINDS.flatMap(({ operator }) => setupOf(settingsOf(operator)).controllers);
+  const controllers = KINDS.flatMap(({ operator }) => defaultSetupOf(operator).controllers);
   const uses = controllers.flatMap(({ declaration }) => declaration.uses);
   const made = uses.filter(({ access }) => access === 'own' || access === 'create').map(({ kind }) => kind);
   return [Pod, ReplicaSet, CertificateRequest, ...made];
@@ -121,9 +121,7 @@ function marked(cluster: Cluster, object: Obj, mark: string): Promise<Found> | u
   const [name, namespace] = place.reverse();
   const ours = KINDS.find(({ api }) => api.kind === kind);
   if (ours && name !== undefined) return resourceOf(cluster, object, ours, name, namespace);
-  const keeper = KINDS.find(({ operator }) =>
-    setupOf(settingsOf(operator)).controllers.some((one) => one.name === mark),
-  );
+  const keeper = KINDS.find(({ operator }) => defaultSetupOf(operator).controllers.some((one) => one.name === mark));
   if (!keeper) return undefined;
   const { api, operator } = keeper;
   throw new Error(

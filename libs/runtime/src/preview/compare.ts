@@ -21,7 +21,7 @@ import { LAST_APPLIED, nameOf } from './display.ts';
 import { Overlay, type Backend, type Change } from './overlay.ts';
 import { restartCauses } from './restarts.ts';
 import { isWatched } from './selector.ts';
-import { kindsOf, type Setup } from './setup.ts';
+import { isResource, kindsOf, type Setup } from './setup.ts';
 import { simulate, type Simulation } from './simulate.ts';
 import { windowNotes } from './window-notes.ts';
 
@@ -109,8 +109,6 @@ export async function compareWithCluster(
   );
   return { ...comparison, notes: [...errors, ...comparison.notes, ...waits], incomplete, local };
 }
-
-const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));
 
 const subjectOf = ({ before, after }: Change): string => {
   const object = after ?? before;

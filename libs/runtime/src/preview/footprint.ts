@@ -1,8 +1,5 @@
-import type { Cache } from '@flotilla/informers';
 import { sourceOf, type Obj, type Ref } from '@flotilla/kube-client';
-import type { Child } from '../authoring/plan.ts';
 import type { Reads } from '../loop/reconcile/reads.ts';
-import { refTo } from '../loop/reconcile/refs.ts';
 import { nameOf } from './display.ts';
 
 /** What the runs of one plan have touched. Objects go by `nameOf`. */
@@ -26,10 +23,3 @@ export class Footprint {
 
 const nameOfRef = ({ kind, namespace, name }: Ref): string =>
   nameOf({ kind: kind.kind, metadata: { namespace, name } });
-
-export function refOfChild(child: Child, cache: Cache, namespace: string | undefined): Ref {
-  if ('keep' in child) return refTo(child.keep, child.name, child.namespace ?? namespace);
-  if ('remove' in child) return refTo(child.remove, child.name, child.namespace ?? namespace);
-  const object = 'apply' in child ? child.apply : child.patch;
-  return refTo(cache.kindOf(object), object.metadata.name, object.metadata.namespace ?? namespace);
-}

@@ -1,4 +1,4 @@
-import type { KindInfo } from '@flotilla/kube-client';
+import type { KindInfo, Obj } from '@flotilla/kube-client';
 import type { Api } from '@flotilla/manifests';
 import type { Controller } from '../authoring/controller.ts';
 import type { Operator } from '../authoring/operator.ts';
@@ -28,3 +28,5 @@ export function setUp(operator: Operator, given: Record<string, unknown>): Setup
 export function kindsOf({ apis, controllers }: Pick<Setup, 'apis' | 'controllers'>): KindInfo[] {
   return [...apis, ...controllers.flatMap(({ declaration }) => declaration.uses.map(({ kind }) => kind))];
 }
+
+export const isResource = ({ apis }: Setup, object: Obj): boolean => apis.some((api) => api.is(object));

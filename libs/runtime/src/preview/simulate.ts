@@ -10,11 +10,12 @@ import { Manager } from '../loop/manager/manager.ts';
 import type { WatchScope } from '../loop/manager/watch-scopes.ts';
 import type { Decision } from '../loop/reconcile/decide.ts';
 import type { StandIns } from '../loop/reconcile/dependencies.ts';
+import { refOfChild } from '../loop/reconcile/refs.ts';
 import { StaleView } from '../loop/reconcile/stale-view.ts';
 import type { SchemaOf } from '../vanished-fields/field-guard.ts';
 import type { Decoration } from '../workloads/decoration.ts';
 import type { Digests } from './display.ts';
-import { Footprint, refOfChild } from './footprint.ts';
+import { Footprint } from './footprint.ts';
 import type { Overlay } from './overlay.ts';
 
 /** A resource that writes in more reconciles than this, at one moment, would go on doing so in a cluster too. */

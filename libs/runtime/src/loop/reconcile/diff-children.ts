@@ -1,5 +1,4 @@
 // From a plan's children and the stored objects to the writes that are due. It does no I/O and keeps no state.
-import type { Ref } from '@flotilla/kube-client';
 import type { Child, PlannedEvent, Problem } from '../../authoring/plan.ts';
 import { stalled, waiting } from '../../authoring/problems.ts';
 import type { Hold } from '../resource/write-back-off.ts';
@@ -18,7 +17,7 @@ import {
   type DiffInput,
 } from './decide-child.ts';
 import { prune } from './prune.ts';
-import { idOf, refTo, titleOf } from './refs.ts';
+import { idOf, refOfChild, titleOf } from './refs.ts';
 import { objectOf, type Write } from './writes.ts';
 
 export interface Diff {
@@ -47,7 +46,7 @@ interface Siblings {
 
 /** Without `planned` no child is due, not even pruning. Throws if a child comes `after` itself, or after no child. */
 export function diffChildren(planned: readonly Child[] | undefined, input: DiffInput): Diff {
-  const byId = inOrder(planned ?? [], (child) => refOf(child, input));
+  const byId = inOrder(planned ?? [], (child) => refOfChild(child, input.stored, input.namespace));
   const children = [...byId.values()];
   // Settled before any other child is, since the workload comes after those that its pods need.
   const takeOvers = children.flatMap(({ child, ref }) => decideTakeOver(child, ref, input) ?? []);
@@ -68,7 +67,7 @@ export function diffChildren(planned: readonly Child[] | undefined, input: DiffI
     all.push(...prune(byId, leftovers, all, input));
   }
   const annotation = input.annotation?.(all.flatMap(({ write }) => write ?? []));
-  if (annotation) all.push(decidePatch(annotation, refOf(annotation, input), input));
+  if (annotation) all.push(decidePatch(annotation, refOfChild(annotation, input.stored, input.namespace), input));
   return {
     writes: all.flatMap(({ write }) => write ?? []),
     dependent,
@@ -80,13 +79,6 @@ export function diffChildren(planned: readonly Child[] | undefined, input: DiffI
     workloads: all.flatMap(({ workload }) => workload ?? []),
     named: new Set(children.map(({ ref }) => idOf(ref))),
   };
-}
-
-function refOf(child: Child, { stored, namespace }: DiffInput): Ref {
-  if ('keep' in child) return refTo(child.keep, child.name, child.namespace ?? namespace);
-  if ('remove' in child) return refTo(child.remove, child.name, child.namespace ?? namespace);
-  const object = 'apply' in child ? child.apply : child.patch;
-  return refTo(stored.kindOf(object), object.metadata.name, object.metadata.namespace ?? namespace);
 }
 
 function decideAfter(
