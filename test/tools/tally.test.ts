@@ -17,5 +17,8 @@ test.each([
   const args = ['tools/tasks/test.ts', `--root=${folder}`, '--globals'];
   const { code, stdout } = await attempt(process.execPath, args, { cwd: root, env: { GITHUB_ACTIONS: undefined } });
   expect(stdout.trimEnd().split('\n').at(-1)).toBe(line);
+  const failures = stdout.split('\n').filter((each) => each.startsWith('Failed: '));
+  expect(line).toContain(`${failures.length} failed`);
+  if (files.join('').includes('fails')) expect(failures[0]).toMatch(/0\.test\.js > fails: .*expected 1 to be 2/);
   expect(code).toBe(line.endsWith(' 0 failed') ? 0 : 1);
 });
