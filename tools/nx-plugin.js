@@ -11,8 +11,6 @@ const RUN = 'node tools/run.js';
 /** What a project's tests in test/ read, beside the project, its dependencies and the harness. */
 const READS = new Map([
   ['libs/runtime', ['docs/writing-an-operator.md']],
-  // Its take-over goes through the command, which holds every operator.
-  ['apps/openstack-keypair', ['apps/**/*', 'charts/**/*', 'docs/**/*', 'test/cli/*']],
   ['apps/cli', ['charts/**/*', 'docs/**/*', 'test/**/*', 'tools/**/*']],
 ]);
 
