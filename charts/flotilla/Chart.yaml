@@ -9,16 +9,24 @@ kubeVersion: ">=1.29.0-0"
 dependencies:
   - name: console-plugin
     version: 0.3.0
+    repository: file://../console-plugin
     condition: console-plugin.enabled
   - name: contrail-provisioner
     version: 0.3.0
+    repository: file://../contrail-provisioner
     condition: contrail-provisioner.enabled
   - name: interconnect
     version: 0.3.0
+    repository: file://../interconnect
     condition: interconnect.enabled
   - name: ocm-agent
     version: 0.3.0
+    repository: file://../ocm-agent
     condition: ocm-agent.enabled
   - name: openstack-keypair
     version: 0.3.0
+    repository: file://../openstack-keypair
     condition: openstack-keypair.enabled
+  - name: common
+    version: ">=0.0.0-0"
+    repository: file://../common

@@ -93,3 +93,6 @@ openstack-keypair:
 
 # For a chart that has this one as a dependency.
 # enabled: true
+
+# Filled by Helm for the library chart. Leave it unset.
+# common: {}

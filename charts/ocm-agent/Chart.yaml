@@ -11,3 +11,4 @@ annotations:
 dependencies:
   - name: common
     version: ">=0.0.0-0"
+    repository: file://../common

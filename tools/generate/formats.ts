@@ -23,6 +23,16 @@ export function readmeFile(name: string, description: string, pages: string): st
   );
 }
 
+/**
+ * A chart beside the one that needs it. Helm finds it through the link in `charts/`. Flux drops links, and follows
+ * `repository`.
+ */
+export function dependencyOn(name: string, version: string): object {
+  return { name, version, repository: `file://../${name}` };
+}
+
+export const LIBRARY_CHART = dependencyOn('common', '>=0.0.0-0');
+
 export function chartFile(name: string, description: string, minKubernetes: string | undefined, rest: object): string {
   const version = declaredVersion(name);
   const versions = { version, appVersion: version, kubeVersion: `>=${minKubernetes ?? MIN_KUBERNETES}.0-0` };

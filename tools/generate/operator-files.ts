@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { chartOf } from './charts.ts';
 import { commonValues } from './common-values.ts';
 import { dashboardOf } from './dashboard.ts';
-import { chartFile, jsonFile, markdownFile, readmeFile, yamlFile } from './formats.ts';
+import { chartFile, jsonFile, LIBRARY_CHART, markdownFile, readmeFile, yamlFile } from './formats.ts';
 import { rightsOf, rightsTable } from './rights.ts';
 import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
 import { referenceOf } from './reference.ts';
@@ -25,7 +25,7 @@ export function operatorFiles(operator: Operator): Record<string, string> {
     [`charts/${name}/Chart.yaml`]: chartFile(name, description, minKubernetes, {
       // Templates read the name from here, since an alias changes `.Chart.Name`.
       annotations: { 'flotilla.io/operator': name },
-      dependencies: [{ name: 'common', version: '>=0.0.0-0' }],
+      dependencies: [LIBRARY_CHART],
     }),
     [`charts/${name}/README.md`]: readmeFile(name, description, `docs/${name}/guide.md`),
     [`charts/${name}/values.yaml`]: valuesYaml(values),

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { declaredVersion } from '../workspace.ts';
 import { healthChecks } from './argocd.ts';
 import { globalValues } from './common-values.ts';
-import { chartFile, jsonFile, markdownFile, readmeFile, yamlFile } from './formats.ts';
+import { chartFile, dependencyOn, jsonFile, LIBRARY_CHART, markdownFile, readmeFile, yamlFile } from './formats.ts';
 import { OPERATORS } from './project.ts';
-import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
+import { anyObject, valuesSchema, valuesTable, valuesYaml } from './values.ts';
 
 const DESCRIPTION = 'All Flotilla operators, each with a switch.';
 
@@ -18,10 +18,15 @@ export function umbrellaFiles(operators: readonly Operator[]): Record<string, st
     global: z.strictObject(globalValues).prefault({}).describe('Settings that all operators share.'),
     ...Object.fromEntries(switches),
     enabled: z.boolean().optional().describe('For a chart that has this one as a dependency.'),
+    common: anyObject.optional().describe('Filled by Helm for the library chart. Leave it unset.'),
   });
   return {
     'charts/flotilla/Chart.yaml': chartFile('flotilla', DESCRIPTION, undefined, {
-      dependencies: OPERATORS.map((name) => ({ name, version: declaredVersion(name), condition: `${name}.enabled` })),
+      dependencies: [
+        ...OPERATORS.map((name) => ({ ...dependencyOn(name, declaredVersion(name)), condition: `${name}.enabled` })),
+        // Flux adds no dependency of a dependency. A library's templates serve every chart of the release.
+        LIBRARY_CHART,
+      ],
     }),
     'charts/flotilla/README.md': readmeFile('flotilla', DESCRIPTION, 'docs/install.md'),
     'charts/flotilla/values.yaml': valuesYaml(values),

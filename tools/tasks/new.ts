@@ -38,6 +38,7 @@ await command(async () => {
   });
   await mkdir(join(root, 'charts', name, 'charts'));
   await symlink('../../common', join(root, 'charts', name, 'charts/common'));
+  await symlink('../common/.helmignore', join(root, 'charts', name, '.helmignore'));
   await symlink(`../../${name}`, join(root, 'charts/flotilla/charts', name));
   await addCommand(name);
   await step('prettier', ['--write', '--log-level=warn', '--ignore-unknown', 'package.json', ...written]);

@@ -63,10 +63,12 @@ app.kubernetes.io/part-of: flotilla
 {{/* Takes (list $ labels). A user's label never replaces one that a selector reads. */}}
 {{- define "flotilla.labels" -}}
 {{- $ := first . }}
+{{- /* Flux adds +COMMIT to a chart's version. In a pod's label, that would restart it at every commit. */}}
+{{- $version := splitList "+" $.Chart.Version | first }}
 {{- $ours := dict
   "app.kubernetes.io/managed-by" $.Release.Service
   "app.kubernetes.io/version" (include "flotilla.labelValue" $.Chart.AppVersion)
-  "helm.sh/chart" (include "flotilla.labelValue" (printf "%s-%s" $.Chart.Name $.Chart.Version)) }}
+  "helm.sh/chart" (include "flotilla.labelValue" (printf "%s-%s" $.Chart.Name $version)) }}
 {{- $selector := include "flotilla.selectorLabels" $ | fromYaml }}
 {{- mergeOverwrite (dict) ($.Values.global.commonLabels | default dict) ($.Values.commonLabels | default dict) (last . | default dict) $ours $selector | toYaml }}
 {{- end }}
