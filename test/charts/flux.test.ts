@@ -31,7 +31,7 @@ test('of the charts and deploy/, Flux drops the links and nothing else', () => {
   expect(globSync('charts/*/charts/*', { cwd: artifact })).toEqual([]);
 });
 
-// Flux has Helm 4 since 2.8, and Helm 3 before.
+// Flux 2.7 has Helm 3, and 2.8 has Helm 4.
 describe.concurrent.each(HELMS)('%s', (helm) => {
   test.for([
     ...OPERATORS.map((name) => [name, 'as it is', {}]),

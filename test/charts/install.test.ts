@@ -14,7 +14,7 @@ const FLOW_COLLECTORS = 'flowcollectors.flows.netobserv.io';
 const SCHEMA = 'spec.versions.0.schema.openAPIV3Schema';
 const mesh = readFileSync(join(root, 'apps/interconnect/examples/mesh.yaml'), 'utf8');
 
-/** The flags that docs/gitops.md gives. */
+/** The flags that docs/migrating.md gives. */
 const takeOver = (helm: string) => (helm === 'helm' ? ['--take-ownership', '--force-conflicts'] : ['--take-ownership']);
 
 const allApis = async () => (await Promise.all(OPERATORS.map(loadOperator))).flatMap(({ apis }) => apis);
