@@ -26,6 +26,7 @@ const tasks: Readonly<Record<string, Task>> = {
   new: { script: 'tasks/new.ts', needs: ['node'] },
   release: { script: 'tasks/release.ts', needs: [] },
   generate: { script: 'generate.ts', needs: ['node'] },
+  'compare-crd': { script: 'tasks/compare-crd.ts', needs: ['node'] },
   images: { script: 'tasks/images.ts', needs: [] },
   package: { script: 'tasks/package.ts', needs: ['node', 'helm'] },
   start: { script: 'tasks/start.ts', needs: cluster },
