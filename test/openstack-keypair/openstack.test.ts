@@ -756,6 +756,35 @@ describe.skipIf(skip)('the operator', () => {
     expect(await user.keys()).toEqual({});
   });
 
+  test('a project or domain outside auth wins, and no keypair is lost or left behind for it', async () => {
+    const { ns, user, credentials, ready } = await tenant('outside');
+    const { status } = await ready('a', { keyType: 'ed25519' });
+    const before = [await user.keys(), (await ns.get(Secret, status.privateKey.secret)).data];
+    const says = (pattern) =>
+      eventually(async () => expect((await ns.condition(KeyPair, 'a')).message).toMatch(pattern));
+    await credentials(user.cloudsYaml({}, { project_name: 'absent' }));
+    await says('the value outside auth wins for project_name');
+    await credentials(user.cloudsYaml({ project_name: 'absent' }, { project_name: user.login.project }));
+    await reaches(ns, 'a', 'Reconciled');
+
+    const { name, password } = user.login;
+    const domain_id = await cloud.admin.create('domain', { name });
+    const namesake = await cloud.admin.create('user', { name, password, domain_id });
+    const { roles } = await cloud.admin.api('GET', '/v3/roles?name=member');
+    await cloud.admin.api('PUT', `/v3/projects/${user.projectId}/users/${namesake}/roles/${roles[0].id}`);
+    const inside = { user_domain_id: 'default', project_domain_id: 'default' };
+    await credentials(user.cloudsYaml(inside, { user_domain_id: domain_id }));
+    await says(new RegExp(`two values for user_domain_id.* another user than ${user.id}`));
+    await ns.delete(KeyPair, 'a');
+    await says(/two values.*deletionPolicy/);
+    expect([await user.keys(), (await ns.get(Secret, status.privateKey.secret)).data]).toEqual(before);
+    expect(user.proxy.writes).toHaveLength(1);
+
+    await credentials(user.cloudsYaml(inside));
+    await gone(ns, KeyPair, 'a');
+    expect(await user.keys()).toEqual({});
+  });
+
   test('the default credentials are read again, and the keypair follows them to another user', async () => {
     await cluster.apply(manifest('a', { publicKey: A }));
     await reaches(cluster, 'a', 'CredentialsNotFound');

@@ -66,6 +66,8 @@ export function sdkFiles(user: CloudUser, trustee: CloudUser, trustId: string): 
     trust_id: { ...one, auth: { auth_url, ...asTrustee, user_domain_id: 'default', trust_id: trustId } },
     default_domain_name: { ...one, auth: { auth_url, ...login, default_domain_name: 'Default' } },
     'domain_id beside a name': { ...one, auth: { ...auth, user_domain_name: 'Other', domain_id: 'default' } },
+    // Where the two differ, Debian's openstacksdk takes the inside, and later ones the outside, as we do.
+    'a project and domains outside auth': { ...one, auth: { auth_url, username, password }, project_name, ...domains },
     'a password outside auth too': { ...one, password: 'wrong' },
     'secure.yaml': { ...one, auth: { ...auth, password: 'wrong' } },
     profile: { profile: 'shared', auth: login },

@@ -22,6 +22,7 @@ const IDENTITY = '';
 
 interface Listing extends Identity {
   readonly keypairs: readonly Keypair[];
+  readonly overridden?: Connection['overridden'];
 }
 
 export interface Nova extends Identity {
@@ -64,7 +65,9 @@ export function look(keyPair: Referrer, context: Context, clouds: Clouds): View 
   const seen = context.observe(account.keypairs, IDENTITY);
   if ('error' in seen)
     return { problem: problemOf(seen.error, account), status: noteRefusal(seen.error, keyPair, tenant) };
-  const { keypairs, ...identity } = seen.value;
+  const { keypairs, overridden, ...identity } = seen.value;
+  const doubt = userInDoubt(keyPair, identity, overridden, account);
+  if (doubt) return { problem: doubt };
   const onlyRecorded = access === 'recorded keypair';
   if (onlyRecorded && identity.userId !== keyPair.status?.id) return { problem: notListed(keyPair) };
   const observing = (part?: string): readonly Keypair[] => {
@@ -79,6 +82,22 @@ export function look(keyPair: Referrer, context: Context, clouds: Clouds): View 
     isReachedBy: (other) => other.credentials === credentials && (!!tenant || isListed(other, clouds.settings)),
   };
   return { account, onlyRecorded, nova };
+}
+
+/**
+ * Before 0.3.0 a domain inside `auth` won, so the same file may now log in as a namesake in another domain. Following it
+ * would leave the keypair behind with the first user.
+ */
+function userInDoubt(
+  { status }: Referrer,
+  { userId }: Identity,
+  overridden: Listing['overridden'],
+  { title }: Account,
+): Problem | undefined {
+  const domains = overridden?.filter((name) => name.includes('domain')).join(', ');
+  if (!domains || !status?.id || status.id === userId) return undefined;
+  const message = `${title} has two values for ${domains}. The one outside auth wins, and leads to another user than ${status.id}, who has the keypair. Remove the wrong one`;
+  return waiting('AuthenticationFailed', message);
 }
 
 /** A new KeyPair may be the first that a new process plans, so it goes by the records of others with its credentials. */
@@ -144,9 +163,9 @@ function accountOf(tenant: TenantCredentials | undefined, refusals: readonly Ref
       everyMs,
       offline: { userId: 'offline', region: undefined, keypairs: [] },
       async fetch(signal) {
-        const { compute, keep } = await connect();
+        const { compute, keep, overridden } = await connect();
         const keypairs = keep('keypairs', await compute.listKeypairs(signal));
-        return { ...(await compute.identity()), keypairs };
+        return { ...(await compute.identity()), keypairs, ...(overridden && { overridden }) };
       },
       reset: (value) => clouds.retry(tenant, value),
       parts: ({ keypairs, ...identity }) =>

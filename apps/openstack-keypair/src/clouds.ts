@@ -33,6 +33,7 @@ export interface TenantCredentials {
 
 export interface Connection {
   readonly compute: Compute;
+  readonly overridden: Cloud['overridden'];
   /** Counts a list that stays in memory until the next of that name. Throws if it does not fit. */
   readonly keep: <T>(name: string, list: readonly T[]) => readonly T[];
 }
@@ -142,7 +143,7 @@ export class Clouds {
       sizes.set(name, bytes);
       return list;
     };
-    return { compute, keep, login, backOff, stamp, share };
+    return { compute, overridden: cloud.overridden, keep, login, backOff, stamp, share };
   }
 }
 

@@ -27,6 +27,8 @@ export interface Cloud {
   /** Keystone's address, ending in `/v3`. */
   readonly authUrl: string;
   readonly credentials: Password | ApplicationCredential;
+  /** Projects and domains that differ inside and outside `auth`, by setting. Older openstacksdks take the inside. */
+  readonly overridden?: readonly string[];
   readonly region?: string;
   /** The first for which the catalog has an endpoint is used. */
   readonly interfaces: readonly Interface[];
@@ -49,6 +51,7 @@ export function cloudFrom(settings: Settings): Cloud {
   return {
     authUrl: authUrl(settings),
     credentials: usesApplicationCredential(settings) ? applicationCredential(settings) : password(settings),
+    ...(settings.overridden.length > 0 && { overridden: settings.overridden }),
     region: settings.expanded('compute_region_name') ?? settings.text('region_name'),
     interfaces: interfaces(settings),
     serviceType: settings.text('compute_service_type'),

@@ -20,6 +20,20 @@ describe('settings', () => {
       file({ project_name: null, tenant_name: 't' }),
       { credentials: { project: { name: 't' } } },
     ],
+    [
+      'a project and a domain outside auth too',
+      file({ user_domain_id: 'in' }, { 'project-name': 'out', user_domain_id: 'out', username: 'out' }),
+      {
+        credentials: { user: { name: 'ana', domain: { id: 'out' } }, project: { name: 'out' } },
+        overridden: ['project_name', 'user_domain_id'],
+      },
+    ],
+    [
+      'an old name for the project outside auth',
+      file({}, { tenant_name: 't' }),
+      { credentials: { project: { name: 'web' } } },
+    ],
+    ['an empty project outside auth', file({}, { project_name: '' }), { credentials: { project: { name: 'web' } } }],
     ['digits as a password', withPassword('0012e3'), { credentials: { password: '0012e3' } }],
     ['a word that YAML 1.1 takes for false', withPassword('no'), { credentials: { password: 'no' } }],
     ['the old name of the interface', file({}, { endpoint_type: 'internalURL' }), { interfaces: ['internal'] }],

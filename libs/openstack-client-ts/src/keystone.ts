@@ -5,6 +5,8 @@ import { parse, send, type ConnectionOptions } from './http.ts';
 import { identifier, listOf } from './schemas.ts';
 
 const RENEW_AHEAD_MS = 60_000;
+/** Callers store the message of a refusal in 128 characters. */
+const MAX_SETTINGS_SHOWN = 2;
 const MAX_OFFERS_SHOWN = 20;
 
 const time = z.string().transform(Date.parse).pipe(z.number());
@@ -45,7 +47,10 @@ export async function logIn(cloud: Cloud, options: ConnectionOptions): Promise<T
   // An unknown application credential is a 404 in Keystone's words; a wrong path is a 404 in the web server's.
   const unknown = reply.status === 404 && keystoneError.safeParse(reply.body).success;
   if (unknown || [400, 401, 403].includes(reply.status)) {
-    throw new OpenStackError('unauthorized', `Keystone refused the credentials (${reply.status})`);
+    const hint = cloud.overridden
+      ? `; the value outside auth wins for ${cloud.overridden.slice(0, MAX_SETTINGS_SHOWN).join(', ')}`
+      : '';
+    throw new OpenStackError('unauthorized', `Keystone refused the credentials (${reply.status})${hint}`);
   }
   if (reply.status === 404) throw unavailable('Keystone answered 404: check auth_url');
   const { token } = parse(reply, tokenReply);

@@ -5,6 +5,9 @@ import { Settings, type Mapping } from './settings.ts';
 /** Reads `clouds-public.yaml`. Called only for a cloud that names a profile. */
 export type ReadProfiles = () => Promise<unknown>;
 
+/** The settings for which a value outside `auth` wins over one inside. For all others the inside wins. */
+const OUTSIDE_WINS = /^((user_|project_)?domain|project|tenant)_(id|name)$/;
+
 interface Region {
   readonly name: unknown;
   readonly values: Mapping;
@@ -26,10 +29,12 @@ export async function settingsOf(entry: Mapping, readProfiles: ReadProfiles): Pr
   const profile = mappingOf(found);
   const region = regionOf(entry) ?? regionOf(profile);
   const merged = overlay(profile, entry, region?.values ?? new Map());
-  // A setting may stand inside or outside `auth`, and the one inside wins.
-  const values = new Map([...merged, ...mappingOf(merged.get('auth'))]);
+  const auth = mappingOf(merged.get('auth'));
+  const winners = [...merged].filter(([name]) => OUTSIDE_WINS.test(name));
+  const values = new Map([...merged, ...auth, ...winners]);
+  const overridden = winners.flatMap(([name, value]) => (auth.has(name) && auth.get(name) !== value ? name : []));
   if (region) values.set('region_name', region.name);
-  const settings = new Settings(values);
+  const settings = new Settings(values, overridden);
   if (profileName && !found && !settings.firstOf('auth_url')) {
     throw misconfigured(
       'profile names no entry of clouds-public.yaml, and no profile is built in: add that file, or write out auth_url, region_name, user_domain_name and project_domain_name',

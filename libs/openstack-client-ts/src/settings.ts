@@ -6,9 +6,12 @@ const MAX_LENGTH = 4096;
 
 /** One cloud's settings, under the names that clouds.yaml and the OS_* variables share. An empty one is unset. */
 export class Settings {
+  /** Those whose value inside `auth` lost to another outside it. */
+  readonly overridden: readonly string[];
   readonly #values: Mapping;
 
-  constructor(values: Mapping) {
+  constructor(values: Mapping, overridden: readonly string[]) {
+    this.overridden = overridden;
     this.#values = new Map([...values].filter(([, value]) => value));
   }
 
