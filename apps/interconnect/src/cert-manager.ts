@@ -1,4 +1,4 @@
-import { isIssuedBy, keyDigest, parseBundle, parseCertificate } from '@flotilla/pki';
+import { canonicalAddress, isIssuedBy, keyDigest, parseBundle, parseCertificate } from '@flotilla/pki';
 import { invalid, schemas, secretText } from '@flotilla/runtime';
 import type { Applied, Context, Labels, ObjectOf, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
@@ -19,6 +19,7 @@ export const CERTIFICATE_NAME = 'cert-manager.io/certificate-name';
 const ISSUER_NAME = 'cert-manager.io/issuer-name';
 /** Names that were put off are added this early, so that one reissue serves both purposes. */
 const AHEAD_OF_RENEWAL_MS = 60_000;
+const MIN_LIFETIME_MS = 3_600_000;
 
 export function certManagerObjects(
   mesh: Mesh,
@@ -97,6 +98,17 @@ export function outlivingCa({ lifetimes }: Mesh, { cas, leaves }: WantedCertific
   return [invalid('spec.certificates.duration', text)];
 }
 
+/** cert-manager's webhook would refuse the Certificates. */
+export function shortLifetimes({ lifetimes }: Mesh, { cas, leaves }: WantedCertificates): Problem[] {
+  const used = [
+    ...(leaves.length > 0 ? ['duration' as const] : []),
+    ...(cas.length > 0 ? ['caDuration' as const] : []),
+  ];
+  return used
+    .filter((name) => (schemas.parseDuration(lifetimes[name]) ?? 0) < MIN_LIFETIME_MS)
+    .map((name) => invalid(`spec.certificates.${name}`, 'must be at least 1h under cert-manager'));
+}
+
 /** The name holds the namespace, which a restore may change. To clients, a CA with another name is another CA. */
 function issuedRootName(mesh: Mesh, context: Context): string | undefined {
   const { isCa, commonName } = summaryOf(selfSigned(mesh), context) ?? {};
@@ -114,14 +126,24 @@ function namesOf(mesh: Mesh, leaf: WantedLeaf, context: Context): Names {
   const { dnsNames = [], ipAddresses = [] } = stored?.spec ?? {};
   const renewal = Date.parse(stored?.status?.renewalTime ?? '');
   const canWait = mayLack && (Number.isNaN(renewal) || !context.passed(new Date(renewal - AHEAD_OF_RENEWAL_MS)));
-  const lacking = canWait ? leaf.newer.filter((name) => ![...dnsNames, ...ipAddresses].includes(name)) : [];
+  const requested = [...dnsNames, ...ipAddresses].map(asGoWrites);
+  const lacking = canWait ? leaf.newer.map(asGoWrites).filter((name) => !requested.includes(name)) : [];
   const names = (wanted: readonly string[], present: readonly string[]): string[] =>
-    [...new Set([...(leaf.isPartial ? present : []), ...wanted])].filter((name) => !lacking.includes(name));
+    [...new Set([...(leaf.isPartial ? present : []), ...wanted].map(asGoWrites))].filter(
+      (name) => !lacking.includes(name),
+    );
   return {
     dnsNames: names(leaf.dnsNames, dnsNames),
     ipAddresses: names(leaf.ipAddresses, ipAddresses),
     lacksNames: lacking.length > 0,
   };
+}
+
+/** Older cert-managers compare addresses as text, and never take a request for one that is spelt otherwise as done. */
+function asGoWrites(name: string): string {
+  return canonicalAddress(name).replace(/^::ffff:(\w+):(\w+)$/, (_, high: string, low: string) =>
+    Buffer.from(high.padStart(4, '0') + low.padStart(4, '0'), 'hex').join('.'),
+  );
 }
 
 function issuer(name: string, spec: ObjectOf<typeof Issuer>['spec']): Applied {

@@ -290,6 +290,16 @@ describe.each([
     expect((await step(assigned.stored)).names).toEqual(BOTH);
   });
 
+  it('hold an address with a dotted tail as their issuer compares it, and then stay', async () => {
+    const ingress = ['::ffff:10.0.0.1', '64:FF9B::192.0.2.1'].map((ip) => ({ ip }));
+    const service = { ...balancer, status: { loadBalancer: { ingress } } };
+    const assigned = await step([service, ...first.stored]);
+    expect(assigned.names).toEqual(
+      serves.length > 0 ? ['64:ff9b::c000:201', '10.0.0.1'] : ['64:FF9B:0:0:0:0:C000:201', '0:0:0:0:0:FFFF:A00:1'],
+    );
+    expect(await step([service, ...assigned.stored], 1)).toEqual(assigned);
+  });
+
   it.each([
     ['not by an upgrade', 59, {}, []],
     ['not by scaling', 1, { deploymentPlan: { ...deploymentPlan, size: 2 } }, []],
@@ -299,4 +309,13 @@ describe.each([
     expect(upgraded.names).toEqual([]);
     expect((await step([balancer, ...upgraded.stored], at, changes)).names).toEqual(names);
   });
+});
+
+it.each([
+  ['59m', [Issuer, Certificate], ['spec.certificates.duration: must be at least 1h under cert-manager']],
+  ['1h', [Issuer, Certificate], []],
+  ['59m', [], []],
+])('a lifetime under an hour is refused only under cert-manager: %s, case %#', async (duration, serves, messages) => {
+  const { problems } = await plan(withProfile({}, { certificates: { duration } }), { serves });
+  expect(problems.filter(({ field }) => field).map(({ message }) => message)).toEqual(messages);
 });

@@ -1,7 +1,7 @@
 import type { Applied, Context, Problem } from '@flotilla/runtime';
 import { Secret } from '@flotilla/runtime/kinds';
 import { builtInCa } from './built-in-ca.ts';
-import { CERTIFICATE_NAME, certManagerObjects, outlivingCa } from './cert-manager.ts';
+import { CERTIFICATE_NAME, certManagerObjects, outlivingCa, shortLifetimes } from './cert-manager.ts';
 import type { Entrance } from './exposure.ts';
 import { Certificate } from './kinds.ts';
 import type { Mesh } from './mesh.ts';
@@ -39,7 +39,7 @@ export function certificates(
 export function certificateRefusals(mesh: Mesh, context: Context): Problem[] {
   if (!generates(mesh)) return [];
   const wanted = { cas: wantedCas(mesh), leaves: wantedLeaves(mesh, [], []) };
-  const refusals = outlivingCa(mesh, wanted);
+  const refusals = [...shortLifetimes(mesh, wanted), ...outlivingCa(mesh, wanted)];
   return refusals.length > 0 && usesCertManager(mesh, wanted, context) ? refusals : [];
 }
 

@@ -2,6 +2,8 @@
 import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
 import { createPublicKey, type KeyObject } from 'node:crypto';
+import { isIP } from 'node:net';
+import { canonicalAddress } from './addresses.ts';
 import { signingAlgorithm } from './keys.ts';
 import type { Certificate, LeafRequest, Signer, Validity } from './types.ts';
 
@@ -27,7 +29,7 @@ export async function encodeLeaf(signer: Signer, key: KeyObject, request: LeafRe
   const { commonName, dnsNames = [], ipAddresses = [], usages } = request;
   const names: x509.JsonGeneralName[] = [
     ...dnsNames.map((value) => ({ type: 'dns' as const, value })),
-    ...ipAddresses.map((value) => ({ type: 'ip' as const, value })),
+    ...[...new Set(ipAddresses.map(encodable))].map((value) => ({ type: 'ip' as const, value })),
   ];
   return sign(await party(commonName, key), await party(signer.certificate, signer.key), request, [
     new x509.BasicConstraintsExtension(false, undefined, true),
@@ -35,6 +37,12 @@ export async function encodeLeaf(signer: Signer, key: KeyObject, request: LeafRe
     ...(usages.length > 0 ? [new x509.ExtendedKeyUsageExtension(usages.map((usage) => USAGES[usage]))] : []),
     ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
   ]);
+}
+
+/** The library writes wrong bytes for a dotted tail, or for what is no address. Such a leaf would be renewed for ever. */
+function encodable(address: string): string {
+  if (isIP(address) === 0) throw new Error(`${JSON.stringify(address)} is not an IP address`);
+  return canonicalAddress(address);
 }
 
 /** Verifiers match an issuer by the bytes of its name and by its key identifier, so both are copied, not derived. */

@@ -1,3 +1,4 @@
+export { canonicalAddress } from './addresses.ts';
 export {
   chainsTo,
   hasNames,

@@ -1,6 +1,7 @@
 // Reads certificates and keys. All of it is synchronous and none of it throws, so a plan may use it on any text.
 import { createPrivateKey, hash, X509Certificate, type KeyObject } from 'node:crypto';
 import { isIP } from 'node:net';
+import { canonicalAddress } from './addresses.ts';
 import { signingAlgorithm } from './keys.ts';
 import { parsedOnce } from './quick.ts';
 import type { Certificate, Names, Signer } from './types.ts';
@@ -55,7 +56,9 @@ export function hasNames(certificate: Certificate, { dnsNames = [], ipAddresses 
   const present = new Set(certificate.dnsNames.map((name) => name.toLowerCase()));
   return (
     dnsNames.every((name) => present.has(name.toLowerCase())) &&
-    ipAddresses.every((address) => isIP(address) !== 0 && attempt(() => certificate.x509.checkIP(address)))
+    ipAddresses.every(
+      (address) => isIP(address) !== 0 && attempt(() => certificate.x509.checkIP(canonicalAddress(address))),
+    )
   );
 }
 

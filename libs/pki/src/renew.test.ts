@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import * as pki from './index.ts';
 
@@ -61,6 +62,21 @@ describe('a stored leaf', () => {
   it('gains the names that it may lack when it is renewed', async () => {
     const { certificate } = await leafAt(2 * HOUR, pair, { dnsNames: ['a', 'b', 'c'], mayLack: ['c'] });
     expect(certificate.dnsNames).toEqual(['a', 'b', 'c']);
+  });
+
+  it('with an address in any spelling is issued once, and kept under its other spellings', async () => {
+    const spellings = ['::ffff:10.0.0.1', '::FFFF:a00:1', '64:ff9b::192.0.2.1', '1:2:3:4:5:6:7.8.9.10', 'fe80::1%eth0'];
+    const random = await fc.sample(fc.ipV6(), { seed: 1, numRuns: 300 });
+    const ipAddresses = [...spellings, '::', '1::', '10.0.0.1', ...random];
+    const issued = await leafAt(0, undefined, { ipAddresses });
+    expect(issued.certificate.ipAddresses[0]).toBe('0:0:0:0:0:FFFF:A00:1');
+    for (const same of [ipAddresses, issued.certificate.ipAddresses])
+      expect((await leafAt(0, issued.pair, { ipAddresses: same })).pair).toBe(issued.pair);
+    expect((await leafAt(0, issued.pair, { ipAddresses: ipAddresses.slice(0, -1) })).pair).not.toBe(issued.pair);
+  });
+
+  it('is never issued for an address that is none', async () => {
+    await expect(leafAt(0, undefined, { ipAddresses: ['10.0.0'] })).rejects.toThrow('"10.0.0" is not an IP address');
   });
 
   it('needs no signer until it is due', async () => {

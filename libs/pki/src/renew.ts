@@ -1,4 +1,5 @@
 // Keeps a stored certificate, or issues the next one. Synchronous, for use in a plan.
+import { canonicalAddress } from './addresses.ts';
 import { chainsTo, hasNames, keyFits, parseBundle, parseSigner } from './inspect.ts';
 import { issueCa, issueLeaf, renewCa } from './issue.ts';
 import type { Certificate, KeyPair, LeafRequest, Names, Signer, Validity } from './types.ts';
@@ -87,8 +88,9 @@ function namesFit(leaf: Certificate, wanted: WantedLeaf): boolean {
   const lacking = (kind: keyof Names): string[] =>
     wanted[kind]?.filter((name) => !hasNames(leaf, { [kind]: [name] })) ?? [];
   const missing = [...lacking('dnsNames'), ...lacking('ipAddresses')];
-  const present = dnsNames.length + ipAddresses.length - missing.length;
-  const hasOthers = leaf.dnsNames.length + leaf.ipAddresses.length > present;
+  const found = [...dnsNames, ...ipAddresses].filter((name) => !missing.includes(name));
+  const present = new Set(found.map(canonicalAddress)).size;
+  const hasOthers = new Set([...leaf.dnsNames, ...leaf.ipAddresses]).size > present;
   return missing.every((name) => mayLack.includes(name)) && (mayHaveOthers || !hasOthers);
 }
 
