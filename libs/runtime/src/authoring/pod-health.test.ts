@@ -1,4 +1,4 @@
-import { Deployment, Pod } from '@flotilla/kube-client/kinds';
+import { Deployment, Pod, StatefulSet } from '@flotilla/kube-client/kinds';
 import { expect, test } from 'vitest';
 import { workloadProblems } from './pod-health.ts';
 
@@ -50,4 +50,23 @@ test('an evicted pod is no cause, and a ready workload has no problem', () => {
   expect(
     workloadProblems(workload({ replicas: 1, updatedReplicas: 1, availableReplicas: 1 }), context(failing)),
   ).toEqual([]);
+});
+
+test.each([
+  [{ old: {} }, 'RollingOut', true],
+  [{ old: waits({ reason: 'ImagePullBackOff' }) }, 'UnhealthyPods', true],
+  [{ old: { conditions: [{ type: 'Ready', status: 'True' }] } }, 'RollingOut', false],
+  [{ old: {}, new: {} }, 'RollingOut', false],
+])("a StatefulSet's pods %j give %s, and advice to delete the outdated one: %s", (pods, reason, advises) => {
+  const set = StatefulSet.of({
+    metadata: { name: 'web', generation: 3 },
+    spec: { selector: {}, template: {} },
+    status: { observedGeneration: 3, updateRevision: 'new' },
+  });
+  const list = () =>
+    Object.entries(pods).map(([name, status]) =>
+      Pod.of({ metadata: { name, labels: { 'controller-revision-hash': name } }, status }),
+    );
+  const [problem] = workloadProblems(set, { list });
+  expect([problem.reason, problem.message.endsWith('if this lasts, delete old')]).toEqual([reason, advises]);
 });

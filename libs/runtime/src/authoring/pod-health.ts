@@ -1,9 +1,9 @@
 // Why a workload's pods do not run, in the kubelet's and the scheduler's own words.
 import type { ObjectOf } from '@flotilla/kube-client';
-import { ConfigMap, Pod, Secret } from '@flotilla/kube-client/kinds';
+import { ConfigMap, Pod, Secret, StatefulSet } from '@flotilla/kube-client/kinds';
 import type { Context } from './context.ts';
 import type { Problem } from './plan.ts';
-import { waiting } from './problems.ts';
+import { someOf, waiting } from './problems.ts';
 import { Reason } from './reasons.ts';
 import { rollout, type Workload } from './rollout.ts';
 
@@ -30,13 +30,14 @@ export function workloadProblems(workload: Workload | undefined, context: Contex
   const problems = rollout(workload);
   if (!workload || problems.length === 0) return problems;
   const issues = podIssues(workload, context);
-  if (issues.length === 0) return problems;
+  const advice = adviceOnOutdated(workload, context);
+  if (issues.length === 0) return problems.map((problem) => ({ ...problem, message: problem.message + advice }));
   const rest = issues.length > PODS_NAMED ? [`and ${issues.length - PODS_NAMED} more`] : [];
   const list = [...issues.slice(0, PODS_NAMED), ...rest].join('; ');
   const object = { kind: workload.kind, name: workload.metadata.name };
   return [
     ...problems.filter(({ state }) => state !== 'reconciling'),
-    waiting(Reason.UnhealthyPods, `${object.kind} ${object.name} has unhealthy pods: ${list}`, object),
+    waiting(Reason.UnhealthyPods, `${object.kind} ${object.name} has unhealthy pods: ${list}${advice}`, object),
   ];
 }
 
@@ -45,15 +46,11 @@ export function workloadProblems(workload: Workload | undefined, context: Contex
  * mount it peeks at the Secrets and ConfigMaps that the workload mounts, so those kinds must be in `uses` too.
  */
 export function podIssues(workload: Workload, context: Context): string[] {
-  const where = { namespace: workload.metadata.namespace, labels: workload.spec?.selector.matchLabels };
-  return context
-    .list(PodHealth, where)
-    .filter(isCurrent)
-    .flatMap((pod) => {
-      const isStarting = containersOf(pod).some(({ state }) => STARTING.includes(state?.waiting?.reason));
-      const cause = podIssue(pod) ?? (isStarting ? missingMounts(workload, context)[0] : undefined);
-      return cause === undefined ? [] : [`${pod.metadata.name}: ${cause}`];
-    });
+  return podsOf(workload, context).flatMap((pod) => {
+    const isStarting = containersOf(pod).some(({ state }) => STARTING.includes(state?.waiting?.reason));
+    const cause = podIssue(pod) ?? (isStarting ? missingMounts(workload, context)[0] : undefined);
+    return cause === undefined ? [] : [`${pod.metadata.name}: ${cause}`];
+  });
 }
 
 /** What the pod's own status gives as the reason that it does not run. */
@@ -61,6 +58,30 @@ export function podIssue(pod: PodHealth): string | undefined {
   const unscheduled = pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (unscheduled) return detailed(unscheduled.reason ?? 'Unschedulable', unscheduled.message);
   return containersOf(pod).flatMap(containerIssue)[0];
+}
+
+function podsOf({ metadata, spec }: Workload, context: Context): PodHealth[] {
+  return context
+    .list(PodHealth, { namespace: metadata.namespace, labels: spec?.selector.matchLabels })
+    .filter(isCurrent);
+}
+
+/** With the gate MaxUnavailableStatefulSet, or under OrderedReady, a broken pod outlasts the repair of its template. */
+function adviceOnOutdated(workload: Workload, context: Context): string {
+  const status = StatefulSet.is(workload) ? workload.status : undefined;
+  if (!status?.updateRevision || status.observedGeneration !== workload.metadata.generation) return '';
+  const unready = podsOf(workload, context).filter(
+    (pod) => !pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True'),
+  );
+  // While a pod of the new template is not ready either, the roll waits for that one.
+  const isOutdated = ({ metadata }: PodHealth): boolean =>
+    ![undefined, status.updateRevision].includes(metadata.labels?.['controller-revision-hash']);
+  if (unready.length === 0 || !unready.every(isOutdated)) return '';
+  const names = someOf(
+    unready.map(({ metadata }) => metadata.name),
+    PODS_NAMED,
+  );
+  return `. Kubernetes may not replace a pod of an earlier template that is not ready: if this lasts, delete ${names}`;
 }
 
 /** An evicted pod lingers long after it has been replaced. */
