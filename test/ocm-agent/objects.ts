@@ -35,9 +35,9 @@ export const openShift = [
     apiVersion: ClusterProxy.apiVersion,
     kind: 'ClusterVersion',
     metadata: { name: 'version' },
-    spec: { clusterID: 'cluster-1' },
+    spec: { clusterID: '3f0c1a52-7be4-4d19-9a60-5c2e8d41b7aa' },
   },
-  pullSecretWith('first'),
+  pullSecretWith('Zmlyc3Q='),
 ];
 
 export const agent = (name: string, spec: object = {}, metadata: object = {}): object => ({

@@ -120,7 +120,7 @@ test("the original's agents are taken over one at a time, in place, and their le
   });
   expect(await agents.get(Secret, 'classic-token')).toMatchObject({
     metadata: { ownerReferences: [{ name: 'classic', controller: true }] },
-    data: secretData({ access_token: 'first' }),
+    data: secretData({ access_token: 'Zmlyc3Q=' }),
   });
   expect((await agents.get(ConfigMap, 'classic-cm')).data).not.toHaveProperty('retired');
   expect((await agents.get(Service, 'classic')).metadata.labels?.app).toBeUndefined();
@@ -140,6 +140,28 @@ test("the original's agents are taken over one at a time, in place, and their le
   await agents.patch(OcmAgent, 'fleet', { spec: { fleetMode: false } });
   await reports('fleet', 'CredentialsMissing', 'access_token');
   expect(await agents.get(Secret, 'fleet-token')).toEqual(login);
+});
+
+test('a login that the agent cannot use is named, and reaches no agent that has worked', async () => {
+  await agents.apply(agent('relay'));
+  await reports('relay', 'RollingOut');
+  await operator.settled(500);
+  const { generation } = (await agents.get(Deployment, 'relay')).metadata;
+  const pods = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  await agents.patchStatus(Deployment, 'relay', { observedGeneration: generation, ...pods });
+  await reports('relay', 'Reconciled');
+  const files = () =>
+    Promise.all([podOf('relay'), agents.get(ConfigMap, 'relay-cm'), agents.get(Secret, 'relay-token')]);
+  const before = await files();
+
+  await cluster.apply(pullSecretWith('not-base64'));
+  await reports('relay', 'LoginMalformed', "The pull secret's token is not standard base64");
+  await agents.patch(OcmAgent, 'relay', { spec: { agentConfig: { clusterID: 'internal' } } });
+  await cluster.apply(pullSecretWith('Zmlyc3Q='));
+  await reports('relay', 'LoginMalformed', 'clusterID is not a UUID');
+  await agents.patch(OcmAgent, 'relay', { spec: { agentConfig: { clusterID: null } } });
+  await reports('relay', 'Reconciled');
+  expect(await files()).toEqual(before);
 });
 
 test('after a restore from backup every child is owned again, and the last good token and the CAs survive', async () => {
@@ -172,10 +194,10 @@ test('after a restore from backup every child is owned again, and the last good 
     for (const { metadata } of await children())
       expect(metadata.ownerReferences, metadata.name).toMatchObject([{ uid: owner }]);
   });
-  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'first' }));
+  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'Zmlyc3Q=' }));
   expect((await agents.get(ConfigMap, BUNDLE)).data).toEqual({ 'ca-bundle.crt': 'injected' });
   expect((await monitoring.get(ConfigMap, 'ocm-agent')).metadata.uid).toBe(route.metadata.uid);
-  await cluster.apply(pullSecretWith('first'));
+  await cluster.apply(pullSecretWith('Zmlyc3Q='));
 });
 
 test('an agent that is restored before the Secret that its user provided waits for it', async () => {
@@ -219,7 +241,7 @@ test('a provided Secret is waited for through its absence and a typo, until the 
 
   await agents.patch(OcmAgent, 'relay', { spec: { tokenSource: 'PullSecret' } });
   for (const name of ['relay', 'second']) await reports(name, 'RollingOut');
-  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'first' }));
+  expect((await agents.get(Secret, 'relay-token')).data).toEqual(secretData({ access_token: 'Zmlyc3Q=' }));
 
   await agents.delete(OcmAgent, 'relay');
   await eventually(async () =>
@@ -240,7 +262,7 @@ test("a Secret that is applied over the operator's becomes the user's, while a s
   await agents.patch(OcmAgent, 'stated', { spec: { tokenSource: 'Provided' } });
   await reports('stated', 'CredentialsMissing', "holds the cluster's token");
   for (const name of ['stated', 'stray']) await agents.patch(Secret, `${name}-token`, token(name));
-  await becomes(() => dataOf('stray'), secretData({ access_token: 'first' }));
+  await becomes(() => dataOf('stray'), secretData({ access_token: 'Zmlyc3Q=' }));
   await operator.settled();
 
   for (const name of names) await agents.delete(OcmAgent, name);
@@ -342,7 +364,7 @@ test('the gauges follow the pull secret and the agents, and nothing quotes the S
 
   await agents.delete(OcmAgent, 'relay');
   await becomes(gauges, [absent(1)]);
-  await cluster.apply(pullSecretWith('first'));
+  await cluster.apply(pullSecretWith('Zmlyc3Q='));
 });
 
 test('a record item is removed when it expires, by one write, and only in the agent namespace', async () => {

@@ -298,7 +298,7 @@ describe('with the charts installed, and no operator running', () => {
   });
 
   test('ocm-agent: the pull secret restarts the agent whose token is made from it', async () => {
-    const announced = await foretells('ocm-agent', pullSecretWith('second'));
+    const announced = await foretells('ocm-agent', pullSecretWith('c2Vjb25k'));
     expect(announced.filter((one) => one.startsWith('restart'))).toEqual([`restart Deployment ${NS}/classic`]);
   });
 

@@ -6,7 +6,8 @@ metadata:
   name: my-ocm-token
   namespace: openshift-ocm-agent-operator
 stringData:
-  access_token: replace-me
+  # The value of auths["cloud.openshift.com"].auth in a pull secret, which is base64 already.
+  access_token: cmVwbGFjZS1tZQ==
 ---
 apiVersion: ocmagent.managed.openshift.io/v1alpha1
 kind: OcmAgent

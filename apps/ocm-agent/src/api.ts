@@ -30,7 +30,7 @@ const agentConfig = z.object({
     .max(253)
     .optional()
     .describe(
-      'The ID that OCM knows this cluster by. Default: that of the ClusterVersion, or without that API the UID of the namespace `kube-system`. Not used in fleet mode.',
+      'The UUID that OCM knows this cluster by: its external ID. Default: that of the ClusterVersion, or without that API the UID of the namespace `kube-system`. Not used in fleet mode.',
     ),
 });
 

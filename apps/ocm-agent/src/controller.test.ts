@@ -5,6 +5,7 @@ import { absenceController } from './absence.ts';
 import {
   actions,
   agent,
+  CLUSTER_ID,
   clusterVersion,
   CONFIG,
   configMap,
@@ -93,10 +94,10 @@ describe('children', () => {
 describe('the cluster ID', () => {
   const own = { agentConfig: { ...CONFIG, clusterID: 'mine' } };
   test.each([
-    ['comes from the ClusterVersion', {}, undefined, 'cluster-1'],
+    ['comes from the ClusterVersion', {}, undefined, CLUSTER_ID],
     ['is the UID of kube-system without that API', {}, [], 'uid-kube-system'],
     ['can be overridden', own, undefined, 'mine'],
-    ['is not overridden by an empty string', { agentConfig: { ...CONFIG, clusterID: '' } }, undefined, 'cluster-1'],
+    ['is not overridden by an empty string', { agentConfig: { ...CONFIG, clusterID: '' } }, undefined, CLUSTER_ID],
     ['is left out in fleet mode', { ...own, fleetMode: true }, undefined, undefined],
   ])('%s', async (_, spec, serves, clusterID) => {
     const objects = HEALTHY.filter((object) => !serves || object !== clusterVersion);

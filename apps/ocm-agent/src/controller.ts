@@ -107,6 +107,7 @@ function planAgent(agent: OcmAgent, namespace: string, domain: string, context: 
     },
     events: [
       ...tokenWarnings(agent, credentials),
+      ...workload.events,
       ...unknownServices(agent),
       ...(agent.spec.fleetMode || takesAlerts(agent) ? [] : [NO_ALERTS]),
     ],

@@ -21,7 +21,7 @@ import {
 } from './fixtures.ts';
 
 const FLEET = { fleetMode: true };
-const OLD = { access_token: 'old' };
+const OLD = { access_token: 'b2xk' };
 const SEALED = { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', name: 'login', uid: 'a', controller: true };
 const RELEASE = {
   metadata: { ownerReferences: null, annotations: { 'flotilla.io/owner': null, 'flotilla.io/token-digest': null } },
@@ -79,9 +79,9 @@ test.each([
   ['an edit', {}, 'mine', { manager: 'kubectl-edit', operation: 'Update' }, false],
   ['an edit under Provided', { tokenSource: 'Provided' }, 'mine', { manager: 'kubectl-edit' }, true],
   ['an apply under PullSecret', { tokenSource: 'PullSecret' }, 'mine', { manager: 'flux', operation: 'Apply' }, false],
-  ['an apply of a label, and a new pull secret', {}, 'old', { manager: 'labeller', operation: 'Apply' }, false],
+  ['an apply of a label, and a new pull secret', {}, 'b2xk', { manager: 'labeller', operation: 'Apply' }, false],
 ])('whether our Secret passes to the user after %s', async (_, spec, token, writer, passes) => {
-  const { annotations } = (await planAgent(agent(), [...HEALTHY, pullSecretWith('old')])).find(Secret).metadata;
+  const { annotations } = (await planAgent(agent(), [...HEALTHY, pullSecretWith('b2xk')])).find(Secret).metadata;
   const stored = secret({ access_token: token }, { ...ownedBy(), annotations, managedFields: [writer] });
   const outcome = await planAgent(agent(spec), [...HEALTHY, stored]);
   expect(actions(outcome).filter((action) => action.includes('Secret'))).toEqual([
@@ -149,7 +149,7 @@ describe.each([
   test('leaves the last good token in service', async () => {
     const outcome = await planAgent(agent(), [...world, secret(OLD, ownedBy())]);
     expect(reasons(outcome)).toContain('PullSecretUnusable');
-    expect(secretText(outcome.find(Secret), 'access_token')).toBe('old');
+    expect(secretText(outcome.find(Secret), 'access_token')).toBe('b2xk');
     expect(actions(outcome)).toContain('apply Deployment relay');
   });
 });

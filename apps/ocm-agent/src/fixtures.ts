@@ -55,7 +55,8 @@ export const pullSecretWith = (auth: unknown): Secret =>
 export const namespace = (name: string, metadata: Metadata = {}): Namespace =>
   Namespace.of({ metadata: { name, uid: `uid-${name}`, ...metadata } });
 
-export const clusterVersion = ClusterVersion.of({ metadata: { name: 'version' }, spec: { clusterID: 'cluster-1' } });
+export const CLUSTER_ID = '3f0c1a52-7be4-4d19-9a60-5c2e8d41b7aa';
+export const clusterVersion = ClusterVersion.of({ metadata: { name: 'version' }, spec: { clusterID: CLUSTER_ID } });
 export const caBundle = configMap('trusted-ca-bundle', {}, ownedBy('relay', false));
 export const HEALTHY = [clusterVersion, caBundle, pullSecretWith('dG9rZW4=')];
 

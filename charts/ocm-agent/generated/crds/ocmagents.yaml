@@ -82,8 +82,8 @@ spec:
                       description: The OCM services to offer. The agent knows `service_logs` and `clusters_mgmt`, and skips others. A classic
                         agent accepts alerts only with `service_logs`.
                     clusterID:
-                      description: "The ID that OCM knows this cluster by. Default: that of the ClusterVersion, or without that API the UID of
-                        the namespace `kube-system`. Not used in fleet mode."
+                      description: "The UUID that OCM knows this cluster by: its external ID. Default: that of the ClusterVersion, or without
+                        that API the UID of the namespace `kube-system`. Not used in fleet mode."
                       type: string
                       maxLength: 253
                   required:
