@@ -5,12 +5,17 @@ pluginImages:
   - from: default
     registry: quay.io
     repository: netobserv/network-observability-console-plugin
-    tag: v1.11.3-community-pf4
+    tag: v1.12.0-community-pf4
     digest: ""
   - from: 4.15.0
     registry: quay.io
     repository: netobserv/network-observability-console-plugin
-    tag: v1.11.3-community
+    tag: v1.12.0-community-pf5
+    digest: ""
+  - from: 4.22.0
+    registry: quay.io
+    repository: netobserv/network-observability-console-plugin
+    tag: v1.12.0-community
     digest: ""
 
 # The console, when it runs outside OpenShift.
@@ -20,9 +25,12 @@ standaloneImage:
   # The path in the registry.
   repository: netobserv/network-observability-standalone-frontend
   # The tag.
-  tag: v1.11.3-community
+  tag: v1.12.0-community
   # `sha256:...`, to pin the image.
   digest: ""
+
+# The release of NetObserv, such as `1.12.0`, for an image that has a digest or lacks NetObserv's tag.
+netObservRelease: ""
 
 # Merged over the `config.yaml` of the console's backend, for keys that the operator does not set.
 configOverrides: {}

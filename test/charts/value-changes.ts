@@ -87,7 +87,7 @@ const OWN: Readonly<Record<string, object>> = {
   'contrail-provisioner': { initImage: { digest: DIGEST } },
   'ocm-agent': { clusterDomain: 'corp.test', agent: { createServiceAccount: false, createRole: false, createPrometheusRole: true } },
   'openstack-keypair': { openstack: { credentialsSecret: 'clouds', pollSeconds: 5, allowedHosts: ['a.test'] } },
-  'console-plugin': { besideNetObserv: true, certificateNamespaces: ['two'], createTokenReviewRole: false },
+  'console-plugin': { besideNetObserv: true, certificateNamespaces: ['two'], createTokenReviewRole: false, netObservRelease: '1.11.5' },
 };
 
 export const GLOBAL_CHOICES: object[][] = [

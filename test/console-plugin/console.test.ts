@@ -14,13 +14,15 @@ import {
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
-import { PrometheusRule } from '../../apps/console-plugin/src/kinds.ts';
+import { ClusterRole, PrometheusRule } from '../../apps/console-plugin/src/kinds.ts';
 import { eventually, startCluster } from '../harness/index.ts';
 import { collector, COPYING, NAMESPACE, SOURCE } from './netobserv.ts';
 
 const CHILDREN = [
   [ServiceAccount, 'netobserv-plugin'],
   [ClusterRoleBinding, 'netobserv-token-review-plugin'],
+  [ClusterRole, 'netobserv-plugin-flowcollector'],
+  [ClusterRoleBinding, 'netobserv-plugin-flowcollector'],
   [ConfigMap, 'console-plugin-config'],
   [Secret, 'loki-ca'],
   [NetworkPolicy, 'netobserv-plugin'],
@@ -46,8 +48,9 @@ beforeAll(async () => {
   home = cluster.in(NAMESPACE);
   await Promise.all([home.createNamespace(), cluster.apply(SOURCE), cluster.installStandIns(PrometheusRule)]);
   const configOverrides = { frontend: { columns: { SrcASN: { name: 'Source ASN' }, SrcMac: null } } };
+  const standaloneImage = { digest: `sha256:${'1'.repeat(64)}` };
   await cluster.installChart('console-plugin', {
-    values: { certificateNamespaces: ['pki', NAMESPACE], configOverrides },
+    values: { certificateNamespaces: ['pki', NAMESPACE], configOverrides, standaloneImage, netObservRelease: '2.0.2' },
   });
   operator = await cluster.startOperator('console-plugin');
 });
@@ -78,8 +81,19 @@ test("the chart's configOverrides add and remove entries of the file", async () 
   expect(ids.filter((id) => /ASN|.Mac/.test(id))).toEqual(['DstMac', 'SrcASN']);
 });
 
+test("the chart's netObservRelease outranks the tag in front of a digest", async () => {
+  expect(await config()).toContain('netobserv_node_dns_flows_total');
+});
+
+test("the console's account may get the FlowCollector, and do no more with it", async () => {
+  const account = `--as=system:serviceaccount:${NAMESPACE}:netobserv-plugin`;
+  await eventually(() => cluster.kubectl('get', 'flowcollector/cluster', account));
+  await expect(cluster.kubectl('get', 'flowcollectors', account)).rejects.toThrow('cannot list');
+  await expect(cluster.kubectl('label', 'flowcollector/cluster', 'a=b', account)).rejects.toThrow('cannot patch');
+});
+
 test("the CRD accepts a newer NetObserv's names, and an event lists those that are not known", async () => {
-  const metrics = { includeList: ['namespace_tls_flows_total'], healthRules: [{ template: 'TLSInsecureVersion' }] };
+  const metrics = { includeList: ['namespace_tls_flows_total'], healthRules: [{ template: 'Later' }] };
   await cluster.update(
     collector({ agent: { ebpf: { features: ['SecondaryNetworks'] } }, processor: { metrics } }),
     'test',
@@ -87,9 +101,7 @@ test("the CRD accepts a newer NetObserv's names, and an event lists those that a
   await reaches({ state: 'InProgress' });
   expect(await config()).toContain('netobserv_namespace_tls_flows_total');
   await eventually(async () =>
-    expect(await cluster.kubectl('get', 'events', '-n', 'default')).toMatch(
-      /UnknownNames.*SecondaryNetworks.*TLSInsecureVersion/,
-    ),
+    expect(await cluster.kubectl('get', 'events', '-n', 'default')).toMatch(/UnknownNames.*SecondaryNetworks.*Later/),
   );
 });
 
@@ -186,6 +198,7 @@ test('a console that runs open, as 0.2.0 left it, is closed only once that is ap
   await reaches({ reason: 'ApprovalNeeded' });
   await operator.settled();
   expect(await home.find(NetworkPolicy, 'netobserv-plugin')).toBeUndefined();
+  expect(await cluster.find(ClusterRoleBinding, 'netobserv-plugin-flowcollector')).toBeUndefined();
 
   const [approval] = /flotilla\.io\/approve=[\w-]+/.exec((await cluster.condition(FlowCollector, 'cluster')).message);
   await cluster.kubectl('annotate', 'flowcollector/cluster', approval);

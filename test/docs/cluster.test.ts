@@ -100,6 +100,8 @@ describe("the operators' rights", () => {
     [['create', 'rolebindings', undefined, RBAC], ['interconnect']],
     [['bind', 'clusterroles', 'netobserv-token-review', RBAC], ['console-plugin']],
     [['bind', 'clusterroles', 'cluster-admin', RBAC], []],
+    [['patch', 'clusterroles', 'any', RBAC], []],
+    [['escalate', 'clusterroles', 'netobserv-plugin-flowcollector', RBAC], []],
     [['escalate', 'roles', 'any', RBAC], []],
     [['impersonate', 'serviceaccounts', 'any'], []],
     [['patch', 'customresourcedefinitions', 'any', 'apiextensions.k8s.io'], []],

@@ -12,15 +12,21 @@ import { cloudEnv, inInstallation, isResource, untilReady } from './steps.ts';
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 
+/** For the newer default image. */
+const CONSOLES = [
+  'Deployment netobserv/netobserv-plugin: restarted once',
+  'Deployment netobserv/netobserv-console: restarted once',
+];
+
 /** What an upgrade from each release may change. CHANGELOG.md must give the reason for each entry. */
 const EXPECTED = {
   '0.1.0': [
-    'Deployment netobserv/netobserv-plugin: restarted once',
-    'Deployment netobserv/netobserv-console: restarted once',
+    ...CONSOLES,
     // Copies that the console never used. Their sources stay.
     'ConfigMap netobserv/flows-ca-bundle: deleted',
     'Secret netobserv/flows-query-frontend-http: deleted',
   ],
+  '0.2.0': CONSOLES,
 };
 
 /** The resources that wait for approval after the upgrade, with what changes once they have it. */
@@ -134,6 +140,34 @@ for (const release of recordedReleases()) {
     }
   });
 }
+
+test.for([
+  ['without-loki', { standaloneImage: { tag: 'v1.11.3-community' } }],
+  [
+    'beside-netobserv',
+    {
+      besideNetObserv: true,
+      pluginImages: [
+        {
+          from: 'default',
+          registry: 'quay.io',
+          repository: 'netobserv/network-observability-console-plugin',
+          tag: 'v1.11.3-community-pf4',
+        },
+      ],
+    },
+  ],
+])('from 0.2.0, %s: a console that is pinned to 1.11.3 keeps its file and its pods', ([name, pinned]) => {
+  const installation = { ...INSTALLATIONS.find((one) => one.name === name), values: { 'console-plugin': pinned } };
+  return takeOver('0.2.0', installation, MINUTE, async ({ stored, operators: [operator] }) => {
+    const file = stored.find(({ data }) => data?.['config.yaml']);
+    // A repair shows that today's build has reconciled.
+    await cluster.delete(file, file.metadata.name, file.metadata.namespace);
+    expect((await eventually(() => currentOf(file))).data).toEqual(file.data);
+    await operator.settled(500);
+    expect(await changesTo(stored.filter((one) => one !== file))).toEqual([]);
+  });
+});
 
 test('the comparison can fail: 300 days after the recording, certificates are renewed and routers restart', () => {
   const [{ examples, ...kubernetes }] = INSTALLATIONS;

@@ -124,6 +124,11 @@ const consolePlugin = (defaultOf: DefaultOf): Chart => ({
       .default(defaultOf('consolePluginImages').split(';').map(pluginImage))
       .describe('The console plugin for each range of OpenShift versions: `default` first, then in rising order.'),
     standaloneImage: workloadImage(defaultOf('standaloneImage'), 'The console, when it runs outside OpenShift.'),
+    netObservRelease: z
+      .string()
+      .regex(/^(v?[0-9]+\.[0-9]+(\.[0-9]+)?([-+].*)?)?$/)
+      .default('')
+      .describe("The release of NetObserv, such as `1.12.0`, for an image that has a digest or lacks NetObserv's tag."),
     configOverrides: anyObject
       .default({})
       .describe("Merged over the `config.yaml` of the console's backend, for keys that the operator does not set."),

@@ -13,12 +13,13 @@ import {
 import type { Config } from './config/index.ts';
 import type { Certificates } from './copies.ts';
 import { consolePlugin, metricsService, service, serviceMonitor } from './exposure.ts';
-import { Console, ConsolePlugin } from './kinds.ts';
+import { ClusterRole, Console, ConsolePlugin } from './kinds.ts';
 import { PLUGIN } from './names.ts';
 import { networkPolicy } from './network-policy.ts';
 import { managed } from './ownership.ts';
+import { account, readerBinding, readerRole, tokenReviewBinding } from './rights.ts';
 import type { Site } from './site.ts';
-import { account, autoscaler, binding, configMap, deployment, portOf } from './workload.ts';
+import { autoscaler, configMap, deployment, portOf } from './workload.ts';
 
 interface Wanted {
   readonly wanted: readonly Child[];
@@ -50,6 +51,7 @@ export function children(
   const copies = certificates.copies.map((copy) => ('remove' in copy ? copy : child(copy.kind, copy.object)));
   const hasPolicy = site.restricted && site.spec.networkPolicy.enable;
   const policy = hasPolicy ? [child(NetworkPolicy, networkPolicy(site, context))] : [];
+  const role = config.readsCollector ? child(ClusterRole, readerRole(site)) : undefined;
   // A running pod cannot use the new file before it is replaced, and a new one cannot without the copies. The policy
   // comes before the file, as a container that restarts reads that at once.
   const file = { ...child(ConfigMap, configMap(site, config), [...notes, ...policy, ...copies]), heldBy };
@@ -67,8 +69,9 @@ export function children(
   const wanted = [
     ...home,
     identity,
-    child(ClusterRoleBinding, binding(site), [identity]),
+    child(ClusterRoleBinding, tokenReviewBinding(site), [identity]),
     ...policy,
+    ...(role ? [role, child(ClusterRoleBinding, readerBinding(site), [identity, role, ...policy])] : []),
     ...copies,
     file,
     pods,

@@ -3,6 +3,7 @@ import { ClusterVersion, ConfigMap, Deployment, Namespace, NetworkPolicy, Secret
 import { claims } from './adoption.ts';
 import { FlowCollector } from './api.ts';
 import { FilledKeys } from './certificates.ts';
+import { PipelineLayout } from './config/layout.ts';
 import { RULE_LABELS } from './config/user-rules.ts';
 import { CertificateEnds, expiries, NamedFiles } from './expiries.ts';
 import type { Flags } from './flags.ts';
@@ -23,9 +24,13 @@ export function consoleController(flags: Flags): Controller {
       // Certificates and their copies may have any name, so each is watched by itself.
       own(ConfigMap, { onDemand: true }),
       ...secrets(flags),
-      ...[ConfigSummary, NamedFiles, ...Object.values(FilledKeys), ...Object.values(CertificateEnds)].map((view) =>
-        read(view),
-      ),
+      ...[
+        ConfigSummary,
+        PipelineLayout,
+        NamedFiles,
+        ...Object.values(FilledKeys),
+        ...Object.values(CertificateEnds),
+      ].map((view) => read(view)),
       // Never pruned, since beside NetObserv it changes hands: the plan says when it is to go.
       create(ConsolePlugin, { only: { name: PLUGIN }, optional: true }),
       create(Namespace, { onDemand: true }),

@@ -1,7 +1,7 @@
 import { schemas } from '@flotilla/runtime';
 import * as z from 'zod';
 import { overrides } from './config/overrides.ts';
-import { DEFAULT_PLUGIN_IMAGES, DEFAULT_STANDALONE_IMAGE, IMAGE, parseImages } from './images.ts';
+import { DEFAULT_PLUGIN_IMAGES, DEFAULT_STANDALONE_IMAGE, IMAGE, parseImages, rank } from './images.ts';
 
 export const flags = z.object({
   consolePluginImages: z
@@ -17,6 +17,11 @@ export const flags = z.object({
     .regex(IMAGE, 'must be one image')
     .default(DEFAULT_STANDALONE_IMAGE)
     .describe('The image for standalone mode.'),
+  netobservRelease: z
+    .string()
+    .refine((text) => text === '' || rank(text) !== undefined, 'must be a release of NetObserv, such as 1.12.0')
+    .default('')
+    .describe("The release of NetObserv, such as 1.12.0, for an image that has a digest or lacks NetObserv's tag."),
   configOverrides: overrides
     .prefault('{}')
     .describe("JSON that is merged over the `config.yaml` of the console's backend."),

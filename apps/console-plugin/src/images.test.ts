@@ -1,7 +1,7 @@
 import { ClusterVersion } from '@flotilla/runtime/kinds';
 import { expect, test } from 'vitest';
 import { flags } from './flags.ts';
-import { pluginImage, versionLabel } from './images.ts';
+import { imageUnfit, pluginImage, versionLabel } from './images.ts';
 
 const cluster = (...history) => ClusterVersion.of({ metadata: { name: 'version' }, status: { history } });
 const done = (version) => ({ state: 'Completed', version });
@@ -45,10 +45,25 @@ test.each([
 });
 
 test.each([
-  ['4.14.9', 'v1.11.3-community-pf4'],
-  ['4.15.0', 'v1.11.3-community'],
-  ['4.21.3', 'v1.11.3-community'],
-  ['4.22.0', 'v1.11.3-community'],
-])('by default OpenShift %s gets %s, a tag that NetObserv 1.11.3 names', (version, tag) => {
+  ['4.14.9', 'v1.12.0-community-pf4'],
+  ['4.15.0', 'v1.12.0-community-pf5'],
+  ['4.21.3', 'v1.12.0-community-pf5'],
+  ['4.22.0-rc.1', 'v1.12.0-community'],
+  ['5.0.1', 'v1.12.0-community'],
+])('by default OpenShift %s gets %s, a tag that NetObserv 1.12.0 names', (version, tag) => {
   expect(versionLabel(pluginImage(flags.parse({}).consolePluginImages, cluster(done(version))))).toBe(tag);
+});
+
+test.each([
+  ['4.22.1', 'v1.11.3-community', 'v1.12.0-community,'],
+  ['4.22.1', 'v2.0.2-community-pf5', 'v1.12.0-community,'],
+  ['4.18.3', 'v1.11.4-community', 'v1.12.0-community-pf5,'],
+  ['4.18.3', 'v1.11.3-community', undefined],
+  ['4.22.1', 'v1.11.4-community', undefined],
+  ['4.22.1', 'v1.11.3', undefined],
+  ['4.22.1', 'v1.11.3-community@sha256:1234', undefined],
+  ['', 'v1.12.0-community', undefined],
+])('OpenShift %s with the tag %s is advised to take %s', (version, tag, advice) => {
+  const messages = imageUnfit(`plugin:${tag}`, cluster(done(version))).map(({ message }) => message);
+  expect(messages).toEqual(advice ? [expect.stringContaining(advice)] : []);
 });

@@ -1,12 +1,17 @@
+import type { PlannedEvent } from '@flotilla/runtime';
 import type { ClusterVersion } from '@flotilla/runtime/kinds';
 
 export const IMAGE = /^[^\s;=]+$/;
 
 const NETOBSERV = 'quay.io/netobserv/';
-// NetObserv 1.11.3 names two tags: this one for OpenShift 4.15 and later, and `-pf4` for earlier versions.
-const PLUGIN_IMAGE = `${NETOBSERV}network-observability-console-plugin:v1.11.3-community`;
-export const DEFAULT_PLUGIN_IMAGES = `default=${PLUGIN_IMAGE}-pf4;4.15.0=${PLUGIN_IMAGE}`;
-export const DEFAULT_STANDALONE_IMAGE = `${NETOBSERV}network-observability-standalone-frontend:v1.11.3-community`;
+export const DEFAULT_RELEASE = '1.12.0';
+const TAG = `v${DEFAULT_RELEASE}-community`;
+const PLUGIN_IMAGE = `${NETOBSERV}network-observability-console-plugin:${TAG}`;
+/** This OpenShift loads only builds on React 18. From this release of NetObserv on, the plain tag is such a build. */
+const REACT_18 = { openShift: '4.22.0', release: '1.11.4' };
+export const DEFAULT_PLUGIN_IMAGES = `default=${PLUGIN_IMAGE}-pf4;4.15.0=${PLUGIN_IMAGE}-pf5;${REACT_18.openShift}=${PLUGIN_IMAGE}`;
+export const DEFAULT_STANDALONE_IMAGE = `${NETOBSERV}network-observability-standalone-frontend:${TAG}`;
+const DEFAULTS = [PLUGIN_IMAGE, `${PLUGIN_IMAGE}-pf5`, `${PLUGIN_IMAGE}-pf4`, DEFAULT_STANDALONE_IMAGE];
 
 interface Choice {
   readonly image: string;
@@ -34,7 +39,7 @@ export function parseImages(text: string): Choice[] | undefined {
 /** Each range of OpenShift versions needs a build against its own version of the console's widgets. */
 export function pluginImage(images: string, cluster: ClusterVersion | undefined): string {
   const choices = parseImages(images) ?? [];
-  const running = rank(cluster?.status?.history?.find(({ state }) => state === 'Completed')?.version ?? '') ?? -1;
+  const running = rank(completedVersion(cluster)) ?? -1;
   const choice =
     choices.findLast(({ from }) => from !== undefined && from <= running) ??
     choices.find(({ from }) => from === undefined) ??
@@ -43,17 +48,44 @@ export function pluginImage(images: string, cluster: ClusterVersion | undefined)
   return choice.image;
 }
 
+/** Only NetObserv's own tags tell which build an image is. */
+export function imageUnfit(image: string, cluster: ClusterVersion | undefined): PlannedEvent[] {
+  const version = completedVersion(cluster);
+  const running = rank(version);
+  if (running === undefined || !isCommunityTag(image)) return [];
+  const isReact18 = image.endsWith('-community') && (versionOf(image) ?? 0) >= (rank(REACT_18.release) ?? 0);
+  if (isReact18 === running >= (rank(REACT_18.openShift) ?? 0)) return [];
+  const needed = pluginImage(DEFAULT_PLUGIN_IMAGES, cluster);
+  const message = `${image} is not built for the console of OpenShift ${version}. Name one that is, such as ${needed}, in the chart value pluginImages`;
+  return [{ type: 'Warning', reason: 'ImageUnfit', message }];
+}
+
+function completedVersion(cluster: ClusterVersion | undefined): string {
+  return cluster?.status?.history?.find(({ state }) => state === 'Completed')?.version ?? '';
+}
+
 /** The image's tag or digest, as far as a label value can hold it. */
 export function versionLabel(image: string): string {
   const tag = /:([\w.-]+)$/.exec(image)?.[1] ?? '';
   return tag.slice(0, 63).replace(/^[_.-]+|[_.-]+$/g, '') || 'unknown';
 }
 
-/** The chart passes an image whether or not the user chose it. A default that comes from a mirror is still a default. */
-export function isDefault(image: string): boolean {
-  return [PLUGIN_IMAGE, `${PLUGIN_IMAGE}-pf4`, DEFAULT_STANDALONE_IMAGE].some(
-    (one) => one.slice(NETOBSERV.length) === image.slice(folderOf(image).length),
+/**
+ * The chart and OLM pass an image whether or not the user chose it. A default that comes from a mirror or has a digest is
+ * still a default. A digest without a tag may be one, unless `release`, the setting, says otherwise.
+ */
+export function isDefault(image: string, release: string): boolean {
+  const mayBeDefault = image.includes('@') && (release === '' || rank(release) === rank(DEFAULT_RELEASE));
+  const tag = tagOf(image);
+  return DEFAULTS.some(
+    (one) => nameOf(one) === nameOf(image) && (tag === undefined ? mayBeDefault : tag === tagOf(one)),
   );
+}
+
+/** A chart that is given only a digest puts its default tag in front. That changes with the chart, and the image does not. */
+export function isRetagged(image: string, running: string): boolean {
+  const untagged = (one: string): string => one.replace(/:[\w.-]+@/, '@');
+  return untagged(image) === untagged(running) && versionOf(running) !== undefined && isDefault(image, '');
 }
 
 /**
@@ -72,9 +104,22 @@ export function isOlder(image: string, other: string): boolean {
   return isTold && version !== undefined && otherVersion !== undefined && version < otherVersion;
 }
 
+/** A tag such as NetObserv gives its releases, with no digest to overrule it. */
+export function isCommunityTag(image: string): boolean {
+  return /:v\d+\.\d+\.\d+-community(-pf[45])?$/.test(image);
+}
+
+export function releaseInTag(image: string): string | undefined {
+  return versionOf(image) === undefined ? undefined : tagOf(image);
+}
+
 /** The rank of the version in the image's tag. */
-export function versionOf(image: string): number | undefined {
-  return rank(/:([\w.-]+)(@.*)?$/.exec(image)?.[1] ?? '');
+function versionOf(image: string): number | undefined {
+  return rank(tagOf(image) ?? '');
+}
+
+function tagOf(image: string): string | undefined {
+  return /:([\w.-]+)$/.exec(image.replace(/@.*/, ''))?.[1];
 }
 
 function folderOf(image: string): string {

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { named, OPENSHIFT, originalConsole, planFor, stored } from './fixtures.ts';
 
 const REPOSITORY = 'quay.io/netobserv/network-observability-standalone-frontend';
-const DEFAULT = `${REPOSITORY}:v1.11.3-community`;
-const NEWER = `${REPOSITORY}:v1.12.0-community`;
+const DEFAULT = `${REPOSITORY}:v1.12.0-community`;
+const NEWER = `${REPOSITORY}:v2.0.0-community`;
 const MIRRORED = DEFAULT.replace('quay.io', 'mirror.example:5000');
 
 const imageOf = (outcome) => outcome.find(Deployment).spec.template.spec.containers[0].image;
@@ -12,17 +12,21 @@ const takeOver = (image, flags, rest) => planFor({}, { objects: originalConsole(
 
 test.each([
   [`${REPOSITORY}:v1.9.2-community`, DEFAULT, DEFAULT],
-  [`${REPOSITORY}:v1.11.10-community`, DEFAULT, 'kept'],
+  [`${REPOSITORY}:v1.12.10-community`, DEFAULT, 'kept'],
   [`${REPOSITORY}:main`, DEFAULT, 'kept'],
   [`${REPOSITORY}:v1.9.2@sha256:1234`, DEFAULT, 'kept'],
   ['registry.example/console:v1.9.2', DEFAULT, 'kept'],
   [NEWER, MIRRORED, 'kept'],
-  [MIRRORED.replace('1.11.3', '1.10.0'), MIRRORED, MIRRORED],
-  [NEWER, `${REPOSITORY}:v1.12.1-community`, `${REPOSITORY}:v1.12.1-community`],
+  [MIRRORED.replace('1.12.0', '1.10.0'), MIRRORED, MIRRORED],
+  [NEWER, `${REPOSITORY}:v2.0.1-community`, `${REPOSITORY}:v2.0.1-community`],
   [NEWER, `${REPOSITORY}:v1.11.5-community`, 'kept'],
-  [NEWER, MIRRORED.replace('1.11.3', '1.11.5'), 'kept'],
+  [NEWER, MIRRORED.replace('1.12.0', '1.11.5'), 'kept'],
   [DEFAULT, `${REPOSITORY}:v1.10.0-community`, 'kept'],
   [NEWER, `${REPOSITORY}:v1.11.5-community@sha256:1234`, `${REPOSITORY}:v1.11.5-community@sha256:1234`],
+  [NEWER, `${DEFAULT}@sha256:1234`, 'kept'],
+  [NEWER, `${REPOSITORY}@sha256:1234`, 'kept'],
+  [`${REPOSITORY}:v1.11.5-community`, `${REPOSITORY}@sha256:1234`, `${REPOSITORY}@sha256:1234`],
+  [NEWER, `${REPOSITORY}:v1.12.0@sha256:1234`, `${REPOSITORY}:v1.12.0@sha256:1234`],
   [NEWER, 'registry.example/our-console:1.0', 'registry.example/our-console:1.0'],
 ])('a take-over of %s with the flag %s gives: %s', async (image, standaloneImage, expected) => {
   const outcome = await takeOver(image, { standaloneImage });
@@ -30,15 +34,25 @@ test.each([
   expect(outcome.events.some(({ reason }) => reason === 'ImageKept')).toBe(expected === 'kept');
 });
 
+test.each([
+  ['1.12.0', NEWER],
+  ['2.0.2', `${REPOSITORY}@sha256:1234`],
+])('a digest that is said to be of %s gives %s', async (netobservRelease, expected) => {
+  const flags = { standaloneImage: `${REPOSITORY}@sha256:1234`, netobservRelease };
+  expect(imageOf(await takeOver(NEWER, flags))).toBe(expected);
+});
+
 test.each([Deployment, ConfigMap])('the image and its file outlast the loss of each $kind', async (kind) => {
   const first = await takeOver(
     'registry.example/console@sha256:1234',
     {},
-    'frontend:\n  columns:\n  - field: TLSGroup\n',
+    'frontend:\n  filters:\n  - id: tls_group\n',
   );
   const later = await planFor({}, { objects: stored(first).filter((one) => !kind.is(one)) });
   expect(imageOf(later)).toBe('registry.example/console@sha256:1234');
-  expect(later.find(ConfigMap, 'console-plugin-config').data['config.yaml']).toContain('field: TLSGroup');
+  const file = later.find(ConfigMap, 'console-plugin-config').data['config.yaml'];
+  expect(file).toContain('field: TLSGroup');
+  expect(file).not.toContain('consoleMode');
 });
 
 test.each([
@@ -59,9 +73,9 @@ test('it outlasts a time on hold', async () => {
 
 test("beside NetObserv, it is noted while NetObserv's console still runs", async () => {
   const flags = { besideNetobserv: true };
-  const objects = originalConsole('standalone', NEWER, 'frontend:\n  columns:\n  - field: TLSGroup\n');
+  const objects = originalConsole('standalone', NEWER, 'frontend:\n  filters:\n  - id: tls_group\n');
   const waiting = await planFor({}, { objects, flags });
-  expect(JSON.parse(waiting.find(ConfigMap).data['inherited.json'])).toMatchObject({ release: '1.12' });
+  expect(JSON.parse(waiting.find(ConfigMap).data['inherited.json'])).toMatchObject({ release: '1.11.4' });
   expect(named(waiting, 'remove')).toEqual([]);
   expect(imageOf(await planFor({ consolePlugin: { enable: false } }, { objects: stored(waiting), flags }))).toBe(NEWER);
 });
@@ -70,7 +84,7 @@ test.each([
   [undefined, DEFAULT],
   [NEWER, NEWER],
 ])('with %s inherited, a rollback from a named image gives %s', async (inherited, expected) => {
-  const flags = { standaloneImage: `${REPOSITORY}:v1.13.0` };
+  const flags = { standaloneImage: `${REPOSITORY}:v2.1.0` };
   const upgraded = await (inherited ? takeOver(inherited, flags) : planFor({}, { flags }));
   expect(imageOf(await planFor({}, { objects: stored(upgraded) }))).toBe(expected);
 });

@@ -5,7 +5,7 @@ import { ConfigMap } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { Flags } from './flags.ts';
 import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, isOlder, mayBeNewer } from './images.ts';
-import { INHERITED_IMAGE_RECORD, ORIGINAL_MANAGER, PLUGIN } from './names.ts';
+import { INHERITED_IMAGE_RECORD, ORIGINAL_MANAGER } from './names.ts';
 import { isAdopted, managed } from './ownership.ts';
 import type { Mode, StoredConsole } from './stored.ts';
 
@@ -17,7 +17,7 @@ const schema = z.object({
   image: z.string().regex(IMAGE),
   mode: z.enum(['plugin', 'standalone']),
   /** From NetObserv's own file, since a digest does not tell. */
-  release: z.enum(['1.11', '1.12']).optional(),
+  release: z.string().optional(),
 });
 export type Inherited = z.output<typeof schema>;
 
@@ -42,8 +42,7 @@ export function inheritedImage(
     context.getOwn(ConfigMap, INHERITED_IMAGE_RECORD, namespace)?.data?.[KEY],
   ].flatMap((text) => schema.safeParse(parseJson(text ?? '')).data ?? [])[0];
   const original = stored.find(isOriginal);
-  const containers = original?.deployment?.spec?.template.spec?.containers ?? [];
-  const image = (containers.find(({ name }) => name === PLUGIN) ?? containers[0])?.image;
+  const image = original?.image;
   if (!original || image === undefined || image === noted?.image) return noted;
   if (!mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, flags.standaloneImage) && !isOlder(offered, image)) return undefined;
   return { image, mode: original.mode ?? mode, release: original.release };
@@ -56,22 +55,25 @@ function isOriginal({ deployment, config }: StoredConsole): boolean {
 }
 
 /** The default yields unless it is known not to be older. An image that the user names yields if it is known to be. */
-export function outranks({ image }: Inherited, offered: string): boolean {
-  return isDefault(offered) ? mayBeNewer(image, offered, offered) : isOlder(offered, image);
+export function outranks({ image }: Inherited, offered: string, { netobservRelease }: Flags): boolean {
+  return isDefault(offered, netobservRelease)
+    ? mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, offered)
+    : isOlder(offered, image);
 }
 
 /** The plugin and the standalone console are different builds, so neither image can stand in for the other. */
-export function imageNeeded({ inherited }: Chosen, mode: Mode, offered: string): Problem[] {
-  if (!inherited || inherited.mode === mode || !outranks(inherited, offered)) return [];
+export function imageNeeded({ inherited }: Chosen, mode: Mode, offered: string, flags: Flags): Problem[] {
+  if (!inherited || inherited.mode === mode || !outranks(inherited, offered, flags)) return [];
   const message = `The console has run ${inherited.image}, and its new mode would move it to ${offered}, which may be an older release`;
   return [stalled('ImageNeeded', `${message}. Name the image to run in the chart value ${CHART_VALUES[mode]}`)];
 }
 
-export function imageKept({ image }: Chosen, mode: Mode, offered: string): PlannedEvent[] {
+export function imageKept({ image }: Chosen, mode: Mode, offered: string, flags: Flags): PlannedEvent[] {
   if (image === offered) return [];
   const [kept, value] = [`The console keeps ${image}, which NetObserv ran`, CHART_VALUES[mode]];
-  if (isDefault(offered)) {
-    return [{ type: 'Normal', reason: 'ImageKept', message: `${kept}. To change it, set the chart value ${value}` }];
+  if (isDefault(offered, flags.netobservRelease)) {
+    const message = `${kept}. To change it, give another tag than the default in the chart value ${value}`;
+    return [{ type: 'Normal', reason: 'ImageKept', message }];
   }
   const message = `${kept}, since ${offered} is older. To go back to that, give its digest in the chart value ${value}`;
   return [{ type: 'Warning', reason: 'ImageKept', message }];

@@ -1,5 +1,5 @@
 import { defineKind, type ObjectOf } from '@flotilla/runtime';
-import { Pod } from '@flotilla/runtime/kinds';
+import { Pod, type Role } from '@flotilla/runtime/kinds';
 
 /** What `podIssues` reads, and the annotations that tell which file a pod has. */
 export const ConsolePod = Pod.pick(
@@ -9,6 +9,14 @@ export const ConsolePod = Pod.pick(
   'status.initContainerStatuses',
   'status.containerStatuses',
 );
+
+export type ClusterRole = ObjectOf<typeof ClusterRole>;
+export const ClusterRole = defineKind<Pick<Role, 'rules'>>({
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'ClusterRole',
+  plural: 'clusterroles',
+  namespaced: false,
+});
 
 interface Backend {
   readonly type: 'Service';

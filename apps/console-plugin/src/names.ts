@@ -13,6 +13,8 @@ export const CONFIG_DIGEST = 'flows.netobserv.io/config-digest';
 export const CONFIG_FILE = 'config.yaml';
 /** The ConfigMap that notes the image which NetObserv ran. It has one name, beside NetObserv and in its place. */
 export const INHERITED_IMAGE_RECORD = 'netobserv-console-image';
+/** The ConfigMaps of NetObserv's pipeline. Its metrics are in others, whose names add `-dynamic`. */
+export const PIPELINE_CONFIGS = ['flowlogs-pipeline-config', 'flowlogs-pipeline-transformer-config'];
 /** NetObserv's own NetworkPolicy, which selects every pod that has its `part-of` label. */
 export const NETOBSERV_POLICY = 'netobserv';
 
@@ -29,6 +31,8 @@ export interface Names {
   readonly metrics: string;
   readonly config: string;
   readonly binding: string;
+  /** The ClusterRole, and its binding, with which the standalone console reads the FlowCollector. */
+  readonly reader: string;
   readonly servingCert: string;
   readonly copyPrefix: string;
 }
@@ -38,6 +42,7 @@ export const IN_PLACE: Names = {
   metrics: 'netobserv-plugin-metrics',
   config: 'console-plugin-config',
   binding: 'netobserv-token-review-plugin',
+  reader: 'netobserv-plugin-flowcollector',
   servingCert: 'netobserv-plugin-cert',
   copyPrefix: '',
 };
@@ -48,6 +53,7 @@ export const BESIDE: Names = {
   metrics: 'netobserv-console-metrics',
   config: 'netobserv-console-config',
   binding: 'netobserv-token-review-console',
+  reader: 'netobserv-console-flowcollector',
   servingCert: 'netobserv-console-cert',
   copyPrefix: 'netobserv-console-',
 };

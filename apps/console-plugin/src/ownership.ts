@@ -12,7 +12,7 @@ import {
   ServiceMonitor,
 } from '@flotilla/runtime/kinds';
 import type { Flags } from './flags.ts';
-import { ConsolePlugin } from './kinds.ts';
+import { ClusterRole, ConsolePlugin } from './kinds.ts';
 import { BESIDE, COPIED_FROM, IN_PLACE, MANAGED, MANAGED_LABEL, PLUGIN, type Names } from './names.ts';
 
 interface NamedChild {
@@ -26,9 +26,11 @@ const nameSets = (flags: Flags): Names[] => (flags.besideNetobserv ? [BESIDE] : 
 
 /** Every child but the ConsolePlugin, the note of an inherited image, and the copies of certificates. */
 export function fixedChildren(flags: Flags): NamedChild[] {
-  return nameSets(flags).flatMap(({ app, binding, config, metrics }) => [
+  return nameSets(flags).flatMap(({ app, binding, config, metrics, reader }) => [
     { kind: ServiceAccount, name: app },
     { kind: ClusterRoleBinding, name: binding },
+    { kind: ClusterRoleBinding, name: reader },
+    { kind: ClusterRole, name: reader },
     { kind: ConfigMap, name: config },
     { kind: NetworkPolicy, name: app },
     { kind: Deployment, name: app },

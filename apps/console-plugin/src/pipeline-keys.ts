@@ -6,8 +6,7 @@ import type { Spec } from './api.ts';
 import { gatewayCa } from './config/loki.ts';
 import type { Mount } from './config/tls.ts';
 import type { Flags } from './flags.ts';
-
-const PIPELINE_CONFIGS = ['flowlogs-pipeline-config', 'flowlogs-pipeline-transformer-config'];
+import { PIPELINE_CONFIGS } from './names.ts';
 
 const key = z.string().optional();
 /** NetObserv's references to a certificate and to a file. */

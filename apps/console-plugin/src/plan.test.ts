@@ -26,13 +26,15 @@ describe('what is deployed', () => {
       'ServiceAccount netobserv-plugin',
       'ClusterRoleBinding netobserv-token-review-plugin',
       'NetworkPolicy netobserv-plugin',
+      'ClusterRole netobserv-plugin-flowcollector',
+      'ClusterRoleBinding netobserv-plugin-flowcollector',
       'ConfigMap console-plugin-config',
       'Deployment netobserv-plugin',
       'Service netobserv-plugin',
       'Service netobserv-plugin-metrics',
     ]);
     expect(podOf(outcome).containers[0].image).toContain('standalone-frontend');
-    expect(outcome.events).toMatchObject([{ type: 'Warning', reason: 'NoHealthPage' }]);
+    expect(outcome.events).toEqual([]);
   });
 
   test.each([
@@ -47,7 +49,9 @@ describe('what is deployed', () => {
     const outcome = await planFor({ consolePlugin: { standalone } }, world);
     expect(outcome.find(ConsolePlugin) !== undefined).toBe(isPlugin);
     expect(outcome.children.some((child) => 'patch' in child)).toBe(isPlugin);
-    expect(podOf(outcome).containers[0].image).toMatch(isPlugin ? /console-plugin:v1.11.3-community$/ : /standalone/);
+    expect(podOf(outcome).containers[0].image).toMatch(
+      isPlugin ? /console-plugin:v1.12.0-community-pf5$/ : /standalone/,
+    );
     expect(podOf(outcome).volumes.some(({ name }) => name === 'netobserv-plugin-cert')).toBe(isPlugin);
     expect(outcome.find(ServiceMonitor).spec.endpoints[0].scheme).toBe(isPlugin ? 'https' : 'http');
   });

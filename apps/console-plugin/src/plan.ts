@@ -5,6 +5,7 @@ import { children } from './children.ts';
 import { configure } from './config/index.ts';
 import { collisions, copyCertificates, pipelineCopies } from './copies.ts';
 import type { Flags } from './flags.ts';
+import { imageUnfit } from './images.ts';
 import { imageKept, imageNeeded, inheritedImage, noteImage } from './inherited-image.ts';
 import { ConsolePlugin } from './kinds.ts';
 import { loginOverridden, modeOf, noteLogin, pluginApiMissing } from './login.ts';
@@ -13,7 +14,8 @@ import { BESIDE, IN_PLACE } from './names.ts';
 import { lingeringPolicy, mayRestrict, policyRefusals } from './network-policy.ts';
 import { exactly } from './ownership.ts';
 import { readiness } from './readiness.ts';
-import { namesOf, offeredImage, siteOf, whyUnused } from './site.ts';
+import { releaseUnknown } from './release.ts';
+import { clusterVersion, namesOf, offeredImage, siteOf, whyUnused } from './site.ts';
 import { storedConsole } from './stored.ts';
 
 interface Result extends Omit<Outcome, 'status'> {
@@ -37,7 +39,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   // Under its other names: NetObserv's own console, or ours from a time beside it.
   const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, collector, context)];
   const mode = modeOf(collector, all, flags, context);
-  const offered = offeredImage(mode, flags, context);
+  const offered = offeredImage(mode, stored, flags, context);
   const inherited = inheritedImage(all, { namespace, mode, offered }, flags, context);
   const notes = [...noteLogin(collector, all), ...noteImage(inherited, namespace, context)];
   const only = (wanted: readonly Child[]): Child[] => {
@@ -63,7 +65,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
     if (stored.mode !== 'plugin') return { problems: noApi };
   }
 
-  const asked = siteOf(spec, mode, { offered, inherited }, flags, context);
+  const asked = siteOf(spec, mode, { offered, inherited, stored }, flags, context);
   const site = { ...asked, restricted: asked.restricted && mayRestrict(asked, stored, context) };
   const config = configure(site, stack, flags.configOverrides, context);
   const { plugin, problems: unready } = readiness(site, flags, context);
@@ -72,7 +74,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
     ...policyRefusals(site),
     ...collisions(site, config.mounts),
     ...loginOverridden(mode, flags),
-    ...imageNeeded(site, mode, offered),
+    ...imageNeeded(site, mode, offered, flags),
     ...namespaceEnding(spec, context),
   ];
   if (obstacles.length > 0) return { problems: obstacles, plugin };
@@ -82,7 +84,12 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   return {
     children: only(wanted),
     problems: [...noApi, ...missing, ...(stack?.problems ?? []), ...unready],
-    events: [...imageKept(site, mode, offered), ...config.warnings],
+    events: [
+      ...imageKept(site, mode, offered, flags),
+      ...(site.standalone ? [] : imageUnfit(site.image, clusterVersion(context))),
+      ...releaseUnknown(site.image, site.release),
+      ...config.warnings,
+    ],
     plugin,
   };
 }

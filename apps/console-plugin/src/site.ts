@@ -2,11 +2,12 @@ import type { Context, Labels } from '@flotilla/runtime';
 import { ClusterVersion } from '@flotilla/runtime/kinds';
 import type { Spec } from './api.ts';
 import type { Flags } from './flags.ts';
-import { pluginImage, versionLabel } from './images.ts';
+import { isRetagged, pluginImage, versionLabel } from './images.ts';
 import { outranks, type Inherited } from './inherited-image.ts';
 import { SecurityContextConstraints } from './kinds.ts';
 import { BESIDE, IN_PLACE, type Names } from './names.ts';
-import type { Mode } from './stored.ts';
+import { releaseOf, type Release } from './release.ts';
+import type { Mode, StoredConsole } from './stored.ts';
 
 /** One console: its spec, and what follows from the flags and the cluster. */
 export interface Site {
@@ -18,6 +19,7 @@ export interface Site {
   readonly restricted: boolean;
   readonly openShift: boolean;
   readonly image: string;
+  readonly release: Release;
   readonly inherited?: Inherited;
   readonly labels: Labels;
   readonly podLabels: Labels;
@@ -36,28 +38,33 @@ export function whyUnused({ execution, consolePlugin, loki, prometheus }: Spec, 
 
 export const namesOf = (flags: Flags): Names => (flags.besideNetobserv ? BESIDE : IN_PLACE);
 
+export function clusterVersion(context: Context): ClusterVersion | undefined {
+  return context.serves(SecurityContextConstraints) ? context.get(ClusterVersion, 'version') : undefined;
+}
+
 /** The image that the flags name for this mode and cluster. */
-export function offeredImage(mode: Mode, flags: Flags, context: Context): string {
-  if (mode === 'standalone') return flags.standaloneImage;
-  const cluster = context.serves(SecurityContextConstraints) ? context.get(ClusterVersion, 'version') : undefined;
-  return pluginImage(flags.consolePluginImages, cluster);
+export function offeredImage(mode: Mode, { image: running }: StoredConsole, flags: Flags, context: Context): string {
+  const image =
+    mode === 'standalone' ? flags.standaloneImage : pluginImage(flags.consolePluginImages, clusterVersion(context));
+  return running !== undefined && isRetagged(image, running) ? running : image;
 }
 
 export function siteOf(
   spec: Spec,
   mode: Mode,
-  { offered, inherited }: { offered: string; inherited: Inherited | undefined },
+  { offered, inherited, stored }: { offered: string; inherited: Inherited | undefined; stored: StoredConsole },
   flags: Flags,
   context: Context,
 ): Site {
   const names = namesOf(flags);
   const standalone = mode === 'standalone';
   const openShift = context.serves(SecurityContextConstraints);
-  const image = inherited?.mode === mode && outranks(inherited, offered) ? inherited.image : offered;
+  const image = inherited?.mode === mode && outranks(inherited, offered, flags) ? inherited.image : offered;
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };
   // NetObserv's NetworkPolicy selects pods by `part-of`, and would shut the OpenShift console out of ours.
   const podLabels = flags.besideNetobserv ? identity : labels;
   const { namespace } = spec;
-  return { spec, namespace, names, standalone, restricted: standalone, openShift, image, inherited, labels, podLabels };
+  const build = { image, release: releaseOf(image, inherited, stored, flags), inherited };
+  return { spec, namespace, names, standalone, restricted: standalone, openShift, ...build, labels, podLabels };
 }

@@ -3,21 +3,22 @@ import { isControlledBy, type Context, type Obj } from '@flotilla/runtime';
 import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
 import { parseDocument } from 'yaml';
 import type { FlowCollector } from './api.ts';
-import { CONFIG_FILE, SERVING_CERT_DIRECTORY, type Names } from './names.ts';
+import { CONFIG_FILE, PLUGIN, SERVING_CERT_DIRECTORY, type Names } from './names.ts';
 import { isReleasedChild } from './ownership.ts';
-import type { Release } from './tables/types.ts';
+import { releaseInFile } from './release.ts';
 
 export type Mode = 'plugin' | 'standalone';
 
 export interface StoredConsole {
   readonly deployment?: Deployment;
+  readonly image?: string;
   /** The metadata alone. */
   readonly config?: Obj;
   /** Undefined if neither object shows it. */
   readonly mode?: Mode;
   readonly hasLogin: boolean;
-  /** The flows that its file is written for. */
-  readonly release?: Release;
+  /** The release of NetObserv that its file is written for. */
+  readonly release?: string;
 }
 
 export const ConfigSummary = ConfigMap.view(summarize);
@@ -32,7 +33,10 @@ export function storedConsole(names: Names, collector: FlowCollector, context: C
   const config = ifOurs(context.peek(ConfigMap, names.config, namespace));
   const file = config && context.get(ConfigSummary, names.config, namespace);
   const mode = deployment && servesTls(deployment) ? 'plugin' : file?.mode;
-  return { deployment, config, mode, hasLogin: mode === 'plugin' || file?.hasLogin === true, release: file?.release };
+  const containers = deployment?.spec?.template.spec?.containers ?? [];
+  const image = (containers.find(({ name }) => name === PLUGIN) ?? containers[0])?.image;
+  const hasLogin = mode === 'plugin' || file?.hasLogin === true;
+  return { deployment, image, config, mode, hasLogin, release: file?.release };
 }
 
 /** Only the plugin mounts a serving certificate. Older NetObserv releases call its Secret `console-serving-cert`. */
@@ -41,7 +45,7 @@ export function servesTls({ spec }: Deployment): boolean {
   return names.some((name) => /^(netobserv-plugin|netobserv-console|console-serving)-cert$/.test(name));
 }
 
-/** `auto` is left out: for a standalone console, the backend of 1.12 takes it as `none`. */
+/** `auto` is left out: for a standalone console, the backend from 1.11.5 takes it as `none`. */
 export function demandsLogin(authCheck: unknown): boolean {
   return authCheck === 'authenticated' || authCheck === 'admin' || authCheck === 'denyAll';
 }
@@ -52,7 +56,7 @@ function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin'
   // The rest of the file can take most of a second to parse.
   const file = parseDocument(/^server:.*(\n .*){0,64}/m.exec(text)?.[0] ?? '');
   const [check, certificate] = ['authCheck', 'certPath'].map((key) => file.getIn(['server', key]));
-  const release = /\bfield: TLSGroup$/m.test(text) ? '1.12' : undefined;
+  const release = releaseInFile(text);
   if (certificate === `${SERVING_CERT_DIRECTORY}/tls.crt`) return { mode: 'plugin', hasLogin: true, release };
   return { mode: check ? 'standalone' : undefined, hasLogin: demandsLogin(check), release };
 }

@@ -1,10 +1,8 @@
 import { hash } from '@flotilla/runtime';
 import {
-  ClusterRoleBinding,
   ConfigMap,
   Deployment,
   HorizontalPodAutoscaler,
-  ServiceAccount,
   type Container,
   type Volume,
   type VolumeMount,
@@ -13,14 +11,7 @@ import type { Config } from './config/index.ts';
 import { RULE_OWNERS } from './config/user-rules.ts';
 import { localName } from './copies.ts';
 import { inheritedAnnotations } from './inherited-image.ts';
-import {
-  CONFIG_DIGEST,
-  CONFIG_FILE,
-  PLUGIN,
-  SERVING_CERT_DIRECTORY,
-  TOKEN_DIRECTORY,
-  TOKEN_REVIEW_ROLE,
-} from './names.ts';
+import { CONFIG_DIGEST, CONFIG_FILE, PLUGIN, SERVING_CERT_DIRECTORY, TOKEN_DIRECTORY } from './names.ts';
 import { RESTRICTED } from './network-policy.ts';
 import type { Site } from './site.ts';
 import { sortedEntries } from './text.ts';
@@ -30,19 +21,6 @@ const CONFIG_DIRECTORY = '/opt/app-root/';
 interface Mounted {
   readonly volume: Volume;
   readonly mount: VolumeMount;
-}
-
-export function account({ names, namespace }: Site): ServiceAccount {
-  return ServiceAccount.of({ metadata: { name: names.app, namespace, labels: { app: names.app } } });
-}
-
-/** The backend checks its callers' tokens with this role. */
-export function binding({ names, namespace }: Site): ClusterRoleBinding {
-  return ClusterRoleBinding.of({
-    metadata: { name: names.binding, labels: { app: names.app } },
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: TOKEN_REVIEW_ROLE },
-    subjects: [{ kind: 'ServiceAccount', name: names.app, namespace }],
-  });
 }
 
 export function configMap({ names, namespace, labels, restricted }: Site, { text, ruleOwners }: Config): ConfigMap {

@@ -11,6 +11,20 @@ operator:
           - rbac.authorization.k8s.io
         resources:
           - clusterrolebindings
+          - clusterroles
+        resourceNames:
+          - netobserv-plugin-flowcollector
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+      - apiGroups:
+          - rbac.authorization.k8s.io
+        resources:
+          - clusterrolebindings
         resourceNames:
           - netobserv-token-review-plugin
         verbs:
@@ -95,6 +109,20 @@ operator:
           - netobserv-token-review
         verbs:
           - bind
+      - apiGroups:
+          - rbac.authorization.k8s.io
+        resources:
+          - clusterrolebindings
+          - clusterroles
+        resourceNames:
+          - netobserv-console-flowcollector
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
       - apiGroups:
           - rbac.authorization.k8s.io
         resources:

@@ -8,6 +8,9 @@ spareForeignCrds: true
 flags:
   console-plugin-images: {{ join ";" $images | quote }}
   standalone-image: {{ include "flotilla.workloadImage" (list . .Values.standaloneImage) | quote }}
+  {{- with .Values.netObservRelease }}
+  netobserv-release: {{ quote . }}
+  {{- end }}
   {{- with .Values.configOverrides }}
   config-overrides: {{ toJson . | quote }}
   {{- end }}

@@ -16,7 +16,8 @@ export function featuresOf(spec: Spec): Feature[] {
     tlsTracking: features.includes('TLSTracking'),
     multiCluster: multiClusterDeployment,
     zones: addZone,
-    subnetLabels: subnetLabels.openShiftAutoDetect !== false || subnetLabels.customLabels.length > 0,
+    subnetLabels:
+      (subnetLabels.autoDetect ?? subnetLabels.openShiftAutoDetect ?? true) || subnetLabels.customLabels.length > 0,
   };
   return FEATURES.filter((feature) => on[feature]);
 }

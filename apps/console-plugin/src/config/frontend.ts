@@ -4,11 +4,11 @@ import type { Site } from '../site.ts';
 import { COLUMNS } from '../tables/columns.ts';
 import { FIELDS } from '../tables/fields.ts';
 import { FILTERS } from '../tables/filters.ts';
-import type { Feature, Release } from '../tables/types.ts';
+import type { Feature, Layout } from '../tables/types.ts';
 import { sortedEntries } from '../text.ts';
 import { builtInRules } from './health-rules.ts';
+import { columnIn, fieldIn, filterIn } from './layout.ts';
 import type { Metric } from './metrics.ts';
-import { columnIn, fieldIn } from './release.ts';
 import { scopesOf } from './scopes.ts';
 import { userRules } from './user-rules.ts';
 
@@ -24,10 +24,10 @@ export function frontend(
   site: Site,
   features: readonly Feature[],
   metrics: readonly Metric[],
-  release: Release,
+  layout: Layout,
   context: Context,
 ): { settings: object; ruleOwners?: string; warnings: PlannedEvent[] } {
-  const { spec } = site;
+  const { spec, release } = site;
   const { portNaming, quickFilters } = spec.consolePlugin;
   const views = scopesOf(spec, features, metrics);
   const builtIn = builtInRules(spec, features);
@@ -44,9 +44,9 @@ export function frontend(
     quickFilters: quickFilters.map((preset) => ({ ...preset, filter: new Map(sortedEntries(preset.filter)) })),
     scopes: views.scopes,
     recordingAnnotations: new Map([...builtIn.annotations, ...fromUsers.annotations]),
-    columns: COLUMNS.map((column) => columnIn(release, column)),
-    filters: FILTERS,
-    fields: FIELDS.map((field) => fieldIn(release, field)),
+    columns: COLUMNS.map((column) => columnIn(layout, release, column)),
+    filters: FILTERS.map((filter) => filterIn(release, filter)),
+    fields: FIELDS.map((field) => fieldIn(layout, field)),
   };
   const warnings = [...views.warnings, ...builtIn.warnings, ...fromUsers.warnings];
   return { settings, ruleOwners: fromUsers.owners, warnings };

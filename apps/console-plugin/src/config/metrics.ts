@@ -1,6 +1,8 @@
-import type { Spec } from '../api.ts';
-import { DEFAULT_METRICS, GRAIN_LABELS, METRICS, type MetricDefinition } from '../tables/metrics.ts';
-import type { Feature, Release } from '../tables/types.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { has } from '../release.ts';
+import type { Site } from '../site.ts';
+import { DEFAULT_METRICS, GRAIN_LABELS, METRICS, type MetricDefinition, type Only } from '../tables/metrics.ts';
+import type { Feature, Layout } from '../tables/types.ts';
 
 export interface Metric extends Pick<MetricDefinition, 'name' | 'type' | 'valueField' | 'direction'> {
   readonly enabled: boolean;
@@ -8,7 +10,8 @@ export interface Metric extends Pick<MetricDefinition, 'name' | 'type' | 'valueF
 }
 
 /** Every known metric, so that the console can name the one that a view lacks. */
-export function metricsOf({ agent, processor, loki }: Spec, features: readonly Feature[], release: Release): Metric[] {
+export function metricsOf({ spec, release }: Site, features: readonly Feature[], layout: Layout): Metric[] {
+  const { agent, processor, loki } = spec;
   const { includeList, additionalIncludeList } = processor.metrics;
   const defaults = [
     ...DEFAULT_METRICS.always,
@@ -19,11 +22,13 @@ export function metricsOf({ agent, processor, loki }: Spec, features: readonly F
   const met = (need: MetricDefinition['needs']): boolean =>
     need === 'sampledByRule' ? sampledByRule : need === undefined || features.includes(need);
 
-  const exists = ({ only = release }: { only?: Release }): boolean => only === release;
+  const exists = ({ pipeline, backend }: Only): boolean =>
+    isDeepStrictEqual({ ...layout, ...pipeline }, layout) && (backend === undefined || has(release, backend));
 
   return METRICS.filter(exists).map(({ name, grain, type, valueField, direction, needs, extraLabels = [] }) => ({
     name: `netobserv_${name}`,
-    enabled: met(needs) && included.includes(name),
+    // A histogram brings its own `_count`.
+    enabled: met(needs) && included.includes(name.replace(/_count$/, '')),
     type,
     valueField,
     direction,

@@ -41,10 +41,15 @@ describe('the health page', () => {
     expect(await warningOf('NoHealthPage', spec)).toBeUndefined();
   });
 
-  test.each([querier({}), querier({ alertManager }, 'Auto')])('is missing when standalone with %j', async (spec) => {
-    expect(await warningOf('NoHealthPage', spec)).toContain('alertManager.url');
-    expect(await warningOf('NoHealthPage', spec, onOpenShift)).toBeUndefined();
-  });
+  test.each([querier({}), querier({ alertManager }, 'Auto')])(
+    'is missing from a standalone 1.11.4 with %j',
+    async (spec) => {
+      const flags = { standaloneImage: 'console:v1.11.4-community' };
+      expect(await warningOf('NoHealthPage', spec, { flags })).toContain('alertManager.url');
+      expect(await warningOf('NoHealthPage', spec)).toBeUndefined();
+      expect(await warningOf('NoHealthPage', spec, onOpenShift)).toBeUndefined();
+    },
+  );
 
   test("is warned of a CA for Alertmanager that is not Prometheus's", async () => {
     const tls = (name) => ({ enable: true, caCert: { name, certFile: 'ca.crt' } });

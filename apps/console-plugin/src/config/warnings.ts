@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedEvent } from '@flotilla/runtime';
 import type { Spec } from '../api.ts';
+import { has } from '../release.ts';
 import type { Site } from '../site.ts';
 import { AGENT_FEATURES } from '../spec/pipeline.ts';
 import { HEALTH_TEMPLATES } from '../tables/health.ts';
@@ -14,7 +15,7 @@ const QUERIER = 'spec.prometheus.querier';
 const warning = (reason: string, message: string): PlannedEvent => ({ type: 'Warning', reason, message });
 
 export function warningsFor(site: Site): PlannedEvent[] {
-  const standalone = site.standalone ? [...unguarded(site.spec), ...noUserToken(site), ...noHealthPage(site.spec)] : [];
+  const standalone = site.standalone ? [...unguarded(site.spec), ...noUserToken(site), ...noHealthPage(site)] : [];
   return [...standalone, ...alertmanagerTls(site.spec), ...unknownNames(site.spec)];
 }
 
@@ -44,8 +45,11 @@ function noUserToken(site: Site): PlannedEvent[] {
   return [warning('NoUserToken', message)];
 }
 
-function noHealthPage({ prometheus: { querier } }: Spec): PlannedEvent[] {
-  if (!querier.enable || (querier.mode === 'Manual' && querier.manual.alertManager.url)) return [];
+/** A later backend has the page without Alertmanager, and only shows no silences. */
+function noHealthPage({ spec, release }: Site): PlannedEvent[] {
+  const { querier } = spec.prometheus;
+  if (has(release, 'consoleMode') || !querier.enable || (querier.mode === 'Manual' && querier.manual.alertManager.url))
+    return [];
   const message = `The health page of the standalone console needs ${QUERIER}.mode: Manual, with manual.alertManager.url`;
   return [warning('NoHealthPage', message)];
 }
@@ -55,7 +59,7 @@ function alertmanagerTls({ prometheus: { querier } }: Spec): PlannedEvent[] {
   if (!querier.enable || querier.mode !== 'Manual' || !alertManager.url || !alertManager.tls.enable) return [];
   if (isDeepStrictEqual(alertManager.tls, tls)) return [];
   const message =
-    `The console's backend (as of 1.11) ignores ${QUERIER}.manual.alertManager.tls, ` +
+    `The console's backend ignores ${QUERIER}.manual.alertManager.tls, ` +
     "and checks Alertmanager's certificate by manual.tls. Put both CAs in that bundle";
   return [warning('AlertmanagerTLSIgnored', message)];
 }

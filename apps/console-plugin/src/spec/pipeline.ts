@@ -87,6 +87,7 @@ export const processor = z.looseObject({
   multiClusterDeployment: z.boolean().default(false).describe('Flows carry the name of their cluster.'),
   subnetLabels: z
     .looseObject({
+      autoDetect: z.boolean().optional().describe('The newer name of `openShiftAutoDetect`, which it overrides.'),
       openShiftAutoDetect: z
         .boolean()
         .optional()

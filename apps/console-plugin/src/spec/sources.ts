@@ -94,9 +94,7 @@ const manualQuerier = z.object({
   alertManager: z
     .object({
       url: url.optional().describe('The address of Alertmanager.'),
-      tls: tls.describe(
-        "How to trust Alertmanager. The console's backend, as of 1.11, uses Prometheus's `tls` instead.",
-      ),
+      tls: tls.describe("How to trust Alertmanager. The console's backend uses Prometheus's `tls` instead."),
     })
     .prefault({})
     .describe(

@@ -128,4 +128,12 @@ export const HEALTH_TEMPLATES: readonly HealthTemplate[] = [
     only: 'Namespace',
     trend: true,
   },
+  {
+    name: 'TLSInsecureVersion',
+    stem: 'tls_insecure_version',
+    summary: 'Outdated versions of TLS in use',
+    measure: 'The share of TLS flows that use SSL, TLS 1.0 or TLS 1.1',
+    needs: 'tlsTracking',
+    link: { extraFilter: 'tls_version="TLS 1.0","TLS 1.1","SSL 2.0","SSL 3.0"', backAndForth: true },
+  },
 ];

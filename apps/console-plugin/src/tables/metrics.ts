@@ -1,9 +1,17 @@
-import type { Feature, Release } from './types.ts';
+import type { Change } from '../release.ts';
+import type { Feature, Layout } from './types.ts';
 
 const GRAINS = ['node', 'namespace', 'workload'] as const;
 type Grain = (typeof GRAINS)[number];
 
-export interface MetricDefinition {
+/** For what only some releases have. */
+export interface Only {
+  readonly pipeline?: Partial<Layout>;
+  /** An earlier backend would misread it. */
+  readonly backend?: Change;
+}
+
+export interface MetricDefinition extends Only {
   readonly name: string;
   readonly grain: Grain;
   readonly type: 'Counter' | 'counter' | 'Gauge' | 'Histogram';
@@ -11,7 +19,6 @@ export interface MetricDefinition {
   readonly direction?: 'Egress' | 'Ingress';
   readonly extraLabels?: readonly string[];
   readonly needs?: Feature | 'sampledByRule';
-  readonly only?: Release;
 }
 
 const DROP = {
@@ -19,6 +26,15 @@ const DROP = {
   extraLabels: ['PktDropLatestState', 'PktDropLatestDropCause'],
   needs: 'pktDrop',
 } as const;
+
+const DNS_LATENCY = {
+  name: 'dns_latency_seconds',
+  type: 'Histogram',
+  valueField: 'DnsLatencyMs',
+  needs: 'dnsTracking',
+} as const;
+const DNS_COUNT = { type: 'Counter', needs: 'dnsTracking', backend: 'dnsFlows' } as const;
+const RCODE = 'DnsFlagsResponseCode';
 
 /**
  * The backend answers a query from the first enabled metric that fits, and any counter without a `valueField` fits a
@@ -40,12 +56,18 @@ const FAMILIES: readonly (readonly Omit<MetricDefinition, 'grain'>[])[] = [
     { name: 'drop_bytes_total', valueField: 'PktDropBytes', ...DROP },
   ],
   [
+    { ...DNS_LATENCY, extraLabels: [RCODE], pipeline: { dnsFlows: false } },
+    { ...DNS_LATENCY, pipeline: { dnsFlows: true } },
+  ],
+  [
+    { ...DNS_COUNT, name: 'dns_flows_total', extraLabels: [RCODE, 'DnsName'], pipeline: { dnsFlows: true } },
+    // An earlier backend derives this entry itself.
     {
-      name: 'dns_latency_seconds',
-      type: 'Histogram',
-      valueField: 'DnsLatencyMs',
-      extraLabels: ['DnsFlagsResponseCode'],
-      needs: 'dnsTracking',
+      ...DNS_COUNT,
+      name: 'dns_latency_seconds_count',
+      valueField: 'DnsFlows',
+      extraLabels: [RCODE],
+      pipeline: { dnsFlows: false },
     },
   ],
   [
@@ -62,7 +84,7 @@ const FAMILIES: readonly (readonly Omit<MetricDefinition, 'grain'>[])[] = [
       type: 'Counter',
       extraLabels: ['TLSVersion', 'TLSCipherSuite', 'TLSGroup'],
       needs: 'tlsTracking',
-      only: '1.12',
+      pipeline: { tlsGroup: true },
     },
   ],
   [{ name: 'ipsec_flows_total', type: 'Counter', extraLabels: ['IPSecStatus'], needs: 'ipsec' }],
@@ -75,10 +97,9 @@ export const METRICS: readonly MetricDefinition[] = [
   { name: 'node_to_node_ingress_flows_total', grain: 'node', type: 'Counter' },
 ];
 
-interface LabelSet {
+interface LabelSet extends Only {
   readonly labels: readonly string[];
   readonly needs?: Feature;
-  readonly only?: Release;
 }
 
 const pairs = (...labels: string[]): string[] => labels.flatMap((label) => [`Src${label}`, `Dst${label}`]);
@@ -86,7 +107,7 @@ const pairs = (...labels: string[]): string[] => labels.flatMap((label) => [`Src
 const COMMON: readonly LabelSet[] = [
   { labels: ['K8S_ClusterName'], needs: 'multiCluster' },
   { labels: pairs('K8S_Zone'), needs: 'zones' },
-  { labels: ['TLSVersion'], needs: 'tlsTracking', only: '1.11' },
+  { labels: ['TLSVersion'], needs: 'tlsTracking', pipeline: { tlsGroup: false } },
 ];
 const NAMESPACE: LabelSet = { labels: [...pairs('K8S_Namespace'), 'K8S_FlowLayer', ...pairs('SubnetLabel')] };
 
@@ -121,6 +142,7 @@ export const DEFAULT_METRICS = {
     'namespace_drop_packets_total',
     'namespace_rtt_seconds',
     'namespace_dns_latency_seconds',
+    'namespace_dns_flows_total',
     'namespace_tls_flows_total',
   ],
   withoutLoki: [
@@ -131,6 +153,7 @@ export const DEFAULT_METRICS = {
     'workload_drop_packets_total',
     'workload_rtt_seconds',
     'workload_dns_latency_seconds',
+    'workload_dns_flows_total',
     'workload_tls_flows_total',
   ],
 };

@@ -18,8 +18,13 @@ export const FEATURES = [
 
 export type Feature = (typeof FEATURES)[number];
 
-/** The release of NetObserv whose pipeline writes the flows. `1.12` also stands for later ones. */
-export type Release = '1.11' | '1.12';
+/** Which of NetObserv's changes the pipeline has. */
+export interface Layout {
+  /** `TLSGroup` in place of `TLSCurve`, and `TLSVersion` only on metrics of its own. */
+  readonly tlsGroup: boolean;
+  /** DNS responses are counted by metrics of their own, and no longer by those of latency. */
+  readonly dnsFlows: boolean;
+}
 
 export interface Column {
   readonly id: string;

@@ -1070,7 +1070,7 @@ spec:
                                   type: string
                                   maxLength: 2048
                                 tls:
-                                  description: How to trust Alertmanager. The console's backend, as of 1.11, uses Prometheus's `tls` instead.
+                                  description: How to trust Alertmanager. The console's backend uses Prometheus's `tls` instead.
                                   type: object
                                   properties:
                                     enable:
@@ -1198,6 +1198,9 @@ spec:
                       description: Names for address ranges. The console shows them unless there are none.
                       type: object
                       properties:
+                        autoDetect:
+                          description: The newer name of `openShiftAutoDetect`, which it overrides.
+                          type: boolean
                         openShiftAutoDetect:
                           description: False turns off the labels for machine, pod and Service subnets.
                           type: boolean

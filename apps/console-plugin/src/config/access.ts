@@ -1,0 +1,51 @@
+// Whom the backend lets in, which routes it serves, and with whose token it calls Kubernetes.
+import { SERVING_CERT_DIRECTORY, TOKEN_PATH } from '../names.ts';
+import { has } from '../release.ts';
+import type { Site } from '../site.ts';
+import { demandsLogin } from '../stored.ts';
+import type { Overrides } from './overrides.ts';
+import type { Section } from './tls.ts';
+
+type Sources = Readonly<Record<'loki' | 'prometheus', Section['settings']>>;
+
+interface Access {
+  readonly settings: object;
+  /** The given ones, with the meaning that they have always had. */
+  readonly overrides: Overrides;
+  /** Whether the backend reads the FlowCollector with its own account. */
+  readonly readsCollector: boolean;
+}
+
+export function accessOf(site: Site, sources: Sources, given: Overrides): Access {
+  const { port } = site.spec.consolePlugin.advanced;
+  const hasModes = has(site.release, 'consoleMode');
+  if (!site.standalone) {
+    const files = { certPath: `${SERVING_CERT_DIRECTORY}/tls.crt`, keyPath: `${SERVING_CERT_DIRECTORY}/tls.key` };
+    const settings = { consoleMode: hasModes ? 'OpenShiftPlugin' : undefined, server: { port, ...files } };
+    return { settings, overrides: given, readsCollector: false };
+  }
+
+  // Unless it is told otherwise, the backend lets any web site read its answers, as through a port forward.
+  const server = { port, authCheck: 'none', corsOrigin: site.restricted ? '' : undefined };
+  // The mode opens a route for any PromQL query, as Alertmanager's address used to. A console that every pod can still
+  // reach gets no route and no right that it did not have.
+  const { mode, manual } = site.spec.prometheus.querier;
+  const hasRoutes = hasModes && (site.restricted || (mode === 'Manual' && Boolean(manual.alertManager.url)));
+  if (!hasRoutes) return { settings: { server }, overrides: given, readsCollector: false };
+
+  const overrides = withLoginKept(given, sources);
+  // With a login, each request brings a user's token, and the backend forwards that by default.
+  const readsCollector = site.restricted && !demandsLogin(overrides.server?.authCheck);
+  const kubernetes = readsCollector ? { forwardUserToken: false, tokenPath: TOKEN_PATH } : undefined;
+  return { settings: { consoleMode: 'Standalone', server, kubernetes }, overrides, readsCollector };
+}
+
+/** In the mode `Standalone` the backend's default, `auto`, means no login. So it is resolved as in any other mode. */
+function withLoginKept(overrides: Overrides, sources: Sources): Overrides {
+  const { server } = overrides;
+  if (server?.authCheck !== 'auto' && server?.authCheck !== null) return overrides;
+  const forwards = Object.entries(sources)
+    .map(([name, settings]) => ({ ...settings, ...overrides[name] }))
+    .every(({ url, devUrl, forwardUserToken }) => !(url || devUrl) || forwardUserToken === true);
+  return { ...overrides, server: { ...server, authCheck: forwards ? 'authenticated' : 'admin' } };
+}
