@@ -69,10 +69,11 @@ test('its pods then stay as they are, as the plugin could not start in their pla
   expect((await planFor({}, { objects })).children).toBeUndefined();
 });
 
-test('an override of "auto" is no login: the backend of 1.12 takes it as "none" when standalone', async () => {
-  const flags = checking('auto');
-  expect((await planFor({}, { flags, annotations })).problems[0].reason).toBe('ConsolePluginAPIMissing');
-  expect(notes(await planFor({}, { flags, objects: stored(await planFor({}, { flags })) }))).toEqual([]);
+test.each(['auto', null])('an override of %s is a login, and the console stays standalone', async (authCheck) => {
+  const flags = checking(authCheck);
+  const first = await planFor({}, { flags });
+  expect(fileOf(first)).toContain('authCheck: admin');
+  expect(fileOf(await planFor({}, { flags, objects: stored(first), annotations }))).toBe(fileOf(first));
 });
 
 test('a standalone console that an override gives a certificate stays standalone', async () => {

@@ -28,10 +28,10 @@ test("it opens no port that NetObserv's policy has closed", async () => {
   expect((await planFor({}, { objects })).find(NetworkPolicy).spec.ingress).toEqual([{ from: [{ podSelector: {} }] }]);
 });
 
-test('it comes before the file and the pods', async () => {
+test('it comes before the right to read the FlowCollector, the file and the pods', async () => {
   const { children } = await planFor({});
   const later = children.filter(({ after = [] }) => after.some(({ apply }) => NetworkPolicy.is(apply)));
-  expect(later.map(({ apply }) => apply.kind)).toEqual(['ConfigMap', 'Deployment']);
+  expect(later.map(({ apply }) => apply.kind)).toEqual(['ClusterRoleBinding', 'ConfigMap', 'Deployment']);
 });
 
 test('beside NetObserv, it has our name and selects our pods', async () => {

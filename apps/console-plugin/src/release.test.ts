@@ -56,7 +56,9 @@ test.each([
   ['consoleMode: Standalone\nfrontend: {}', '1.11.5'],
   ['prometheus:\n  metrics:\n  - enabled: false\n    name: netobserv_node_dns_flows_total\nfrontend: {}', '2.0.0'],
 ])("an inherited digest goes by NetObserv's file %j, and not by the setting", async (file, expected) => {
-  const outcome = await run(DIGEST, '1.12.0', originalConsole('standalone', 'registry.example/ui@sha256:5678', file));
+  const objects = originalConsole('standalone', 'registry.example/ui@sha256:5678', file);
+  const flags = { standaloneImage: NAME + DIGEST, netobservRelease: '1.12.0' };
+  const outcome = await planFor({ networkPolicy: { enable: false } }, { objects, flags });
   expect(releaseInFile(fileOf(outcome))).toBe(expected);
 });
 

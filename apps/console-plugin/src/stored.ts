@@ -45,9 +45,9 @@ export function servesTls({ spec }: Deployment): boolean {
   return names.some((name) => /^(netobserv-plugin|netobserv-console|console-serving)-cert$/.test(name));
 }
 
-/** `auto` is left out: for a standalone console, the backend from 1.11.5 takes it as `none`. */
+/** An override of `null` leaves the backend's default, `auto`. */
 export function demandsLogin(authCheck: unknown): boolean {
-  return authCheck === 'authenticated' || authCheck === 'admin' || authCheck === 'denyAll';
+  return ['authenticated', 'admin', 'denyAll', 'auto', null].some((one) => one === authCheck);
 }
 
 /** A damaged file shows nothing, so that it is repaired like any other drift. */
@@ -58,5 +58,7 @@ function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin'
   const [check, certificate] = ['authCheck', 'certPath'].map((key) => file.getIn(['server', key]));
   const release = releaseInFile(text);
   if (certificate === `${SERVING_CERT_DIRECTORY}/tls.crt`) return { mode: 'plugin', hasLogin: true, release };
-  return { mode: check ? 'standalone' : undefined, hasLogin: demandsLogin(check), release };
+  // From 1.11.5 on, NetObserv writes the mode in place of `authCheck: none`.
+  const isStandalone = Boolean(check) || /^consoleMode: Standalone$/m.test(text);
+  return { mode: isStandalone ? 'standalone' : undefined, hasLogin: demandsLogin(check), release };
 }

@@ -35,7 +35,7 @@ test.each([
   expect(filters.map(({ id }) => id)).toContain(filter);
   expect(fields.map(({ name }) => name).filter((name) => /TLS(Curve|Group)/.test(name))).toEqual([field]);
   expect(enabledWith('TLSVersion', config)[0]).toBe(
-    field === 'TLSGroup' ? 'netobserv_namespace_tls_flows_total' : 'netobserv_node_ingress_bytes_total',
+    field === 'TLSGroup' ? 'netobserv_namespace_tls_flows_total' : 'netobserv_node_egress_bytes_total',
   );
 });
 

@@ -138,11 +138,11 @@ describe('metrics', () => {
     [{}, `${plain} namespace_flows namespace_ingress_packets`],
     [
       { agent: { ebpf: everything } },
-      `${featured} namespace_flows namespace_ingress_packets namespace_drop_packets namespace_rtt namespace_dns_latency`,
+      `${featured} namespace_flows namespace_ingress_packets namespace_drop_packets namespace_rtt namespace_dns_latency namespace_tls_flows`,
     ],
     [
       { agent: { ebpf: everything }, loki: { enable: false } },
-      `${featured} workload_flows workload_ingress_packets workload_egress_packets workload_drop_bytes workload_drop_packets workload_rtt workload_dns_latency`,
+      `${featured} workload_flows workload_ingress_packets workload_egress_packets workload_drop_bytes workload_drop_packets workload_rtt workload_dns_latency workload_tls_flows`,
     ],
     [
       {
@@ -178,16 +178,15 @@ describe('metrics', () => {
     },
   );
 
-  test('all 37 are listed, the cheapest first, with the labels that the features add', async () => {
+  test('all 40 are listed, the cheapest first, with the labels that the features add', async () => {
     const { metrics } = (await configFor({ agent: { ebpf: everything }, processor: { multiClusterDeployment: true } }))
       .prometheus;
-    expect(new Set(metrics.map(({ name }) => name)).size).toBe(37);
+    expect(new Set(metrics.map(({ name }) => name)).size).toBe(40);
     const [node, namespace, workload] = metrics
       .filter(({ valueField }) => valueField === 'DnsLatencyMs')
       .map(({ labels }) => labels.join(' '));
-    const inNamespace =
-      'K8S_ClusterName TLSVersion SrcK8S_Namespace DstK8S_Namespace K8S_FlowLayer SrcSubnetLabel DstSubnetLabel';
-    expect(node).toBe('K8S_ClusterName TLSVersion SrcK8S_HostName DstK8S_HostName DnsFlagsResponseCode');
+    const inNamespace = 'K8S_ClusterName SrcK8S_Namespace DstK8S_Namespace K8S_FlowLayer SrcSubnetLabel DstSubnetLabel';
+    expect(node).toBe('K8S_ClusterName SrcK8S_HostName DstK8S_HostName DnsFlagsResponseCode');
     expect(namespace).toBe(`${inNamespace} DnsFlagsResponseCode`);
     expect(workload).toBe(
       `${inNamespace} SrcK8S_NetworkName DstK8S_NetworkName SrcK8S_OwnerName DstK8S_OwnerName SrcK8S_OwnerType DstK8S_OwnerType SrcK8S_Type DstK8S_Type DnsFlagsResponseCode`,
