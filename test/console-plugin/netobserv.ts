@@ -5,7 +5,7 @@ import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 export const NAMESPACE = 'netobserv';
 export const COPIED_FROM = 'flows.netobserv.io/copied-from';
 
-export const IMAGE = 'quay.io/netobserv/network-observability-console-plugin:v1.12.0-community';
+export const IMAGE = 'quay.io/netobserv/network-observability-console-plugin:v2.0.2-community';
 
 const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
