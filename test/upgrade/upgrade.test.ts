@@ -162,7 +162,7 @@ test.for([
   return takeOver('0.2.0', installation, MINUTE, async ({ stored, operators: [operator] }) => {
     const file = stored.find(({ data }) => data?.['config.yaml']);
     // A repair shows that today's build has reconciled.
-    await cluster.delete(file, file.metadata.name, file.metadata.namespace);
+    await cluster.in(file.metadata.namespace).delete(file, file.metadata.name);
     expect((await eventually(() => currentOf(file))).data).toEqual(file.data);
     await operator.settled(500);
     expect(await changesTo(stored.filter((one) => one !== file))).toEqual([]);
