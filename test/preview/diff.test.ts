@@ -5,7 +5,7 @@ import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util';
 import * as kinds from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
-import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
+import { ClusterRole, ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
 import { Interconnect } from '../../apps/interconnect/src/api.ts';
 import { Route } from '../../apps/interconnect/src/kinds.ts';
 import { KeyPair } from '../../apps/openstack-keypair/src/api.ts';
@@ -37,7 +37,7 @@ const WRITTEN = [
   kinds.Namespace, kinds.Pod, kinds.Secret, kinds.ConfigMap, kinds.Service, kinds.ServiceAccount, kinds.Deployment,
   kinds.DaemonSet, kinds.StatefulSet, kinds.Role, kinds.RoleBinding, kinds.ClusterRoleBinding, kinds.Ingress,
   kinds.NetworkPolicy, kinds.PodDisruptionBudget, kinds.HorizontalPodAutoscaler, kinds.ServiceMonitor, Route,
-  ConsolePlugin, Interconnect, OcmAgent, FlowCollector, sdn.ProvisionManager, KeyPair,
+  ClusterRole, ConsolePlugin, Interconnect, OcmAgent, FlowCollector, sdn.ProvisionManager, KeyPair,
 ];
 const NO_CHANGES = { code: 0, stdout: '' };
 const noOpenStack = skipWithoutOpenStack("The test of the keypair operator's diff");
