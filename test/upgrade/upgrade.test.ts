@@ -162,8 +162,9 @@ test.for([
   return takeOver('0.2.0', installation, MINUTE, async ({ stored, operators: [operator] }) => {
     const file = stored.find(({ data }) => data?.['config.yaml']);
     // A repair shows that today's build has reconciled.
-    await cluster.in(file.metadata.namespace).delete(file, file.metadata.name);
-    expect((await eventually(() => currentOf(file))).data).toEqual(file.data);
+    const { name: fileName, namespace } = file.metadata;
+    await cluster.in(namespace).delete(file, fileName);
+    expect((await eventually(() => cluster.get(file, fileName, namespace))).data).toEqual(file.data);
     await operator.settled(500);
     expect(await changesTo(stored.filter((one) => one !== file))).toEqual([]);
   });
