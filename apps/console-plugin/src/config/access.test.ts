@@ -5,6 +5,7 @@ import { named, OPENSHIFT, originalConsole, planFor, stored } from '../fixtures.
 
 const READER = ['ClusterRole netobserv-plugin-flowcollector', 'ClusterRoleBinding netobserv-plugin-flowcollector'];
 const OWN_TOKEN = { forwardUserToken: false, tokenPath: '/var/run/secrets/tokens/netobserv-plugin' };
+const POD_TOKEN = { ...OWN_TOKEN, tokenPath: '/var/run/secrets/kubernetes.io/serviceaccount/token' };
 
 const fileOf = (outcome) => parse(outcome.find(ConfigMap, 'console-plugin-config').data['config.yaml']);
 const checking = (authCheck) => ({ flags: { configOverrides: JSON.stringify({ server: { authCheck } }) } });
@@ -13,7 +14,7 @@ const open = { objects: originalConsole('standalone', 'quay.io/netobserv/console
 
 test.each([
   ['standalone', {}, {}, 'Standalone', OWN_TOKEN],
-  ['without Prometheus', { prometheus: { querier: { enable: false } } }, {}, 'Standalone', OWN_TOKEN],
+  ['without Prometheus', { prometheus: { querier: { enable: false } } }, {}, 'Standalone', POD_TOKEN],
   ['the plugin', {}, { serves: OPENSHIFT }, 'OpenShiftPlugin', undefined],
   ['1.11.4', {}, { flags: { standaloneImage: 'console:v1.11.4-community' } }, undefined, undefined],
   ['with a login', {}, checking('admin'), 'Standalone', undefined],
@@ -24,7 +25,9 @@ test.each([
   const file = fileOf(outcome);
   expect([file.consoleMode, file.kubernetes]).toEqual([consoleMode, kubernetes]);
   expect(named(outcome, 'apply').filter((one) => READER.includes(one))).toEqual(kubernetes ? READER : []);
-  expect(outcome.find(Deployment).spec.template.spec.volumes.some(({ projected }) => projected)).toBe(true);
+  expect(outcome.find(Deployment).spec.template.spec.volumes.some(({ projected }) => projected)).toBe(
+    kubernetes !== POD_TOKEN,
+  );
 });
 
 test('the right goes once it is not needed', async () => {

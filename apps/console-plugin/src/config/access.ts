@@ -1,5 +1,5 @@
 // Whom the backend lets in, which routes it serves, and with whose token it calls Kubernetes.
-import { SERVING_CERT_DIRECTORY, TOKEN_PATH } from '../names.ts';
+import { SERVING_CERT_DIRECTORY } from '../names.ts';
 import { has } from '../release.ts';
 import type { Site } from '../site.ts';
 import { demandsLogin } from '../stored.ts';
@@ -7,6 +7,9 @@ import type { Overrides } from './overrides.ts';
 import type { Section } from './tls.ts';
 
 type Sources = Readonly<Record<'loki' | 'prometheus', Section['settings']>>;
+
+/** Kubernetes mounts it, along with the CA that the backend needs for the same calls. */
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 interface Access {
   readonly settings: object;
@@ -36,7 +39,8 @@ export function accessOf(site: Site, sources: Sources, given: Overrides): Access
   const overrides = withLoginKept(given, sources);
   // With a login, each request brings a user's token, and the backend forwards that by default.
   const readsCollector = site.restricted && !demandsLogin(overrides.server?.authCheck);
-  const kubernetes = readsCollector ? { forwardUserToken: false, tokenPath: TOKEN_PATH } : undefined;
+  const tokenPath = sources.prometheus.tokenPath ?? POD_TOKEN;
+  const kubernetes = readsCollector ? { forwardUserToken: false, tokenPath } : undefined;
   return { settings: { consoleMode: 'Standalone', server, kubernetes }, overrides, readsCollector };
 }
 

@@ -42,7 +42,7 @@ export function configure(site: Site, stack: StackHealth | undefined, overrides:
     text: toYaml(overridden(file, access.overrides)),
     ruleOwners: views.ruleOwners,
     mounts: [...loki.mounts, ...prometheus.mounts],
-    usesToken: access.readsCollector || [loki, prometheus].some(({ settings }) => 'tokenPath' in settings),
+    usesToken: [loki, prometheus].some(({ settings }) => 'tokenPath' in settings),
     readsCollector: access.readsCollector,
     refusals: [...loki.refusals, ...prometheus.refusals],
     warnings: [...warningsFor(site), ...views.warnings],
