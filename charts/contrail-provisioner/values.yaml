@@ -3,11 +3,11 @@
 # The init container, for a ProvisionManager that names none.
 initImage:
   # The registry. `global.imageRegistry` replaces it.
-  registry: ""
+  registry: docker.io
   # The path in the registry.
-  repository: busybox
+  repository: library/busybox
   # The tag.
-  tag: ""
+  tag: 1.37.0
   # `sha256:...`, to pin the image.
   digest: ""
 

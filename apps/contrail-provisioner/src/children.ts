@@ -1,7 +1,7 @@
 // Everything that a ProvisionManager should have, and the order in which it may be written.
 import { workloadProblems, type Applied, type Child, type Context, type Problem } from '@flotilla/runtime';
 import type { StatefulSet } from '@flotilla/runtime/kinds';
-import { initImageOf, leftovers } from './adoption.ts';
+import { leftovers } from './adoption.ts';
 import type { ProvisionManager } from './api.ts';
 import { readTrust } from './authority.ts';
 import { certificates } from './certificates.ts';
@@ -11,6 +11,7 @@ import { configMapChild } from './files.ts';
 import { historyOf, noteRelease } from './first-release.ts';
 import { globalVrouterFile } from './global-vrouter.ts';
 import { addressProblems, identities, isOutdated, release, type OwnPod } from './handshake.ts';
+import { initImageOf } from './init-image.ts';
 import { provisionerOf } from './image.ts';
 import { keystoneFiles } from './keystone.ts';
 import type { Pod } from './kinds.ts';

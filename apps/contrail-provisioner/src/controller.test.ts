@@ -51,7 +51,7 @@ describe('a bad spec', () => {
       { name: 'a'.repeat(23) },
     );
     const spec = (await workload(of)).spec?.template.spec;
-    expect(spec).toMatchObject({ initContainers: [{ image: 'busybox' }], containers: [{ command: { length: 3 } }] });
+    expect(spec).toMatchObject({ initContainers: [{ image: 'docker.io/library/busybox:1.37.0' }], containers: [{ command: { length: 3 } }] });
   });
 });
 
@@ -273,12 +273,44 @@ describe('the StatefulSet', async () => {
       expect((await initImageAfter(adopted, { of: resource({}, { hostNetwork: true }) }))[0]).toBe(image);
     });
 
+    it("the one that it runs, under a chart's stored values that say `busybox`", async () => {
+      expect(await initImageAfter(adopted, { initImage: 'busybox' })).toEqual([image, adopted]);
+    });
+
     it.each([
       ['the spec', { of: naming }],
       ['the flag', { initImage: 'named' }],
     ])('one that %s names, and the default from then on', async (_, options) => {
       const [named, next] = await initImageAfter(adopted, options);
-      expect([named, (await initImageAfter(next))[0]]).toEqual(['named', 'busybox']);
+      expect([named, (await initImageAfter(next))[0]]).toEqual(['named', 'docker.io/library/busybox:1.37.0']);
+    });
+  });
+
+  describe('whose init image was', () => {
+    const under = async (initImage: string, ...before: Obj[]) =>
+      stored((await plan([lead(), ...before, bundle, world.caSecret(ca)], { initImage })).find(StatefulSet));
+    const DIGEST = `@sha256:${'a'.repeat(64)}`;
+
+    it.each([
+      ['busybox', 'docker.io/library/busybox:1.37.0'],
+      ['mirror.test/hub/busybox', 'mirror.test/hub/library/busybox:1.37.0'],
+      ['mirror.test/library/busybox', 'mirror.test/library/busybox:1.37.0'],
+      ['busybox:1.36', 'docker.io/library/busybox:1.36'],
+      [`busybox${DIGEST}`, `docker.io/library/busybox:1.37.0${DIGEST}`],
+      ['alpine', 'docker.io/alpine:1.37.0'],
+    ])('%s does not restart for the same chart values, which now give %s', async (old, flag) => {
+      const before = await under(old);
+      expect(await under(flag, before)).toEqual(before);
+    });
+
+    it.each([
+      ['busybox', 'docker.io/library/busybox:1.36'],
+      ['busybox', 'mirror.test/library/busybox:1.37.0'],
+      ['busybox', `docker.io/library/busybox:1.37.0${DIGEST}`],
+      ['mirror.test/busybox', 'docker.io/library/busybox:1.37.0'],
+      ['mirror.test/library/busybox:1.37.0', 'mirror.test/busybox:1.37.0'],
+    ])('%s follows the flag to %s', async (old, flag) => {
+      expect((await under(flag, await under(old))).spec.template.spec.initContainers[0].image).toBe(flag);
     });
   });
 

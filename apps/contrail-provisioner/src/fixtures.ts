@@ -6,6 +6,7 @@ import { runPlan, type TestOutcome } from '@flotilla/runtime/testing';
 import * as z from 'zod';
 import { API_VERSION } from './api.ts';
 import { provisionManagers } from './controller.ts';
+import { DEFAULT_INIT_IMAGE } from './init-image.ts';
 import { Cassandra, Config, Control, CustomResourceDefinition, Keystone, Manager, Vrouter } from './kinds.ts';
 
 export const NOW = new Date('2030-01-01T00:00:00Z');
@@ -85,7 +86,7 @@ interface Options {
 }
 
 export function plan(objects: readonly Obj[], options: Options = {}): Promise<TestOutcome> {
-  const { of = resource(), now = NOW, serves = KINDS, initImage = 'busybox' } = options;
+  const { of = resource(), now = NOW, serves = KINDS, initImage = DEFAULT_INIT_IMAGE } = options;
   const definitions = options.definitions ?? serves.map((kind) => definitionOf(kind));
   const podOfLead = namedPod('api', 'controller');
   return runPlan(provisionManagers(initImage), of, { objects: [podOfLead, ...objects, ...definitions], serves, now });

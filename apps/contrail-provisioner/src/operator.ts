@@ -1,8 +1,8 @@
 import { defineOperator } from '@flotilla/runtime';
 import * as z from 'zod';
-import { DEFAULT_INIT_IMAGE } from './adoption.ts';
 import { ProvisionManager } from './api.ts';
 import { provisionManagers } from './controller.ts';
+import { DEFAULT_INIT_IMAGE } from './init-image.ts';
 import { original } from './original.ts';
 
 export const operator = defineOperator({
