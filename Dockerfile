@@ -14,6 +14,7 @@ LABEL org.opencontainers.image.title="flotilla-${OPERATOR}" \
       org.opencontainers.image.source="${SOURCE}" \
       org.opencontainers.image.licenses="Apache-2.0"
 
+# With LICENSE and THIRD-PARTY-NOTICES.txt, the licences of the bundled packages.
 COPY dist/apps/${OPERATOR}/ /app/
 
 # Distroless keeps Node in /nodejs/bin, and other bases in the usual places.

@@ -1,6 +1,7 @@
-import { chmod, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { NOTICES, noticesOf } from './notices.ts';
 import { root, version } from './workspace.ts';
 
 export interface BundleOptions {
@@ -64,10 +65,10 @@ for (const flag of ${JSON.stringify(flags)}) setFlagsFromString(flag);
 await import(${JSON.stringify(entry)});`;
 }
 
-/** Bundles `entry` into `folder`, and returns the path of its `main.mjs`, which needs no `node_modules`. */
+/** Bundles `entry` into `folder`, with its licences, and returns the path of its `main.mjs`, which needs no `node_modules`. */
 export async function bundle(entry: string, folder: string, options: BundleOptions = {}): Promise<string> {
   const isOperator = !entry.startsWith('apps/cli/');
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     stdin: { contents: launcher(resolve(root, entry), isOperator ? OPERATOR_FLAGS : COMMAND_FLAGS), resolveDir: root },
     absWorkingDir: root,
     outdir: folder,
@@ -86,13 +87,19 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
     define: { FLOTILLA_VERSION: JSON.stringify(options.version ?? version()) },
     plugins: [requireBuiltins],
     write: false,
+    metafile: true,
     logLevel: 'warning',
   });
+  const files = [
+    ...outputFiles,
+    { path: join(folder, 'LICENSE'), contents: await readFile(join(root, 'LICENSE')) },
+    { path: join(folder, NOTICES), contents: noticesOf(metafile, root) },
+  ];
 
   // Whole files only, and the entry last, so that a process starting meanwhile sees one complete build.
   const isMain = (path: string): boolean => basename(path) === MAIN;
   await mkdir(folder, { recursive: true });
-  for (const file of outputFiles.toSorted((a, b) => Number(isMain(a.path)) - Number(isMain(b.path)))) {
+  for (const file of files.toSorted((a, b) => Number(isMain(a.path)) - Number(isMain(b.path)))) {
     const draft = `${file.path}.${process.pid}`;
     await writeFile(draft, file.contents);
     await chmod(draft, isMain(file.path) ? 0o755 : 0o644); // whatever the umask: an image's user must read it
@@ -100,7 +107,7 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
   }
 
   if (options.clean) {
-    const current = new Set(outputFiles.map((file) => basename(file.path)));
+    const current = new Set(files.map((file) => basename(file.path)));
     for (const name of await readdir(folder)) if (!current.has(name)) await rm(join(folder, name));
   }
   return join(folder, MAIN);

@@ -91,7 +91,7 @@ afterEach(async ({ task }) => {
   }
 });
 
-test.each(operators)('the image of %s holds its bundle alone, for a numeric user', async (operator) => {
+test.each(operators)('the image of %s holds only its bundle and licences, for a numeric user', async (operator) => {
   const image = `${OPERATORS}/flotilla-${operator}:${version()}`;
   expect(JSON.parse(await run('buildah', ['inspect', '--type=image', image])).OCIv1.config).toMatchObject({
     User: '65532:65532',
@@ -100,7 +100,7 @@ test.each(operators)('the image of %s holds its bundle alone, for a numeric user
   const container = (await run('buildah', ['from', '--pull=never', image])).trim();
   const top = (await run('buildah', ['mount', container])).trim();
   const files = readdirSync(join(top, 'app'));
-  expect(files.filter((name) => !name.startsWith('chunk-'))).toEqual(['main.mjs']);
+  expect(files.filter((name) => !name.startsWith('chunk-')).sort()).toEqual(['LICENSE', 'THIRD-PARTY-NOTICES.txt', 'main.mjs']);
   expect(files.reduce((sum, name) => sum + statSync(join(top, 'app', name)).size, 0)).toBeLessThan(3 * 2 ** 20);
   expect(existsSync(join(top, 'bin/sh'))).toBe(false);
   await run('buildah', ['rm', container]);
