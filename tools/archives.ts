@@ -3,14 +3,28 @@ import { basename, dirname, join } from 'node:path';
 import { type Document, isMap, isSeq, parseDocument } from 'yaml';
 import { run, scratchFolder } from './local/processes.ts';
 import { bundle } from './bundle.ts';
+import type { Pin } from './digests.ts';
+import { operatorImage, reference, workloadImages } from './image-names.ts';
 import { buildLibrary } from './library.ts';
-import { chooseApps, manifest, root, version } from './workspace.ts';
+import { chooseApps, chooseOperators, manifest, root, version } from './workspace.ts';
 
-/** Writes an archive of each chart. A `registry` becomes their default. */
-export async function packCharts(charts: readonly string[], destination: string, registry = ''): Promise<void> {
+/** Read by charts/common/templates/_images.tpl. */
+const DIGESTS = 'flotilla.io/digests';
+
+interface ChartOptions {
+  /** Where the operators' images are by default, unless it is empty. */
+  readonly registry: string;
+  readonly pin: Pin;
+}
+
+/** Writes an archive of each chart. */
+export async function packCharts(charts: readonly string[], destination: string, options: ChartOptions): Promise<void> {
+  const { registry } = options;
   const copy = scratchFolder('charts');
-  for (const chart of charts)
+  for (const chart of charts) {
     await cp(join(root, 'charts', chart), join(copy, chart), { recursive: true, dereference: true });
+    await cp(join(root, 'LICENSE'), join(copy, chart, 'LICENSE'));
+  }
 
   for await (const file of glob(join(copy, '**/Chart.yaml'))) {
     const name = basename(dirname(file));
@@ -18,8 +32,11 @@ export async function packCharts(charts: readonly string[], destination: string,
     await editYaml(file, (chart) => {
       chart.set('version', version(name));
       chart.set('appVersion', version(name));
+      const digests = chooseOperators().includes(name) ? digestsOf(name, options) : [];
+      if (digests.length > 0) chart.setIn(['annotations', DIGESTS], JSON.stringify(Object.fromEntries(digests)));
       const dependencies = chart.get('dependencies');
       for (const each of isSeq(dependencies) ? dependencies.items.filter(isMap) : []) {
+        each.delete('repository'); // the archive holds its dependencies
         const dependency = String(each.get('name'));
         if (charts.includes(dependency)) each.set('version', version(dependency));
       }
@@ -30,6 +47,18 @@ export async function packCharts(charts: readonly string[], destination: string,
     );
   }
   await run('helm', ['package', `--destination=${destination}`, ...charts], { cwd: copy });
+}
+
+/** By `repository:tag`, without the registry, since a mirror has the same digests. */
+function digestsOf(operator: string, { registry, pin }: ChartOptions): (readonly [string, string])[] {
+  const names = [
+    [operatorImage(operator, ''), operatorImage(operator, registry)] as const,
+    ...workloadImages(operator).map((image) => [`${image.repository}:${image.tag}`, reference(image)] as const),
+  ];
+  return names.flatMap(([key, image]) => {
+    const [, digest] = pin(image).split('@');
+    return digest === undefined ? [] : [[key, digest] as const];
+  });
 }
 
 /** Writes an npm tarball of the operators' commands and `flotilla`. It has no dependencies and no install script. */

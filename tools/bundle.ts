@@ -1,7 +1,7 @@
 import { chmod, mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
-import { NOTICES, noticesOf } from './notices.ts';
+import { NOTICES, SBOM, bundledPackages, noticesOf, sbomOf } from './notices.ts';
 import { root, version } from './workspace.ts';
 
 export interface BundleOptions {
@@ -90,10 +90,12 @@ export async function bundle(entry: string, folder: string, options: BundleOptio
     metafile: true,
     logLevel: 'warning',
   });
+  const packages = bundledPackages(metafile, root);
   const files = [
     ...outputFiles,
     { path: join(folder, 'LICENSE'), contents: await readFile(join(root, 'LICENSE')) },
-    { path: join(folder, NOTICES), contents: noticesOf(metafile, root) },
+    { path: join(folder, NOTICES), contents: noticesOf(packages) },
+    { path: join(folder, SBOM), contents: sbomOf(packages) },
   ];
 
   // Whole files only, and the entry last, so that a process starting meanwhile sees one complete build.

@@ -29,6 +29,12 @@ export function operatorImage(operator: string, registry: string): string {
   });
 }
 
+/** The operators' own images, and then their workloads'. */
+export function defaultImages(operators: readonly string[], registry: string): string[] {
+  const own = operators.map((operator) => operatorImage(operator, registry));
+  return [...own, ...new Set(operators.flatMap(workloadImages).map(reference))];
+}
+
 /** The images that an operator gives its workloads by default, as its chart's values name them. */
 export function workloadImages(operator: string): Image[] {
   const text = readFileSync(join(root, 'charts', operator, 'values.yaml'), 'utf8');

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { scratchFolder } from './local/processes.ts';
-import { noticesOf } from './notices.ts';
+import { bundledPackages, noticesOf } from './notices.ts';
 
 const pkg = (path: string, version: string, files: Record<string, string>) => {
   const manifest = { name: path.split('/node_modules/').at(-1), version, sideEffects: false };
@@ -18,7 +18,9 @@ async function notices(contents: string, ...packages: string[][][]) {
     writeFileSync(join(base, path), text);
   }
   const options = { absWorkingDir: base, bundle: true, write: false, metafile: true } as const;
-  return noticesOf((await build({ stdin: { contents, resolveDir: base }, ...options })).metafile, base);
+  return noticesOf(
+    bundledPackages((await build({ stdin: { contents, resolveDir: base }, ...options })).metafile, base),
+  );
 }
 
 test('the notices are those of the code that is in the bundle', async () => {

@@ -1,4 +1,4 @@
-import { UserError } from './workspace.ts';
+import { UserError, chooseOperators, declaredVersion } from './workspace.ts';
 
 export interface Release {
   readonly version: string;
@@ -6,6 +6,11 @@ export interface Release {
   readonly operators: readonly string[];
   /** The arguments of `npm run package`. None packs everything. */
   readonly packages: readonly string[];
+}
+
+/** What the tag releases of this checkout. */
+export function declaredRelease(tag: string): Release {
+  return releaseOf(tag, declaredVersion(), new Map(chooseOperators().map((name) => [name, declaredVersion(name)])));
 }
 
 /** What the tag `v1.2.3` or `<operator>-v1.2.3` releases. `versions` are the operators' declared ones. */

@@ -22,7 +22,7 @@ jobs:
     env:
       FAULT_SEED: ${{ inputs.seed || github.run_number }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with:
           persist-credentials: false
       - run: git config --global --add safe.directory '*'

@@ -100,7 +100,12 @@ test.each(operators)('the image of %s holds only its bundle and licences, for a 
   const container = (await run('buildah', ['from', '--pull=never', image])).trim();
   const top = (await run('buildah', ['mount', container])).trim();
   const files = readdirSync(join(top, 'app'));
-  expect(files.filter((name) => !name.startsWith('chunk-')).sort()).toEqual(['LICENSE', 'THIRD-PARTY-NOTICES.txt', 'main.mjs']);
+  expect(files.filter((name) => !name.startsWith('chunk-')).sort()).toEqual([
+    'LICENSE',
+    'THIRD-PARTY-NOTICES.txt',
+    'main.mjs',
+    'sbom.cdx.json',
+  ]);
   expect(files.reduce((sum, name) => sum + statSync(join(top, 'app', name)).size, 0)).toBeLessThan(3 * 2 ** 20);
   expect(existsSync(join(top, 'bin/sh'))).toBe(false);
   await run('buildah', ['rm', container]);

@@ -1,8 +1,8 @@
-import { copyFileSync, cpSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, globSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deployment, Job, PersistentVolumeClaim, Secret, StatefulSet } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { chooseOperators, version } from '../../tools/workspace.ts';
+import { chooseApps, chooseOperators, version } from '../../tools/workspace.ts';
 import { drift } from '../charts/stored.ts';
 import { shop } from '../database/fleet.ts';
 import { Database } from '../database/operator.ts';
@@ -58,6 +58,27 @@ test('the images to mirror are exactly those that the umbrella uses or passes to
   expect([...new Set(used)].sort()).toEqual(mirrored.sort());
 });
 
+test('every archive has our licence, and the commands have the notices of what they bundle', async () => {
+  const member = (archive: string, path: string) => run('tar', ['-xzOf', archive, path], { cwd: output });
+  const archives = globSync('**/*.tgz', { cwd: output });
+  expect(archives).toHaveLength(operators.length + 4);
+  for (const archive of archives) {
+    const top = /^charts\/(.*?)-\d/.exec(archive)?.[1] ?? 'package';
+    expect(await member(archive, `${top}/LICENSE`)).toBe(readFileSync(join(root, 'LICENSE'), 'utf8'));
+  }
+  for (const app of chooseApps()) {
+    const notices = await member(`flotilla-${VERSION}.tgz`, `package/dist/apps/${app}/THIRD-PARTY-NOTICES.txt`);
+    for (const name of ['zod', 'yaml'])
+      expect(notices).toContain(readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8').trim());
+  }
+});
+
+test('SHA256SUMS covers every file', async () => {
+  const files = readdirSync(output, { recursive: true }).filter((path) => statSync(join(output, path)).isFile());
+  const checked = (await run('sha256sum', ['--check', '--strict', 'SHA256SUMS'], { cwd: output })).match(/.+(?=: OK)/g);
+  expect([...checked, 'SHA256SUMS'].sort()).toEqual(files.sort());
+});
+
 test.each([
   ['tarball', join(output, `flotilla-${VERSION}.tgz`), () => VERSION],
   ['git', `git+file://${root}`, version],
@@ -92,10 +113,15 @@ test('an operator is packed alone, at a version of its own', async () => {
   const alone = scratchFolder();
   const args = ['run', 'package', '--', 'interconnect', `--output=${alone}`, `--registry=${REGISTRY}`];
   await run('npm', args, { cwd: root, env: { FLOTILLA_VERSION: '2.0.0' } });
-  expect(readdirSync(alone, { recursive: true }).sort()).toEqual([
+  const files = readdirSync(alone, { recursive: true }).filter((path) => !path.startsWith('bundles'));
+  expect(files.sort()).toEqual([
+    'SHA256SUMS',
     'charts',
     'charts/interconnect-2.0.0.tgz',
     'images.txt',
+    'schemas',
+    'schemas/flotilla.json',
+    'schemas/interconnect_v1alpha1.json',
   ]);
   const image = `${REGISTRY}/flotilla-interconnect:2.0.0`;
   expect(await cluster.helm('template', join(alone, 'charts/interconnect-2.0.0.tgz'))).toContain(image);

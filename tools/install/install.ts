@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, symlink } from 'node:fs/promises';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { UserError } from '../workspace.ts';
 import { cacheFolder, cached, isCached } from './cache.ts';
 import { findOnPath, fromCondaForge, fromDebian, quietly } from './packages.ts';
-import type { Program } from './programs.ts';
+import { type Program, type ProgramName, programs } from './programs.ts';
 import { fromRelease } from './release.ts';
 
 /** Makes a suitable version of a program available as `name`. Returns what to put in front of PATH for that. */
@@ -22,6 +22,12 @@ export async function install(name: string, program: Program): Promise<string[]>
     await symlink(path, join(folder, name));
   });
   return [folder];
+}
+
+/** Installs programs, for this process and those that it starts. */
+export async function putOnPath(...names: readonly ProgramName[]): Promise<void> {
+  for (const name of names)
+    process.env.PATH = [...(await install(name, programs[name])), process.env.PATH].join(delimiter);
 }
 
 async function obtain(name: string, program: Program): Promise<string> {

@@ -23,6 +23,7 @@ const NODE = '24.16.0';
 const ETCD = '3.4.16';
 const ACTIONLINT = '1.7.12';
 const ARGO_CD = '3.4.3';
+const COSIGN = '3.0.4';
 const PROMETHEUS = '2.34.0';
 
 function github(repository: string, version: string, file: string, checksums: string, member?: string): Release {
@@ -124,6 +125,19 @@ export const programs = {
     release: github('argoproj/argo-cd', ARGO_CD, `argocd-${os}-${arch}`, 'cli_checksums.txt'),
   },
   'redis-server': { version: '7.2', versionArgs: ['--version'], suitable: /server v=\d/i, conda: 'redis-server' },
+  cosign: {
+    version: COSIGN,
+    versionArgs: ['version'],
+    suitable: /GitVersion:\s+v3\./,
+    conda: 'cosign',
+    release: github('sigstore/cosign', COSIGN, `cosign-${os}-${arch}`, 'cosign_checksums.txt'),
+  },
+  'docker-registry': {
+    version: '2.8',
+    versionArgs: ['--version'],
+    suitable: /distribution\S* v?[23]\./,
+    debian: { 'docker-registry': 'docker-registry' },
+  },
   actionlint: {
     version: ACTIONLINT,
     versionArgs: ['-version'],

@@ -1,24 +1,29 @@
-import { globSync, statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { globSync } from 'node:fs';
+import { cp, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packCharts, packCommands, packLibrary } from '../archives.ts';
-import { operatorImage, parseRegistry, reference, workloadImages } from '../image-names.ts';
+import { writeChecksums } from '../checksums.ts';
+import { type Digests, pinning, readDigests, refuseUnknown } from '../digests.ts';
+import { writeSchemas } from '../editor-schemas.ts';
+import { defaultImages, parseRegistry } from '../image-names.ts';
 import { PUBLIC_LIBRARIES } from '../library.ts';
+import { scratchFolder } from '../local/processes.ts';
 import { chooseOperators, command } from '../workspace.ts';
 
 const USAGE = `Usage: npm run package -- [operator...] [options]
-Writes the archives of the charts, the commands and the two public libraries, and images.txt, the list of images to mirror.
-If operators are named, it writes only their charts and their images.txt.
+Writes the archives of the charts, the commands and the two public libraries; JSON schemas for editors; images.txt, the
+list of images to mirror; and SHA256SUMS. If operators are named, it writes only what belongs to them.
 
   --registry=HOST/PATH   where the operators' images are; it becomes the charts' default
+  --digests=FILE         pins images: on each line, a name from images.txt and its digest, as name:tag@sha256:...
   --output=FOLDER        default: dist/packages`;
 
 await command(async () => {
   const text = { type: 'string' } as const;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { registry: text, output: text, help: { type: 'boolean' } },
+    options: { registry: text, digests: text, output: text, help: { type: 'boolean' } },
   });
   if (values.help) {
     console.log(USAGE);
@@ -26,23 +31,34 @@ await command(async () => {
   }
   const registry = parseRegistry(values.registry);
   const output = resolve(values.output ?? 'dist/packages');
-
   const operators = chooseOperators(positionals);
   const whole = positionals.length === 0;
-  const started = Date.now();
+  const digests: Digests = values.digests === undefined ? new Map() : readDigests(values.digests);
+  const { pin, asked } = pinning(digests);
 
+  // The output gets nothing from a run that fails, and the checksums cover nothing from an earlier one.
+  const draft = scratchFolder('packages');
+  const images = defaultImages(operators, registry).map(pin);
+  await writeFile(join(draft, 'images.txt'), `${images.join('\n')}\n`);
+  // OLM: await packBundles(operators, draft, { registry, pin });
+  refuseUnknown(digests, [...defaultImages(chooseOperators(), registry), ...asked]);
   await Promise.all([
     // The umbrella's archive and the npm tarball have the same name, so the charts get a folder.
-    packCharts(whole ? [...operators, 'flotilla'] : operators, join(output, 'charts'), registry),
-    ...(whole ? [packCommands(output), ...PUBLIC_LIBRARIES.map((library) => packLibrary(library, output))] : []),
+    packCharts(whole ? [...operators, 'flotilla'] : operators, join(draft, 'charts'), { registry, pin }),
+    writeSchemas(operators, join(draft, 'schemas')),
+    ...(whole ? [packCommands(draft), ...PUBLIC_LIBRARIES.map((library) => packLibrary(library, draft))] : []),
   ]);
-  const workloads = new Set(operators.flatMap(workloadImages).map(reference));
-  const images = [...operators.map((operator) => operatorImage(operator, registry)), ...workloads];
-  await writeFile(join(output, 'images.txt'), `${images.join('\n')}\n`);
+  writeChecksums(draft);
 
-  const written = globSync('**/*.tgz', { cwd: output }).filter(
-    (file) => statSync(join(output, file)).mtimeMs >= started,
-  );
-  console.log([`Wrote to ${output}:`, ...written.sort(), 'images.txt'].join('\n  '));
+  // An image would take in whatever an earlier run left in its folder.
+  const contexts = globSync('**/Dockerfile', { cwd: draft }).map(dirname);
+  for (const folder of contexts) await rm(join(output, folder), { recursive: true, force: true });
+  for (const entry of globSync('*', { cwd: draft }))
+    await cp(join(draft, entry), join(output, entry), { recursive: true });
+
+  const written = [...globSync(['**/*.tgz', 'images.txt', 'schemas', 'SHA256SUMS'], { cwd: draft }), ...contexts];
+  console.log([`Wrote to ${output}:`, ...written.sort()].join('\n  '));
   console.log(['Images to mirror:', ...images].join('\n  '));
+  const unpinned = [...asked].filter((image) => !digests.has(image));
+  if (digests.size > 0 && unpinned.length > 0) console.log(['Left without a digest:', ...unpinned].join('\n  '));
 });

@@ -1,10 +1,8 @@
-// node tools/run.js release TAG: prints what the tag releases, as outputs for the release workflow.
-import { releaseOf } from '../release.ts';
-import { chooseOperators, command, declaredVersion } from '../workspace.ts';
+// node tools/run.js release TAG: checks the tag, and prints what it releases as an output for the release workflow.
+import { declaredRelease } from '../release.ts';
+import { command } from '../workspace.ts';
 
 await command(() => {
-  const versions = new Map(chooseOperators().map((name) => [name, declaredVersion(name)]));
-  const { version, operators, packages } = releaseOf(process.argv[2] ?? '', declaredVersion(), versions);
-  console.log(`version=${version}\noperators=${JSON.stringify(operators)}\npackages=${packages.join(' ')}`);
+  console.log(`packages=${declaredRelease(process.argv[2] ?? '').packages.join(' ')}`);
   return Promise.resolve();
 });

@@ -51,7 +51,10 @@ describe('a bad spec', () => {
       { name: 'a'.repeat(23) },
     );
     const spec = (await workload(of)).spec?.template.spec;
-    expect(spec).toMatchObject({ initContainers: [{ image: 'docker.io/library/busybox:1.37.0' }], containers: [{ command: { length: 3 } }] });
+    expect(spec).toMatchObject({
+      initContainers: [{ image: 'docker.io/library/busybox:1.37.0' }],
+      containers: [{ command: { length: 3 } }],
+    });
   });
 });
 
