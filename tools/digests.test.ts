@@ -49,5 +49,5 @@ test('a damaged line is refused, or gives a whole digest', () => {
       return error instanceof UserError;
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  return fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -41,6 +41,8 @@ jobs:
       - uses: actions/setup-node@a0853c24544627f65ddf259abe73b1d18a591444 # v5.0.0
         with:
           node-version: 24
+      # A catalog's build runs opm, for each platform.
+      - run: sudo apt-get -qq update && sudo apt-get -qq install -y qemu-user-static
       # Docker's default builder makes neither images for several platforms nor attestations.
       - run: docker buildx create --use
       - run: printenv TOKEN | docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin
