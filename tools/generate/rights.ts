@@ -64,6 +64,12 @@ export function rightsOf(operator: Operator, chart: Chart): Rights {
   };
 }
 
+/** The operator's rules in these scopes, while all namespaces are watched and only the chart values in `set` are set. */
+export function rulesIn({ operator }: Rights, scopes: readonly Place['scope'][], set: readonly string[]): PolicyRule[] {
+  const holds = (when: When = {}): boolean => Object.entries(when).every(([value, is]) => set.includes(value) === is);
+  return mergeRules(operator.flatMap(({ scope, when, rules }) => (scopes.includes(scope) && holds(when) ? rules : [])));
+}
+
 /** Asks the operator for its needs under each setting of the values, and notes which of them each right depends on. */
 function operatorRights(operator: Operator, chart: Chart): Rights['operator'] {
   const inputs = Object.entries(chart.rightsDependOn ?? {});
