@@ -13,6 +13,7 @@ import {
   type Settings,
 } from '../settings.ts';
 import { HIDDEN, visible, type Cluster, type Found, type Hidden } from './cluster.ts';
+import { rivalries } from './olm.ts';
 
 /** For a clock that differs from the operator's. */
 export const SKEW_MS = 5000;
@@ -95,6 +96,7 @@ async function judgeFor(
       return { covers, service: { settings, ...live } };
     }),
   );
+  for (const note of rivalries(installations.map(({ service }) => service.settings))) cluster.doubt(note);
   const cause = `no ${operator.name} operator watches this namespace and these labels`;
   return (resource) => {
     const services = installations.filter(({ covers }) => covers(resource)).map(({ service }) => service);

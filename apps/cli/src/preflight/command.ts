@@ -2,6 +2,7 @@ import { Deployment } from '@flotilla/kube-client/kinds';
 import { checkFlags, nameOf, UsageError } from '@flotilla/runtime/internal';
 import { Cluster } from '../cluster/cluster.ts';
 import { settingsIn } from '../cluster/installations.ts';
+import { isFromOlm, rivalries } from '../cluster/olm.ts';
 import { OPERATORS } from '../operators.ts';
 import { CONNECTION_OPTIONS, listOf, type Command, type Options } from '../options.ts';
 import { isDeploymentOf, otherVersionOf, setupOf, type Settings } from '../settings.ts';
@@ -10,11 +11,11 @@ import { finalizerFindings } from './finalizers.ts';
 import { deployerNotes, installerFindings } from './installers.ts';
 import { isOurs } from './recognize.ts';
 import { report, type Report } from './report.ts';
-import { findResources, forecast } from './resources.ts';
+import { findResources, forecast, unwatchedFindings } from './resources.ts';
 import { findOriginal, isKept, runningFindings } from './running.ts';
 import { Shell } from './shell.ts';
 import { Survey, type Finding } from './survey.ts';
-import { helmArgument, overrideFor, unknownFlags, valuesFor } from './values.ts';
+import { helmArgument, overrideFor, subscriptionVariable, unknownFlags, valuesFor } from './values.ts';
 import { webhookFindings } from './webhooks.ts';
 
 export const preflight: Command = {
@@ -68,8 +69,12 @@ async function examine(survey: Survey, options: Options): Promise<Report> {
   const others = (options.set ?? []).filter((given) => !unset.some(({ set }) => flagOf(set) === flagOf(given)));
   const overrides = [...others, ...unset.map(({ set }) => set)];
   const again = rerun(overrides);
+  const byOlm = isFromOlm(settings);
   const unsetValues = unset.map(({ value }): Finding => {
-    const message = `The chart needs ${helmArgument(value)}: ${value.why}. The rest of this report assumes it`;
+    const need = byOlm
+      ? `The Subscription needs ${subscriptionVariable(value)}`
+      : `The chart needs ${helmArgument(value)}`;
+    const message = `${need}: ${value.why}. The rest of this report assumes it`;
     return { check: 'value', subject: value.name, message, commands: [again] };
   });
 
@@ -86,13 +91,17 @@ async function examine(survey: Survey, options: Options): Promise<Report> {
     : [];
   const setup = setupOf(await settingsIn(cluster, operator, ours[0], overrides));
   const { effects, ...outcome } = await forecast(survey, setup, { resources, scope, again });
+  const unwatched = await unwatchedFindings(survey, scope, resources);
+  const rivals = rivalries(await Promise.all(ours.map((one) => settingsIn(cluster, operator, one))));
 
   const findings = [
     ...survey.unknowns(again),
     ...crds.flatMap((crd) => crdFindings(survey, crd, stops)),
     ...obstacles,
+    ...rivals.map((message): Finding => ({ check: 'installer', subject: operator.name, message, commands: [again] })),
     ...unsetValues,
     ...outcome.findings,
+    ...unwatched,
   ];
   const notes = [
     ...(stops ? deployerNotes(installed) : []),
@@ -103,7 +112,15 @@ async function examine(survey: Survey, options: Options): Promise<Report> {
     ...outcome.notes,
   ];
   const safe = findings.length === 0;
-  return { operator: operator.name, safe, resources: resources.length, findings, effects, values, notes };
+  return {
+    operator: operator.name,
+    safe,
+    resources: resources.length,
+    findings,
+    effects,
+    values: byOlm ? [] : values,
+    notes,
+  };
 }
 
 function installationNotes(settings: Settings): string[] {

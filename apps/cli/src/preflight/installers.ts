@@ -1,5 +1,5 @@
 // What would start the original again. Each is removed so that all which it installed stays.
-import { isList, parseJson, valueAt } from '@flotilla/json';
+import { isList, isRecord, parseJson, valueAt } from '@flotilla/json';
 import type { Obj } from '@flotilla/kube-client';
 import { nameOf } from '@flotilla/runtime/internal';
 import { crdName } from './crds.ts';
@@ -39,16 +39,27 @@ async function olm(survey: Survey, installed: readonly Obj[]): Promise<Installer
     survey.list({ kind: Subscription }),
     survey.list({ kind: Csv, labelSelector: '!olm.copiedFrom' }),
   ]);
-  const subscriptions = listed.flat().filter((one) => Subscription.is(one));
-  const csvs = listed.flat().filter((one) => Csv.is(one) && !one.metadata.name.startsWith('flotilla-'));
+  const { ours: ownCsvs = [], others: csvs = [] } = byMaker(
+    listed.flat().filter((one) => Csv.is(one)),
+    (one) => one.metadata.name,
+  );
+  // Our placeholder has the name of the original's package. Until it is resolved, only its catalog tells them apart.
+  const { ours: placeholders = [], others: subscriptions = [] } = byMaker(
+    listed.flat().filter((one) => Subscription.is(one)),
+    ({ spec, status }) => status?.installedCSV ?? spec?.source,
+  );
 
   const has = (csv: Csv, role: 'owned' | 'required'): boolean =>
     csv.spec?.customresourcedefinitions?.[role]?.some((crd) => crds.includes(crd.name)) ?? false;
   const isOriginal = (csv: Csv): boolean =>
     has(csv, 'owned') ||
     installed.some(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === csv.metadata.uid));
-  const needsOriginal = (csv: Csv): boolean =>
-    !isOriginal(csv) && (has(csv, 'required') || requiredPackages(csv).some((one) => packages.includes(one)));
+  const needsOriginal = (csv: Csv): boolean => {
+    const isBeside = ({ metadata }: Obj): boolean => metadata.namespace === csv.metadata.namespace;
+    const lacksKind = has(csv, 'required') && !ownCsvs.some((own) => isBeside(own) && has(own, 'owned'));
+    const lacks = (name: string): boolean => !placeholders.some((own) => isBeside(own) && own.spec?.name === name);
+    return !isOriginal(csv) && (lacksKind || requiredPackages(csv).some((one) => packages.includes(one) && lacks(one)));
+  };
   const withSubscriptions = (found: readonly Csv[], names: readonly string[], message: string): Installer[] => {
     const subscribed = subscriptions.filter(
       (one) => names.includes(one.spec?.name ?? '') || found.some((csv) => isSubscribed(one, csv)),
@@ -59,10 +70,14 @@ async function olm(survey: Survey, installed: readonly Obj[]): Promise<Installer
     ...withSubscriptions(
       csvs.filter(needsOriginal),
       [],
-      `It requires ${name}, so OLM would install that again. The command takes it out of OLM: it goes on running, with no more updates`,
+      `It requires ${name}, so OLM would install that again. The command takes it out of OLM: it goes on running, with no more updates. Service Telemetry Framework can stay in OLM, if you first subscribe to the placeholder in the catalog flotilla-stf`,
     ),
     ...withSubscriptions(csvs.filter(isOriginal), packages, `OLM would start ${name} again`),
   ];
+}
+
+function byMaker<T>(objects: readonly T[], nameOf: (one: T) => string | undefined): { ours?: T[]; others?: T[] } {
+  return Object.groupBy(objects, (one) => (nameOf(one)?.startsWith('flotilla-') ? 'ours' : 'others'));
 }
 
 function isSubscribed({ metadata, status }: Subscription, { metadata: { name, namespace } }: Csv): boolean {
@@ -74,8 +89,16 @@ function requiredPackages({ metadata }: Csv): string[] {
     'properties',
   ]);
   return (isList(properties) ? properties : [])
-    .filter((property) => valueAt(property, ['type']) === 'olm.package.required')
-    .map((property) => String(valueAt(property, ['value', 'packageName'])));
+    .filter((property) => ['olm.package.required', 'olm.constraint'].includes(String(valueAt(property, ['type']))))
+    .flatMap(packagesIn);
+}
+
+/** Constraints nest under `all`, `any` and `not`. */
+function packagesIn(value: unknown): string[] {
+  if (isList(value)) return value.flatMap(packagesIn);
+  if (!isRecord(value)) return [];
+  const { packageName, not: _excluded, ...rest } = value;
+  return typeof packageName === 'string' ? [packageName] : Object.values(rest).flatMap(packagesIn);
 }
 
 /** OLM deletes a CSV's cluster roles by their labels, even in an orphaning delete. Running pods may use them. */

@@ -28,7 +28,7 @@ export const WEBHOOK_CONFIGURATIONS = ['Validating', 'Mutating'].map((type) =>
 );
 
 export const Subscription = namespaced<{
-  spec?: { name?: string };
+  spec?: { name?: string; source?: string };
   status?: { installedCSV?: string; currentCSV?: string };
 }>('operators.coreos.com/v1alpha1', 'Subscription');
 export type Subscription = ObjectOf<typeof Subscription>;

@@ -5,6 +5,7 @@ import { compareWithCluster, LOCAL_NOTE, nameOf, outOfReach, refusalsOf, VERSION
 import type { Comparison, Setup } from '@flotilla/runtime/internal';
 import { progress } from '../output/terminal.ts';
 import { effectsOf, type Effect } from './effects.ts';
+import { Csv } from './kinds.ts';
 import { target } from './shell.ts';
 import type { Finding, Survey } from './survey.ts';
 
@@ -28,6 +29,23 @@ export async function findResources(survey: Survey, { namespaces, selector }: Sc
     (kind.namespaced && namespaces.length > 0 ? namespaces : [undefined]).map((namespace) => ({ kind, namespace })),
   );
   return (await Promise.all(queries.map((query) => survey.list({ ...query, labelSelector: selector })))).flat();
+}
+
+/** OLM v0 installs no CRD that a stored resource fails, even one that the operator does not watch. */
+export async function unwatchedFindings(survey: Survey, scope: Scope, watched: readonly Obj[]): Promise<Finding[]> {
+  const isWhole = scope.namespaces.length === 0 && !scope.selector;
+  if (isWhole || survey.original.keepsCrds || !(await survey.cluster.serves(Csv))) return [];
+  const seen = new Set(watched.map(({ metadata }) => metadata.uid));
+  const all = await findResources(survey, { namespaces: [], selector: undefined });
+  return all
+    .filter(({ metadata }) => !seen.has(metadata.uid))
+    .flatMap((resource) => {
+      const parsed = survey.operator.apis.find((api) => api.is(resource))?.parse(resource);
+      return (parsed && 'refusals' in parsed ? parsed.refusals : []).map(({ field, reason }) => {
+        const message = `${field}: ${reason}. The operator does not watch it, but it may stop OLM from installing the CRD`;
+        return refusal(survey, resource, { field, message });
+      });
+    });
 }
 
 /** `again` is the command that repeats this check. */

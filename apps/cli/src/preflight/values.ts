@@ -30,6 +30,11 @@ export function helmArgument({ name, value }: ChartValue): string {
   return `--set ${quoted(`${name}=${typeof value === 'object' ? `{${value.join()}}` : String(value)}`)}`;
 }
 
+/** Our bundles give each flag a variable of its name. */
+export function subscriptionVariable({ flag = '', value }: ChartValue): string {
+  return `${flag.toUpperCase().replaceAll('-', '_')}=${String(value)}`;
+}
+
 /** The flags of an installed operator that cannot be read. The command takes each from a variable of its name. */
 export function unknownFlags(settings: Settings, again: string): Finding[] {
   const names = [...settings.unknown.keys()];
