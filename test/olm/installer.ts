@@ -1,6 +1,7 @@
 // What OLM v0 does with a bundle, and then the kubelet with its Deployment.
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Obj } from '@flotilla/kube-client';
 import { Deployment } from '@flotilla/kube-client/kinds';
 import * as z from 'zod';
 import { expand, variablesOf } from '../../apps/cli/src/container-env.ts';
@@ -93,8 +94,8 @@ export async function install(cluster: Cluster, folder: string, subscription: Su
 const programs = new Map<string, Promise<string>>();
 
 /** The Deployment's container as a local process, which is not started yet. Only its ports differ. */
-export async function processOf(cluster: Cluster, operator: string, object: AnyObj): Promise<OperatorProcess> {
-  if (!Deployment.is(object)) throw new Error(`${object.kind} is no Deployment`);
+export async function processOf(cluster: Cluster, operator: string, object: Obj): Promise<OperatorProcess> {
+  if (!Deployment.is(object)) throw new Error('Not a Deployment');
   const [{ namespace = '' }, account] = [object.metadata, object.spec?.template.spec?.serviceAccountName ?? 'default'];
   const container = containerOf(object);
   const variables = variablesOf(object, container, () => undefined);

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupOf, type PolicyRule } from '@flotilla/kube-client';
-import { crdsOf, MIN_KUBERNETES } from '@flotilla/manifests/generate';
+import { MIN_KUBERNETES } from '@flotilla/manifests/generate';
 import type { Operator } from '@flotilla/runtime';
 import { chartOf } from '../generate/charts.ts';
 import { rightsOf, rulesIn } from '../generate/rights.ts';
@@ -83,24 +83,16 @@ export async function operatorBundle(
 
 /** A CRD of someone else's is awaited as a native API. As a required one it would be a dependency, which OLM v1 refuses. */
 function apisOf(operator: Operator): Pick<Csv['spec'], 'customresourcedefinitions' | 'nativeAPIs'> {
-  if (!ownsCrds(operator)) {
-    const nativeAPIs = operator.apis.map(({ apiVersion, kind }) => ({
-      group: groupOf(apiVersion),
-      version: apiVersion.replace(/.*\//, ''),
-      kind,
-    }));
-    return { customresourcedefinitions: {}, nativeAPIs };
-  }
-  const owned = crdsOf(operator.apis).flatMap(({ metadata: { name }, spec: { names, versions } }) =>
-    versions.map(({ name: version, schema }) => ({
-      name,
-      version,
-      kind: names.kind,
-      displayName: names.kind,
-      description: schema.openAPIV3Schema.description ?? operator.description,
-    })),
-  );
-  return { customresourcedefinitions: { owned } };
+  const kinds = operator.apis.map(({ apiVersion, kind, plural, definition: { description } }) => {
+    const [group, version] = [groupOf(apiVersion), apiVersion.slice(apiVersion.indexOf('/') + 1)];
+    return {
+      native: { group, version, kind },
+      owned: { name: `${plural}.${group}`, version, kind, displayName: kind, description },
+    };
+  });
+  return ownsCrds(operator)
+    ? { customresourcedefinitions: { owned: kinds.map(({ owned }) => owned) } }
+    : { customresourcedefinitions: {}, nativeAPIs: kinds.map(({ native }) => native) };
 }
 
 /** A mirror serves images only by digest, so only a pinned bundle works `disconnected`. */

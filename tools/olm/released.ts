@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { crdsOf, type Schema } from '@flotilla/manifests/generate';
 import type { Operator } from '@flotilla/runtime';
+import * as z from 'zod';
 import { narrowings } from '../crds/narrowings.ts';
 import { declaredVersion } from '../workspace.ts';
 
@@ -14,6 +15,8 @@ export interface Recorded {
   readonly schema: Schema;
 }
 
+const Versions = z.array(z.object({ name: z.string(), schema: z.object({ openAPIV3Schema: z.custom<Schema>() }) }));
+
 export const recordPath = ({ name }: Operator): string => join(import.meta.dirname, 'released', `${name}.jsonl`);
 
 /** Today's schemas, as JSON lines. Descriptions may change freely. */
@@ -22,9 +25,9 @@ export function recordOf({ name, apis, minKubernetes }: Operator): string {
     key === 'description' && typeof value === 'string' ? undefined : value;
   return crdsOf(apis, minKubernetes)
     .flatMap(({ metadata, spec }) =>
-      spec.versions.map((version): Recorded => ({
+      Versions.parse(spec.versions).map((version): Recorded => ({
         release: declaredVersion(name),
-        api: `${metadata.name}/${version.name} (${spec.scope})`,
+        api: `${metadata.name}/${version.name} (${String(spec.scope)})`,
         schema: version.schema.openAPIV3Schema,
       })),
     )
