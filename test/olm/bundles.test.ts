@@ -1,5 +1,4 @@
 // What OLM asks of bundles and catalogs, on the files that packaging writes.
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkFlags, flagName, readFlags, runFlags } from '@flotilla/runtime/internal';
@@ -10,10 +9,9 @@ import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
 import { packBundles } from '../../tools/olm/index.ts';
 import { containers, ofKind, render } from '../charts/helm.ts';
 import { scratchFolder } from '../harness/index.ts';
-import { readBundle } from './installer.ts';
+import { pin, readBundle } from './installer.ts';
 
 const registry = 'registry.example/team';
-const pin = (image) => `${image}@sha256:${createHash('sha256').update(image).digest('hex')}`;
 const DISCONNECTED = 'features.operators.openshift.io/disconnected';
 
 const output = scratchFolder();
@@ -94,6 +92,12 @@ describe.for([
   test("its variables' defaults give the chart's settings", () => {
     const unpinned = args.map((arg) => arg.replace(/@sha256:\w+/g, ''));
     expect(flagsFrom(unpinned)).toEqual(flagsFrom(containers(chart)[0].args));
+  });
+
+  test('a pod that OLM starts without the settings is ended before its operator starts', () => {
+    expect(spec.strategy).toEqual({ type: 'Recreate' });
+    const { image, securityContext } = container;
+    expect(spec.template.spec.initContainers).toMatchObject([{ image, securityContext }]);
   });
 
   test('each flag has a variable, unless the pod or its rights depend on it', () => {

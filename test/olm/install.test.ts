@@ -15,13 +15,12 @@ import { flotilla } from '../cli/command.ts';
 import { preflight, subjects } from '../cli/preflight.ts';
 import { collector, NAMESPACE, ORIGINAL_CRD } from '../console-plugin/netobserv.ts';
 import { eventually, root, scratchFolder, standInCrd, startCluster } from '../harness/index.ts';
-import { install, processOf, readBundle } from './installer.ts';
+import { install, pin, processOf, readBundle } from './installer.ts';
 
 const skip = skipWithoutOpenStack('The tests of the keypair operator under OLM');
 // It starts while the other operators are tested.
 const cloud = skip ? undefined : startOpenStack();
 const output = scratchFolder();
-const pin = (image) => `${image}@sha256:${'a'.repeat(64)}`;
 const [cluster] = await Promise.all([startCluster(), packBundles(OPERATORS, output, { registry: 'r.example', pin })]);
 afterAll(() => Promise.all([cluster.stop(), cloud?.then((one) => one.stop())]));
 

@@ -1,4 +1,5 @@
 // What OLM v0 does with a bundle, and then the kubelet with its Deployment.
+import { createHash } from 'node:crypto';
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Obj } from '@flotilla/kube-client';
@@ -42,6 +43,9 @@ export interface Subscription {
   readonly targets: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
 }
+
+/** Gives each image a made-up digest of its own. */
+export const pin = (image: string): string => `${image}@sha256:${createHash('sha256').update(image).digest('hex')}`;
 
 export function readBundle(folder: string): { csv: AnyObj | undefined; others: AnyObj[] } {
   const objects = globSync(join(folder, 'manifests/*')).flatMap((file) => parseManifests(readFileSync(file, 'utf8')));

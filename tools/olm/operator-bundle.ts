@@ -13,6 +13,8 @@ import { renderChart } from './chart.ts';
 import type { Offer } from './offers.ts';
 import { settingsOf } from './settings.ts';
 
+const SETTINGS_WAIT_MS = 30_000;
+
 /** To find a cluster-wide Helm release. In a Role, as OLM makes for chosen namespaces, it grants nothing. */
 const HELM_RELEASES: PolicyRule = {
   apiGroups: ['rbac.authorization.k8s.io'],
@@ -36,6 +38,7 @@ export async function operatorBundle(
   const values = {
     ...Object.fromEntries(switchedOn.map((value) => [value, true])),
     crds: { enabled: ownsCrds(operator) },
+    strategy: { type: 'Recreate' },
   };
   const { deployment, others } = await renderChart(operator.name, name, release, values);
 
@@ -44,7 +47,8 @@ export async function operatorBundle(
   const fixed = switchedOn.flatMap((value) => chart.rightsDependOn?.[value]?.flag ?? []);
   const { images, ...settings } = settingsOf(operator, template.spec.containers[0], fixed, pin);
   const container = { ...template.spec.containers[0], image: pin(image), ...settings };
-  const spec = { ...deployment.spec, template: { ...template, spec: { ...template.spec, containers: [container] } } };
+  const pod = { ...template.spec, initContainers: [awaitSettings(container)], containers: [container] };
+  const spec = { ...deployment.spec, template: { ...template, spec: pod } };
   const relatedImages = [{ name: 'operator', image: container.image }, ...images];
 
   const rights = rightsOf(operator, chart);
@@ -79,6 +83,15 @@ export async function operatorBundle(
     },
   });
   return { packageName, csv, others };
+}
+
+/**
+ * OLM v0 first writes the Deployment without the Subscription's settings, and adds them seconds later. That first pod
+ * would restart workloads outside their window, so it waits, and `Recreate` ends it. Nothing tells when OLM is done.
+ */
+function awaitSettings({ image, resources, securityContext }: Readonly<Record<string, unknown>>): object {
+  const command = ['node', '--eval', `setTimeout(() => {}, ${SETTINGS_WAIT_MS})`];
+  return { name: 'await-settings', image, command, resources, securityContext };
 }
 
 /** A CRD of someone else's is awaited as a native API. As a required one it would be a dependency, which OLM v1 refuses. */

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { RelatedImage } from './bundle.ts';
 import type { Container } from './chart.ts';
 
-/** These stay as the chart has them, since the pod's credentials, ports and rolling update rely on them. */
+/** These stay as the chart has them, since the pod's credentials, ports and Lease rely on them. */
 const FIXED = ['kubeconfig', 'context', 'metricsBindAddress', 'healthProbeBindAddress', 'leaderElect'];
 const TARGETS = {
   name: 'WATCH_NAMESPACE',
