@@ -33,6 +33,8 @@ it.each([
   [{}, PATCHED],
   [{ objects: [deployment()] }, PATCHED],
   [{ flag: 'mirror.example/qdrouterd:1.13.0' }, PATCHED],
+  [{ flag: `${DEFAULT}@sha256:0a` }, PATCHED],
+  [{ flag: 'qdrouterd@sha256:0a' }, 'qdrouterd@sha256:0a'],
   [{ flag: 'registry.example/chosen:2' }, 'registry.example/chosen:2'],
   [{ deploymentPlan: { image: 'named:3' } }, 'named:3'],
   [{ deploymentPlan: { router: 'skupper-router' } }, DEFAULT_IMAGES['skupper-router']],
@@ -49,6 +51,12 @@ describe('after a take-over', async () => {
     ['the deletion of the workload', { status }],
   ])('the image outlasts %s', async (_, input) => {
     expect(await imageWith(input)).toBe(PATCHED);
+  });
+
+  it('routers that already run a pinned default keep it', async () => {
+    const flag = `${DEFAULT}@sha256:0a`;
+    const moved = await planWith({ objects, status, deploymentPlan: { image: flag } });
+    expect(await imageWith({ objects: running(moved), status, flag })).toBe(flag);
   });
 
   it('a rollback of the chart value brings it back', async () => {

@@ -24,10 +24,16 @@ function isOriginal(workload: Workload, last: Status | undefined): boolean {
   return last?.workload === undefined || isManagedBy(workload, ORIGINAL);
 }
 
-/** An inherited image gives way only to one that a person chose. A mirror of the built-in default is no choice. */
-export function withInherited(images: DefaultImages, inherited: string | undefined): DefaultImages {
-  const isChosen = nameAndTag(images['qpid-dispatch']) !== nameAndTag(DEFAULT_IMAGES['qpid-dispatch']);
-  return inherited === undefined || isChosen ? images : { ...images, 'qpid-dispatch': inherited };
+/**
+ * An inherited image gives way only to one that a person chose. The built-in default is no choice, whether mirrored or
+ * pinned, as packaging does that. But routers that already run a pinned default do not go back.
+ */
+export function withInherited(images: DefaultImages, inherited: string, mesh: Mesh, context: Context): DefaultImages {
+  const offered = images['qpid-dispatch'];
+  const isChosen = nameAndTag(offered) !== nameAndTag(DEFAULT_IMAGES['qpid-dispatch']);
+  const hasMoved =
+    offered.includes('@') && storedWorkloads(mesh, context).some((one) => routerOf(one)?.image === offered);
+  return isChosen || hasMoved ? images : { ...images, 'qpid-dispatch': inherited };
 }
 
-const nameAndTag = (image: string): string => image.slice(image.lastIndexOf('/') + 1);
+const nameAndTag = (image: string): string => image.slice(image.lastIndexOf('/') + 1).replace(/@.*/, '');

@@ -42,7 +42,10 @@ export function plan(
   // What the stored routers bring with them: an image, and ports that may not be closed yet.
   const inherited = inheritedImage(written, last, context);
   const wanted = inherited
-    ? { ...withDefaults(resource, withInherited(images, inherited), cluster), inheritedImage: inherited }
+    ? {
+        ...withDefaults(resource, withInherited(images, inherited, written, context), cluster),
+        inheritedImage: inherited,
+      }
     : written;
   const assigned = assignedTo(wanted, context);
   const memo = <T>(what: string, make: () => T): T => context.memo([what, key, assigned.ipv6, inherited].join(), make);

@@ -23,6 +23,7 @@ describe('flags', () => {
     ['--leader-elect --hosts=', {}, { leaderElect: true, hosts: [] }],
     ...['-i b', '-i=b', '-ib'].map((line) => [line, {}, { routerImage: 'b' }]),
     ['-i -', {}, { routerImage: '-' }],
+    ['--restart-window=', {}, { restartWindow: undefined }],
     ['--leader-elect=false', {}, { leaderElect: false }],
     ['--child-labels={"a":"b,c"}', {}, { childLabels: { a: 'b,c' } }],
   ])('reads "%s" with %j', (line, env, expected) => {

@@ -71,7 +71,9 @@ export function readFlags(
 }
 
 /** Text that does not fit the shape stays text, for the schema to refuse. */
-function typed({ shape }: Flag, text: string | undefined): unknown {
+function typed({ shape, schema }: Flag, text: string | undefined): unknown {
+  // As from `--flag=$(NAME)`, where there is no other way to leave a flag out.
+  if (text === '' && schema instanceof z.ZodOptional) return undefined;
   if (text === undefined || shape === 'string') return text;
   if (shape === 'list')
     return text

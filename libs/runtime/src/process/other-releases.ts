@@ -18,7 +18,7 @@ const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
-interface Options {
+export interface Options {
   readonly client: Client;
   readonly operator: string;
   readonly watchNamespaces: readonly string[];
@@ -81,7 +81,7 @@ export async function warnOfOtherReleases({ client, operator, watchNamespaces, l
   await reflect(client, query, sink, AbortSignal.any([signal, forbidden.signal]));
 }
 
-function readClaim(text = ''): Claim | undefined {
+export function readClaim(text = ''): Claim | undefined {
   return Claim.safeParse(parseJson(text)).data;
 }
 

@@ -17,6 +17,7 @@ import { createLogger } from './logger.ts';
 import { loopSettings } from './loop-settings.ts';
 import { onceEach } from './once-each.ts';
 import { warnOfOtherReleases } from './other-releases.ts';
+import { yieldToHelm } from './yield-to-helm.ts';
 import { checkFlags } from '../flags/flags.ts';
 import { runFlags } from '../flags/settings.ts';
 
@@ -32,7 +33,8 @@ export async function serve(operator: Operator, given: Record<string, unknown>):
   const { version } = operator;
   const fieldManager = `flotilla-${operator.name}`;
   const log = createLogger(settings.logLevel);
-  const stopping = stopSignal();
+  const stop = stopOnSignals();
+  const stopping = stop.signal;
   const registry = new Registry();
   const metrics = new Metrics(registry);
   const config = await loadConfig(settings);
@@ -81,12 +83,12 @@ export async function serve(operator: Operator, given: Record<string, unknown>):
   measureLeader(metrics, lease, () => leading);
   await serveEndpoints(settings, registry, () => manager.synced);
   log.info({ version }, `Starting ${fieldManager}`);
+  const { watchNamespaces } = settings;
+  const lookout = { client, operator: operator.name, watchNamespaces, log, signal: stopping };
+  if (!(await yieldToHelm(lookout, () => stop.abort()))) return 0;
   // The Lease goes first: with many namespaces, the API server could queue its request behind our own lists.
   const listed = Promise.resolve(election?.attempted).then(() => manager.start());
-  const { watchNamespaces } = settings;
-  void listed.then(() =>
-    warnOfOtherReleases({ client, operator: operator.name, watchNamespaces, log, signal: stopping }),
-  );
+  void listed.then(() => warnOfOtherReleases(lookout));
 
   leading = election ? await election.acquire(stopping) : true;
   if (!leading) return 0;
@@ -111,8 +113,8 @@ export async function serve(operator: Operator, given: Record<string, unknown>):
   return 0;
 }
 
-function stopSignal(): AbortSignal {
+function stopOnSignals(): AbortController {
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
-  return stop.signal;
+  return stop;
 }
