@@ -9,6 +9,7 @@ import { writeSchemas } from '../editor-schemas.ts';
 import { defaultImages, parseRegistry } from '../image-names.ts';
 import { PUBLIC_LIBRARIES } from '../library.ts';
 import { scratchFolder } from '../local/processes.ts';
+import { packBundles } from '../olm/index.ts';
 import { chooseOperators, command } from '../workspace.ts';
 
 const USAGE = `Usage: npm run package -- [operator...] [options]
@@ -40,7 +41,7 @@ await command(async () => {
   const draft = scratchFolder('packages');
   const images = defaultImages(operators, registry).map(pin);
   await writeFile(join(draft, 'images.txt'), `${images.join('\n')}\n`);
-  // OLM: await packBundles(operators, draft, { registry, pin });
+  await packBundles(operators, draft, { registry, pin });
   refuseUnknown(digests, [...defaultImages(chooseOperators(), registry), ...asked]);
   await Promise.all([
     // The umbrella's archive and the npm tarball have the same name, so the charts get a folder.

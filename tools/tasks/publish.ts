@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { docker } from '../docker.ts';
 import { parseRegistry } from '../image-names.ts';
 import { putOnPath } from '../install/install.ts';
+import { packBundles } from '../olm/index.ts';
 import { publish } from '../publish.ts';
 import { declaredRelease } from '../release.ts';
 import { UserError, command, root } from '../workspace.ts';
@@ -27,6 +28,6 @@ await command(async () => {
     output: join(root, 'dist/release'),
     builder: docker,
     buildArgs: { REVISION: values.revision, SOURCE: values.source },
-    packBundles: () => Promise.resolve([]), // OLM: packBundles,
+    packBundles,
   });
 });
