@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Deployment, Namespace } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { OPERATORS } from '../../tools/generate/project.ts';
+import { putOnPath } from '../../tools/install/install.ts';
 import { blocksOf } from '../docs/pages.ts';
 import { type Cluster, parseManifests, root, run, scratchFolder, startCluster } from '../harness/index.ts';
 import { artifactOf, buildChart, clone, flux, writeChart } from './flux.ts';
@@ -19,6 +20,9 @@ function addChart(repository, dependencies) {
   writeChart(folder, { apiVersion: 'v2', name: 'mine', version: '1.0.0', dependencies });
   return folder;
 }
+
+// Outside any hook, whose time limit a slow download would exceed.
+await putOnPath('flux');
 
 let artifact: string;
 beforeAll(async () => {

@@ -3,27 +3,10 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import * as z from 'zod';
-import { install } from '../../tools/install/install.ts';
-import type { Program } from '../../tools/install/programs.ts';
 import { root, run, scratchFolder } from '../harness/index.ts';
 
-const VERSION = '2.8.8';
-const RELEASE = `https://github.com/fluxcd/flux2/releases/download/v${VERSION}/flux_${VERSION}`;
-const FLUX: Program = {
-  version: VERSION,
-  versionArgs: ['--version'],
-  suitable: /^flux version 2\.([7-9]|\d\d)\./,
-  conda: 'flux',
-  release: {
-    url: `${RELEASE}_${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}.tar.gz`,
-    checksums: `${RELEASE}_checksums.txt`,
-    member: 'flux',
-  },
-};
-
-export async function flux(...args: string[]): Promise<string> {
-  const [folder = ''] = await install('flux', FLUX);
-  return run(join(folder, 'flux'), args, { cwd: root, env: { KUBECONFIG: '/dev/null' } });
+export function flux(...args: string[]): Promise<string> {
+  return run('flux', args, { cwd: root, env: { KUBECONFIG: '/dev/null' } });
 }
 
 /** A folder with the charts and deploy/, as in a fresh clone. */

@@ -24,6 +24,7 @@ const ETCD = '3.4.16';
 const ACTIONLINT = '1.7.12';
 const ARGO_CD = '3.4.3';
 const COSIGN = '3.0.4';
+const FLUX = '2.8.8';
 const PROMETHEUS = '2.34.0';
 
 function github(repository: string, version: string, file: string, checksums: string, member?: string): Release {
@@ -131,6 +132,13 @@ export const programs = {
     suitable: /GitVersion:\s+v3\./,
     conda: 'cosign',
     release: github('sigstore/cosign', COSIGN, `cosign-${os}-${arch}`, 'cosign_checksums.txt'),
+  },
+  flux: {
+    version: FLUX,
+    versionArgs: ['--version'],
+    suitable: /^flux version 2\.([7-9]|\d\d)\./,
+    conda: 'flux',
+    release: github('fluxcd/flux2', FLUX, `flux_${FLUX}_${os}_${arch}.tar.gz`, `flux_${FLUX}_checksums.txt`, 'flux'),
   },
   'docker-registry': {
     version: '2.8',

@@ -2,7 +2,7 @@
 import { installOpenStack, whyNoOpenStack } from '../local/openstack.ts';
 import { testArgoCd } from '../argocd-test.ts';
 import { foreground } from '../foreground.ts';
-import { install, putOnPath } from '../install/install.ts';
+import { install } from '../install/install.ts';
 import { kubernetesServer, kubernetesVersion } from '../install/programs.ts';
 import { type Tally, conclude, runVitest } from '../tally.ts';
 import { command } from '../workspace.ts';
@@ -27,8 +27,6 @@ await command(async () => {
         await install(name, kubernetesServer(name, kubernetesVersion(old))).catch(console.error);
     }
   }
-  if (args.length === 0 || args.some((arg) => /test\/package|=alone/.test(arg)))
-    await putOnPath('cosign', 'docker-registry').catch(console.error);
   const isArgoCd = (arg: string): boolean => /^(\.\/)?test\/argocd\b/.test(arg);
   const tested = args.some(isArgoCd) ? [await testArgoCd(args)] : [await runVitest(args)];
   if (args.length === 0) tested.push(await testArgoCd());
