@@ -6,6 +6,7 @@ import { packCharts } from '../../tools/archives.ts';
 import { parseImage } from '../../tools/generate/images.ts';
 import { defaultImages, operatorImage } from '../../tools/image-names.ts';
 import { chooseOperators, version } from '../../tools/workspace.ts';
+import { template } from '../charts/helm.ts';
 import { attempt, root, run, scratchFolder } from '../harness/index.ts';
 import { digestOf } from './registry.ts';
 
@@ -21,7 +22,9 @@ test.each(images)('%s has a registry and a fixed tag', (image) => {
 describe('the umbrella, packed with digests', () => {
   const folder = scratchFolder();
   const render = (helm: string, ...values: string[]) =>
-    run(helm, ['template', join(folder, `flotilla-${version()}.tgz`), ...values.map((one) => `--set=${one}`)]);
+    run(helm, ['template', join(folder, `flotilla-${version()}.tgz`), ...values.map((one) => `--set=${one}`)], {
+      env: { KUBECONFIG: '/dev/null' },
+    });
   const pinnedIn = (text: string) => [...new Set(text.match(/[\w.:/-]+@sha256:\w+/g))].sort();
 
   beforeAll(() => packCharts([...operators, 'flotilla'], folder, { registry: REGISTRY, pin }));
@@ -53,6 +56,24 @@ describe('the umbrella, packed with digests', () => {
       'own.test/busybox:1.37.0',
     ])
       expect(names).toContain(name);
+  });
+
+  // Without a default tag, these were the whole name.
+  test.each(['own.test:5000/shell:1', `own.test/shell@${digestOf('shell')}`])(
+    'adds nothing to the repository %s',
+    async (name) => {
+      const text = await render('helm', `contrail-provisioner.initImage.repository=${name}`);
+      expect(/--init-image=([^\s"']+)/.exec(text)[1]).toBe(name);
+    },
+  );
+
+  test.each(['helm', 'helm3'])('renders the same once unpacked, and after `%s dependency build`', async (helm) => {
+    for (const name of ['flotilla', 'interconnect']) {
+      const [archive, cwd] = [join(folder, `${name}-${version(name)}.tgz`), scratchFolder()];
+      await run('tar', ['-xzf', archive], { cwd });
+      await run(helm, ['dependency', 'build', '--skip-refresh', name], { cwd });
+      expect(await template(join(cwd, name), {}, { helm })).toBe(await template(archive, {}, { helm }));
+    }
   });
 });
 

@@ -5,7 +5,9 @@ Packaging puts its digests in an annotation, by repository and tag. As values, t
 {{- define "flotilla.imageReference" -}}
 {{- $packaged := index (first .).Chart.Annotations "flotilla.io/digests" | default "{}" | fromJson }}
 {{- with last . }}
-  {{- with .registry }}{{ trimSuffix "/" . }}/{{ end }}{{ .repository }}{{ with .tag }}:{{ . }}{{ end }}
+  {{- with .registry }}{{ trimSuffix "/" . }}/{{ end }}{{ .repository }}
+  {{- /* A repository may bring its own tag or digest. */}}
+  {{- if and .tag (not (contains ":" (base .repository))) }}:{{ .tag }}{{ end }}
   {{- with .digest | default (get $packaged (printf "%v:%v" .repository .tag)) }}@{{ . }}{{ end }}
 {{- end }}
 {{- end }}
