@@ -280,6 +280,10 @@ describe('the StatefulSet', async () => {
       expect(await initImageAfter(adopted, { initImage: 'busybox' })).toEqual([image, adopted]);
     });
 
+    it('the one that the flag names, however like the default', async () => {
+      expect((await initImageAfter(adopted, { initImage: 'busybox:1.37.0' }))[0]).toBe('busybox:1.37.0');
+    });
+
     it.each([
       ['the spec', { of: naming }],
       ['the flag', { initImage: 'named' }],

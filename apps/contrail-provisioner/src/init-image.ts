@@ -19,7 +19,8 @@ export function initImageOf(
   if (named) return { image: named, annotations: {} };
   const running = stored?.spec?.template.spec?.initContainers?.find(({ name }) => name === 'init')?.image;
   const inherited = stored && awaitsAdoption(stored) ? running : stored?.metadata.annotations?.[INHERITED_INIT_IMAGE];
-  if (inherited && inherited !== flag && isShortFor(flag, DEFAULT_INIT_IMAGE))
+  const isDefault = flag === DEFAULT_INIT_IMAGE || flag === 'busybox'; // the latter from a release's stored values
+  if (inherited && inherited !== flag && isDefault)
     return { image: inherited, annotations: { [INHERITED_INIT_IMAGE]: inherited } };
   return { image: running && isShortFor(running, flag) ? running : flag, annotations: {} };
 }
