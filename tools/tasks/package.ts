@@ -1,9 +1,10 @@
 import { globSync } from 'node:fs';
-import { cp, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packCharts, packCommands, packLibrary } from '../archives.ts';
 import { writeChecksums } from '../checksums.ts';
+import { deliver } from '../deliver.ts';
 import { type Digests, pinning, readDigests, refuseUnknown } from '../digests.ts';
 import { writeSchemas } from '../editor-schemas.ts';
 import { defaultImages, parseRegistry } from '../image-names.ts';
@@ -49,12 +50,7 @@ await command(async () => {
     ...(whole ? [packCommands(draft), ...PUBLIC_LIBRARIES.map((library) => packLibrary(library, draft))] : []),
   ]);
   writeChecksums(draft);
-
-  // An image would take in whatever an earlier run left in its folder.
-  const contexts = globSync('**/Dockerfile', { cwd: draft }).map(dirname);
-  for (const folder of contexts) await rm(join(output, folder), { recursive: true, force: true });
-  for (const entry of globSync('*', { cwd: draft }))
-    await cp(join(draft, entry), join(output, entry), { recursive: true });
+  const contexts = deliver(draft, output);
 
   const written = [...globSync(['**/*.tgz', 'images.txt', 'schemas', 'SHA256SUMS'], { cwd: draft }), ...contexts];
   console.log([`Wrote to ${output}:`, ...written.sort()].join('\n  '));
