@@ -48,7 +48,10 @@ function parseLine(line: string, place: string): { image: string; digest: string
 }
 
 /** `asked` gathers every image that `pin` is called with. */
-export function pinning(digests: Digests): { readonly pin: Pin; readonly asked: ReadonlySet<string> } {
+export function pinning(digests: ReadonlyMap<string, { readonly digest: string }>): {
+  readonly pin: Pin;
+  readonly asked: ReadonlySet<string>;
+} {
   const asked = new Set<string>();
   const pin: Pin = (image) => {
     asked.add(image);

@@ -4,7 +4,7 @@ import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { bundleOperator } from './bundle.ts';
 import { CHECKSUMS, writeChecksums } from './checksums.ts';
-import type { Pin } from './digests.ts';
+import { type Pin, pinning } from './digests.ts';
 import { operatorImage } from './image-names.ts';
 import { attempt, run, scratchFolder } from './local/processes.ts';
 import { SBOM } from './notices.ts';
@@ -31,19 +31,21 @@ export interface Publication extends Release {
   packBundles(operators: readonly string[], output: string, options: { registry: string; pin: Pin }): Promise<string[]>;
 }
 
+type Pushed = Map<string, { readonly digest: string }>;
+
 export async function publish(publication: Publication): Promise<void> {
   const { operators, packages, registry, output } = publication;
   if (existsSync(output) && readdirSync(output).length > 0)
     throw new UserError(`${output} is not empty, and all that it holds would be signed. Remove it first.`);
 
-  const digests = new Map<string, string>();
+  const digests: Pushed = new Map();
   for (const operator of operators)
-    digests.set(operatorImage(operator, registry), await publishOperator(operator, publication));
+    digests.set(operatorImage(operator, registry), { digest: await publishOperator(operator, publication) });
 
   // The charts pin only the operators' images: a digest on a workload's would restart its pods at the upgrade.
   const scratch = scratchFolder('publish');
   const [list, packed] = [join(scratch, 'digests.txt'), join(scratch, 'packages')];
-  await writeFile(list, [...digests].map(([image, digest]) => `${image}@${digest}\n`).join(''));
+  await writeFile(list, [...digests].map(([image, { digest }]) => `${image}@${digest}\n`).join(''));
   const options = [`--registry=${registry}`, `--digests=${list}`, `--output=${packed}`];
   await run(process.execPath, [join(root, 'tools/tasks/package.ts'), ...packages, ...options]);
 
@@ -73,26 +75,20 @@ async function publishOperator(operator: string, publication: Publication): Prom
 }
 
 /** Mirrors of OLM's catalogs copy by digest, so each folder is written anew once all that it names has one. */
-async function publishBundles(publication: Publication, known: ReadonlyMap<string, string>): Promise<void> {
+async function publishBundles(publication: Publication, digests: Pushed): Promise<void> {
   const { operators, registry, builder } = publication;
-  const digests = new Map(known);
-  const named = new Set<string>();
-  const pin: Pin = (image) => {
-    named.add(image);
-    const digest = digests.get(image);
-    return digest === undefined ? image : `${image}@${digest}`;
-  };
+  const { pin, asked } = pinning(digests);
   const output = scratchFolder('bundles');
   const pack = (): Promise<string[]> => publication.packBundles(operators, output, { registry, pin });
 
   const contexts = new Map<string, string>();
   for (const folder of await pack())
     contexts.set((await readFile(join(output, folder, 'image.txt'), 'utf8')).trim(), join(output, folder));
-  for (const image of named)
-    if (!digests.has(image) && !contexts.has(image)) digests.set(image, await builder.digestOf(image));
+  for (const image of asked)
+    if (!digests.has(image) && !contexts.has(image)) digests.set(image, { digest: await builder.digestOf(image) });
   for (const [image, context] of contexts) {
     await pack();
-    digests.set(image, await builder.push(image, context));
+    digests.set(image, { digest: await builder.push(image, context) });
     await signImage(pin(image));
   }
 }

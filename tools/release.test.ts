@@ -12,7 +12,7 @@ test.each([
   ['ocm-agent-v1.0.0', '2.0.0', { version: '1.0.0', operators: ['ocm-agent'], packages: ['ocm-agent'] }],
   ['mesh-v2.0.0-rc.1', '2.0.0-rc.1', { version: '2.0.0-rc.1', operators: ['mesh'], packages: ['mesh'] }],
 ])('the tag %s', (tag, mesh, release) => {
-  expect(releaseOf(tag, '1.0.0', versions(mesh))).toEqual(release);
+  expect(releaseOf(tag, '1.0.0', versions(mesh))).toEqual({ ...release, isPrerelease: tag.endsWith('rc.1') });
 });
 
 test.each([

@@ -2,6 +2,7 @@ import { UserError, chooseOperators, declaredVersion } from './workspace.ts';
 
 export interface Release {
   readonly version: string;
+  readonly isPrerelease: boolean;
   /** Whose images are published. */
   readonly operators: readonly string[];
   /** The arguments of `npm run package`. None packs everything. */
@@ -28,5 +29,10 @@ export function releaseOf(tag: string, suiteVersion: string, versions: ReadonlyM
   const wrong = declared.filter(([, each]) => each !== version).map(([file, each]) => `${file} has ${each ?? 'none'}`);
   if (wrong.length > 0)
     throw new UserError(`The tag ${tag} needs the version ${version}, but ${wrong.join(', and ')}.`);
-  return { version, operators, packages: operator === undefined ? [] : operators };
+  return {
+    version,
+    isPrerelease: /^[\d.]+-/.test(version),
+    operators,
+    packages: operator === undefined ? [] : operators,
+  };
 }

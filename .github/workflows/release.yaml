@@ -16,6 +16,7 @@ jobs:
     runs-on: ubuntu-24.04
     outputs:
       packages: ${{ steps.tag.outputs.packages }}
+      prerelease: ${{ steps.tag.outputs.prerelease }}
     steps:
       - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with:
@@ -57,4 +58,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           OPERATOR: ${{ needs.tag.outputs.packages }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ${OPERATOR:+--latest=false} dist/release/*
+          PRERELEASE: ${{ needs.tag.outputs.prerelease }}
+        run: |
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes \
+            --prerelease="$PRERELEASE" ${OPERATOR:+--latest=false} dist/release/*
