@@ -5,10 +5,10 @@ import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { writeSchemas } from './editor-schemas.ts';
 import { scratchFolder } from './local/processes.ts';
-import { chooseOperators, root } from './workspace.ts';
+import { root } from './workspace.ts';
 
 const folder = scratchFolder();
-await writeSchemas(chooseOperators(), folder);
+await writeSchemas(folder);
 
 const read = (file: string) => readFileSync(join(root, file), 'utf8');
 const ajv = new Ajv({ strictKeywords: true });

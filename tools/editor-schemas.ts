@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Api } from '@flotilla/manifests';
 import { PRESERVE, type Schema, objectSchemaOf } from '@flotilla/manifests/generate';
 import { jsonFile } from './generate/formats.ts';
-import { loadOperator } from './generate/project.ts';
+import { OPERATORS, loadOperator } from './generate/project.ts';
 
 const DRAFT = { $schema: 'http://json-schema.org/draft-07/schema#' };
 const NOT_IN_JAVASCRIPT = /^\(\?[ims]+\)|\\x\{/;
@@ -20,8 +20,8 @@ const METADATA = { ...Object.fromEntries(OTHER_METADATA.map((name) => [name, {}]
  * Writes `<kind>_<version>.json` for each kind, as kubeconform names them, and `flotilla.json`, which picks among them
  * and lets any other kind pass.
  */
-export async function writeSchemas(operators: readonly string[], folder: string): Promise<void> {
-  const apis = (await Promise.all(operators.map(loadOperator))).flatMap((operator) => operator.apis);
+export async function writeSchemas(folder: string): Promise<void> {
+  const apis = (await Promise.all(OPERATORS.map(loadOperator))).flatMap((operator) => operator.apis);
   const cases = apis.map((api) => ({
     if: { type: 'object', required: ['apiVersion', 'kind'], properties: identityOf(api) },
     then: schemaOf(api),

@@ -113,16 +113,9 @@ test('an operator is packed alone, at a version of its own', async () => {
   const alone = scratchFolder();
   const args = ['run', 'package', '--', 'interconnect', `--output=${alone}`, `--registry=${REGISTRY}`];
   await run('npm', args, { cwd: root, env: { FLOTILLA_VERSION: '2.0.0' } });
-  const files = readdirSync(alone, { recursive: true }).filter((path) => !path.startsWith('bundles'));
-  expect(files.sort()).toEqual([
-    'SHA256SUMS',
-    'charts',
-    'charts/interconnect-2.0.0.tgz',
-    'images.txt',
-    'schemas',
-    'schemas/flotilla.json',
-    'schemas/interconnect_v1alpha1.json',
-  ]);
+  const files = readdirSync(alone, { recursive: true }).filter((path) => !/^(bundles|schemas\/)/.test(path));
+  expect(files.sort()).toEqual(['SHA256SUMS', 'charts', 'charts/interconnect-2.0.0.tgz', 'images.txt', 'schemas']);
+  expect(readdirSync(join(alone, 'schemas'))).toEqual(readdirSync(join(output, 'schemas')));
   const image = `${REGISTRY}/flotilla-interconnect:2.0.0`;
   expect(await cluster.helm('template', join(alone, 'charts/interconnect-2.0.0.tgz'))).toContain(image);
   expect(readFileSync(join(alone, 'images.txt'), 'utf8').match(/.*flotilla-.*/g)).toEqual([image]);

@@ -5,6 +5,7 @@ import { appendFileSync, cpSync, globSync, mkdirSync, readFileSync, readdirSync,
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { writeSchemas } from '../../tools/editor-schemas.ts';
 import { putOnPath } from '../../tools/install/install.ts';
 import { publish } from '../../tools/publish.ts';
 import { declaredRelease } from '../../tools/release.ts';
@@ -116,7 +117,9 @@ describe.runIf(isInstalled)('a published release', () => {
     `${REGISTRY}/${name}:${VERSION}@${pushed.get(`${REGISTRY}/${name}:${VERSION}`).digest}`;
 
   test("passes the manual's checks, which cover each of its files", async () => {
-    const files = [`chart-interconnect-${VERSION}.tgz`, 'flotilla.json', 'images.txt', 'interconnect_v1alpha1.json'];
+    const schemas = scratchFolder();
+    await writeSchemas(schemas);
+    const files = [`chart-interconnect-${VERSION}.tgz`, 'images.txt', ...readdirSync(schemas)].sort();
     expect(readdirSync(output).sort()).toEqual(['SHA256SUMS', 'SHA256SUMS.sigstore.json', ...files]);
     expect((await passes(FILES)).match(/.+(?=: OK)/g)).toEqual(files);
 

@@ -14,7 +14,7 @@ import { chooseOperators, command } from '../workspace.ts';
 
 const USAGE = `Usage: npm run package -- [operator...] [options]
 Writes the archives of the charts, the commands and the two public libraries; JSON schemas for editors; images.txt, the
-list of images to mirror; and SHA256SUMS. If operators are named, it writes only what belongs to them.
+list of images to mirror; and SHA256SUMS. If operators are named, it writes only the schemas and what is theirs.
 
   --registry=HOST/PATH   where the operators' images are; it becomes the charts' default
   --digests=FILE         pins images: on each line, a name from images.txt and its digest, as name:tag@sha256:...
@@ -46,7 +46,7 @@ await command(async () => {
   await Promise.all([
     // The umbrella's archive and the npm tarball have the same name, so the charts get a folder.
     packCharts(whole ? [...operators, 'flotilla'] : operators, join(draft, 'charts'), { registry, pin }),
-    writeSchemas(operators, join(draft, 'schemas')),
+    writeSchemas(join(draft, 'schemas')),
     ...(whole ? [packCommands(draft), ...PUBLIC_LIBRARIES.map((library) => packLibrary(library, draft))] : []),
   ]);
   writeChecksums(draft);
