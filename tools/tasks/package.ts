@@ -1,9 +1,10 @@
 import { globSync } from 'node:fs';
-import { cp, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packCharts, packCommands, packLibrary } from '../archives.ts';
 import { writeChecksums } from '../checksums.ts';
+import { deliver } from '../deliver.ts';
 import { type Digests, pinning, readDigests, refuseUnknown } from '../digests.ts';
 import { writeSchemas } from '../editor-schemas.ts';
 import { defaultImages, parseRegistry } from '../image-names.ts';
@@ -14,7 +15,7 @@ import { chooseOperators, command } from '../workspace.ts';
 
 const USAGE = `Usage: npm run package -- [operator...] [options]
 Writes the archives of the charts, the commands and the two public libraries; JSON schemas for editors; images.txt, the
-list of images to mirror; and SHA256SUMS. If operators are named, it writes only what belongs to them.
+list of images to mirror; and SHA256SUMS. If operators are named, it writes only the schemas and what is theirs.
 
   --registry=HOST/PATH   where the operators' images are; it becomes the charts' default
   --digests=FILE         pins images: on each line, a name from images.txt and its digest, as name:tag@sha256:...
@@ -46,16 +47,11 @@ await command(async () => {
   await Promise.all([
     // The umbrella's archive and the npm tarball have the same name, so the charts get a folder.
     packCharts(whole ? [...operators, 'flotilla'] : operators, join(draft, 'charts'), { registry, pin }),
-    writeSchemas(operators, join(draft, 'schemas')),
+    writeSchemas(join(draft, 'schemas')),
     ...(whole ? [packCommands(draft), ...PUBLIC_LIBRARIES.map((library) => packLibrary(library, draft))] : []),
   ]);
   writeChecksums(draft);
-
-  // An image would take in whatever an earlier run left in its folder.
-  const contexts = globSync('**/Dockerfile', { cwd: draft }).map(dirname);
-  for (const folder of contexts) await rm(join(output, folder), { recursive: true, force: true });
-  for (const entry of globSync('*', { cwd: draft }))
-    await cp(join(draft, entry), join(output, entry), { recursive: true });
+  const contexts = deliver(draft, output);
 
   const written = [...globSync(['**/*.tgz', 'images.txt', 'schemas', 'SHA256SUMS'], { cwd: draft }), ...contexts];
   console.log([`Wrote to ${output}:`, ...written.sort()].join('\n  '));
