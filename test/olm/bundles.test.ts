@@ -8,11 +8,10 @@ import { expand, variablesOf } from '../../apps/cli/src/container-env.ts';
 import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
 import { packBundles } from '../../tools/olm/index.ts';
 import { containers, ofKind, render } from '../charts/helm.ts';
-import { scratchFolder } from '../harness/index.ts';
+import { attempt, root, scratchFolder } from '../harness/index.ts';
 import { pin, readBundle } from './installer.ts';
 
 const registry = 'registry.example/team';
-const DISCONNECTED = 'features.operators.openshift.io/disconnected';
 
 const output = scratchFolder();
 const folders = await packBundles(OPERATORS, output, { registry, pin });
@@ -49,7 +48,9 @@ test.each([
 
   const [pack, channel, bundle] = blobsIn(catalog, packageName);
   expect(channel).toMatchObject({ name: pack.defaultChannel, entries: [{ name: csv.metadata.name }] });
-  expect(bundle).toMatchObject({ name: csv.metadata.name, image: pin(read(`${folder}/image.txt`).trim()) });
+  // OLM v1 pulls no name that has a tag beside its digest.
+  const [, repository, digest] = /^(.+):.+(@.+)$/.exec(pin(read(`${folder}/image.txt`).trim()));
+  expect(bundle).toMatchObject({ name: csv.metadata.name, image: repository + digest });
   expect(bundle.relatedImages).toEqual([{ name: '', image: bundle.image }, ...(csv.spec.relatedImages ?? [])]);
   const values = (type) => bundle.properties.filter((one) => one.type === type).map(({ value }) => value);
   expect(values('olm.package')).toEqual([{ packageName, version: csv.spec.version }]);
@@ -59,6 +60,11 @@ test.each([
   // OLM v1 refuses a dependency, and a bundle without this mode.
   expect(csv.spec.customresourcedefinitions.required).toBeUndefined();
   expect(supported(csv)).toContain('AllNamespaces');
+});
+
+test.each(folders)('the image of %s has our licence', (folder) => {
+  expect(read(`${folder}/LICENSE`)).toBe(readFileSync(join(root, 'LICENSE'), 'utf8'));
+  expect(read(`${folder}/Dockerfile`)).toMatch(/^COPY LICENSE \/licenses\/$/m);
 });
 
 describe.for([
@@ -100,6 +106,13 @@ describe.for([
     expect(spec.template.spec.initContainers).toMatchObject([{ image, securityContext }]);
   });
 
+  test("the wait runs the image's own program, as it has no other, and ends on SIGTERM", async () => {
+    const [program, option, script] = spec.template.spec.initContainers[0].command;
+    expect(readFileSync(join(root, 'Dockerfile'), 'utf8')).toContain(`ENTRYPOINT ["${program}",`);
+    const { code } = await attempt(process.execPath, [option, `${script}; process.kill(process.pid, 'SIGTERM')`]);
+    expect(code).toBe(1);
+  });
+
   test('each flag has a variable, unless the pod or its rights depend on it', () => {
     const fixed = Object.keys({ ...runFlags.shape, ...operator.flags.shape })
       .map(flagName)
@@ -121,15 +134,23 @@ describe.for([
     const images = csv.spec.relatedImages.map(({ image }) => image);
     expect(images).toEqual([container.image, ...related]);
     expect(images).toEqual(images.map((image) => pin(image.replace(/@.*/, ''))));
-    expect(csv.metadata.annotations[DISCONNECTED]).toBe('true');
+  });
+
+  test('the flags follow RELATED_IMAGE variables that a mirror has rewritten', () => {
+    const mirrored = (text) => text.replaceAll('quay.io/', 'mirror.example/');
+    const env = container.env.map((one) =>
+      one.name.startsWith('RELATED_IMAGE_') ? { ...one, value: mirrored(one.value) } : one,
+    );
+    const rewritten = variablesOf({ metadata: { namespace: 'operators' }, spec }, { env }, () => undefined);
+    expect(container.args.map((arg) => expand(arg, rewritten).text)).toEqual(args.map(mirrored));
   });
 });
 
-test('one operator gets no catalog, loses what an earlier run left, and needs every digest to be disconnected', async () => {
+test('one operator gets no catalog, loses what an earlier run left, and is pinned without a registry too', async () => {
   vi.stubEnv('FLOTILLA_VERSION', '1.2.3-RC.1+b7');
   onTestFinished(() => vi.unstubAllEnvs());
   const [folder, bundle] = [scratchFolder(), 'bundles/flotilla-interconnect'];
-  const options = { registry: '', pin: (image) => (image.includes('skupper') ? image : pin(image)) };
+  const options = { registry: '', pin };
   await packBundles(['interconnect'], folder, options);
   writeFileSync(join(folder, bundle, 'manifests/old.yaml'), '');
   expect(await packBundles(['interconnect', 'ocm-agent'], folder, options)).toEqual([bundle]);
@@ -137,8 +158,9 @@ test('one operator gets no catalog, loses what an earlier run left, and needs ev
   expect(readBundle(join(folder, bundle)).csv.metadata).toMatchObject({
     name: 'flotilla-interconnect.v1.2.3-rc.1-b7',
     annotations: {
-      [DISCONNECTED]: 'false',
-      containerImage: pin('registry.invalid/flotilla-interconnect:1.2.3-RC.1_b7'),
+      'features.operators.openshift.io/disconnected': 'true',
+      // Digests are given by the names in images.txt.
+      containerImage: `registry.invalid/${pin('flotilla-interconnect:1.2.3-RC.1_b7')}`,
     },
   });
 });

@@ -101,6 +101,7 @@ export function bundleFiles({ packageName, csv, others }: Bundle): Files {
       ...labels.map(([key, value]) => `LABEL ${key}=${value}`),
       'COPY manifests /manifests/',
       'COPY metadata /metadata/',
+      'COPY LICENSE /licenses/',
     ].join('\n'),
   };
 }

@@ -15,6 +15,7 @@ export function catalogFiles(entries: readonly Entry[], opmImage: string): Files
     Dockerfile: [
       `FROM ${opmImage}`,
       'LABEL operators.operatorframework.io.index.configs.v1=/configs',
+      'COPY LICENSE /licenses/',
       'COPY configs /configs',
       `RUN ["/bin/opm", ${serve}, "--cache-only"]`,
       'ENTRYPOINT ["/bin/opm"]',
@@ -23,7 +24,9 @@ export function catalogFiles(entries: readonly Entry[], opmImage: string): Files
   };
 }
 
-function blobsOf({ packageName, image, csv: { metadata, spec } }: Entry): object[] {
+function blobsOf({ packageName, image: pushed, csv: { metadata, spec } }: Entry): object[] {
+  // OLM v1 refuses to pull a name that has both a tag and a digest.
+  const image = pushed.replace(/:[\w.-]+@/, '@');
   const { name, annotations } = metadata;
   const { version, description, displayName, installModes, maintainers, minKubeVersion, nativeAPIs, provider } = spec;
   const kinds = (spec.customresourcedefinitions.owned ?? []).map((crd) => ({

@@ -1,11 +1,12 @@
-// Writes OLM's bundles and catalogs. Each folder has a Dockerfile, and in image.txt the name to push it under.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+// Writes OLM's bundles and catalogs. Each folder has a Dockerfile, our LICENSE, and in image.txt the name to push it under.
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
+import type { Pin } from '../digests.ts';
 import { YAML_OPTIONS } from '../generate/formats.ts';
 import { loadOperator } from '../generate/project.ts';
-import { operatorImage } from '../image-names.ts';
-import { version } from '../workspace.ts';
+import { operatorImage, reference } from '../image-names.ts';
+import { root, version } from '../workspace.ts';
 import { bundleFiles, type Bundle, type Files } from './bundle.ts';
 import { catalogFiles, OPM_IMAGE, type Entry } from './catalog.ts';
 import { OFFERS } from './offers.ts';
@@ -14,8 +15,7 @@ import { STF_BUNDLE } from './stf.ts';
 
 interface Options {
   readonly registry: string;
-  /** Adds an image's digest, where packaging was given it. */
-  readonly pin: (image: string) => string;
+  readonly pin: Pin;
 }
 
 /**
@@ -23,23 +23,25 @@ interface Options {
  * since one that lacked a package would cut its subscribers off.
  */
 export async function packBundles(operators: readonly string[], output: string, options: Options): Promise<string[]> {
+  const { registry, pin } = options;
   // As in the charts, a host that can never resolve. A bare name would be pulled from Docker Hub.
-  const { registry, pin } = { ...options, registry: options.registry || 'registry.invalid' };
+  const hosted = (image: string): string => (registry === '' ? `registry.invalid/${image}` : image);
   const written: string[] = [];
   const write = async (folder: string, repository: string, release: string, files: Files): Promise<string> => {
-    const image = `${registry}/${repository}:${release.replace('+', '_')}`;
-    await writeFolder(join(output, folder), { ...files, 'image.txt': image });
+    const image = reference({ registry, repository, tag: release.replace('+', '_'), digest: '' });
+    await writeFolder(join(output, folder), { ...files, 'image.txt': hosted(image) });
     written.push(folder);
-    return pin(image);
+    return image;
   };
   const publish = async (folder: string, name: string, bundle: Bundle, release: string): Promise<Entry> => ({
     ...bundle,
-    image: await write(folder, `${name}-bundle`, release, bundleFiles(bundle)),
+    image: hosted(pin(await write(folder, `${name}-bundle`, release, bundleFiles(bundle)))),
   });
 
   const entries: Entry[] = [];
   for (const [name, offer] of Object.entries(OFFERS).filter(([name]) => operators.includes(name))) {
-    const bundle = await operatorBundle(await loadOperator(name), offer, operatorImage(name, registry), pin);
+    const image = hosted(pin(operatorImage(name, registry)));
+    const bundle = await operatorBundle(await loadOperator(name), offer, image, pin);
     entries.push(await publish(`bundles/${bundle.packageName}`, bundle.packageName, bundle, version(name)));
   }
   if (entries.length < Object.keys(OFFERS).length) return written;
@@ -58,4 +60,5 @@ async function writeFolder(folder: string, files: Files): Promise<void> {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text);
   }
+  await copyFile(join(root, 'LICENSE'), join(folder, 'LICENSE'));
 }

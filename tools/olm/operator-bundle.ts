@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { groupOf, type PolicyRule } from '@flotilla/kube-client';
 import { MIN_KUBERNETES } from '@flotilla/manifests/generate';
 import type { Operator } from '@flotilla/runtime';
+import type { Pin } from '../digests.ts';
 import { chartOf } from '../generate/charts.ts';
 import { rightsOf, rulesIn } from '../generate/rights.ts';
 import { parseManifests } from '../local/objects.ts';
@@ -15,6 +16,17 @@ import { settingsOf } from './settings.ts';
 
 const SETTINGS_WAIT_MS = 30_000;
 
+const FEATURE = 'features.operators.openshift.io';
+const FEATURES = {
+  disconnected: true,
+  'proxy-aware': true,
+  'fips-compliant': false,
+  'tls-profiles': false,
+  'token-auth-aws': false,
+  'token-auth-azure': false,
+  'token-auth-gcp': false,
+};
+
 /** To find a cluster-wide Helm release. In a Role, as OLM makes for chosen namespaces, it grants nothing. */
 const HELM_RELEASES: PolicyRule = {
   apiGroups: ['rbac.authorization.k8s.io'],
@@ -24,12 +36,12 @@ const HELM_RELEASES: PolicyRule = {
 
 export const ownsCrds = ({ original }: Operator): boolean => original?.keepsCrds !== true;
 
-/** `image` is the operator's own, and is not pinned yet. */
+/** `image` is the operator's own, and `pin` is for its workloads'. */
 export async function operatorBundle(
   operator: Operator,
   { displayName, categories, about, switchedOn = [], example }: Offer,
   image: string,
-  pin: (image: string) => string,
+  pin: Pin,
 ): Promise<Bundle> {
   const packageName = `flotilla-${operator.name}`;
   // A Helm release named `flotilla` has the package's name. OLM would overwrite its objects, and Helm delete OLM's.
@@ -46,10 +58,10 @@ export async function operatorBundle(
   const { template } = deployment.spec;
   const fixed = switchedOn.flatMap((value) => chart.rightsDependOn?.[value]?.flag ?? []);
   const { images, ...settings } = settingsOf(operator, template.spec.containers[0], fixed, pin);
-  const container = { ...template.spec.containers[0], image: pin(image), ...settings };
+  const container = { ...template.spec.containers[0], image, ...settings };
   const pod = { ...template.spec, initContainers: [awaitSettings(container)], containers: [container] };
   const spec = { ...deployment.spec, template: { ...template, spec: pod } };
-  const relatedImages = [{ name: 'operator', image: container.image }, ...images];
+  const relatedImages = [{ name: 'operator', image }, ...images];
 
   const rights = rightsOf(operator, chart);
   const granted = (scopes: Parameters<typeof rulesIn>[1], ...more: PolicyRule[]): object[] => [
@@ -64,10 +76,10 @@ export async function operatorBundle(
     'alm-examples': JSON.stringify(parseManifests(examples)),
     capabilities: 'Seamless Upgrades',
     categories,
-    containerImage: container.image,
+    containerImage: image,
     description: operator.description,
     'olm.skipRange': `<${release}`,
-    ...features(relatedImages.every((one) => one.image.includes('@sha256:'))),
+    ...Object.fromEntries(Object.entries(FEATURES).map(([one, has]) => [`${FEATURE}/${one}`, String(has)])),
   };
   const csv = csvOf(packageName, annotations, {
     version: release,
@@ -90,8 +102,9 @@ export async function operatorBundle(
  * would restart workloads outside their window, so it waits, and `Recreate` ends it. Nothing tells when OLM is done.
  */
 function awaitSettings({ image, resources, securityContext }: Readonly<Record<string, unknown>>): object {
-  const command = ['node', '--eval', `setTimeout(() => {}, ${SETTINGS_WAIT_MS})`];
-  return { name: 'await-settings', image, command, resources, securityContext };
+  // A container's first process ignores a signal that it has no handler for.
+  const script = `process.on('SIGTERM', () => process.exit(1)); setTimeout(() => {}, ${SETTINGS_WAIT_MS})`;
+  return { name: 'await-settings', image, command: ['node', '--eval', script], resources, securityContext };
 }
 
 /** A CRD of someone else's is awaited as a native API. As a required one it would be a dependency, which OLM v1 refuses. */
@@ -106,13 +119,4 @@ function apisOf(operator: Operator): Pick<Csv['spec'], 'customresourcedefinition
   return ownsCrds(operator)
     ? { customresourcedefinitions: { owned: kinds.map(({ owned }) => owned) } }
     : { customresourcedefinitions: {}, nativeAPIs: kinds.map(({ native }) => native) };
-}
-
-/** A mirror serves images only by digest, so only a pinned bundle works `disconnected`. */
-function features(disconnected: boolean): Record<string, string> {
-  const lacking = ['fips-compliant', 'tls-profiles', 'token-auth-aws', 'token-auth-azure', 'token-auth-gcp'];
-  const all = { disconnected, 'proxy-aware': true, ...Object.fromEntries(lacking.map((feature) => [feature, false])) };
-  return Object.fromEntries(
-    Object.entries(all).map(([feature, has]) => [`features.operators.openshift.io/${feature}`, String(has)]),
-  );
 }

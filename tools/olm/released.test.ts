@@ -1,16 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { loadOperator } from '../generate/project.ts';
 import { declaredVersion } from '../workspace.ts';
-import { OFFERS } from './offers.ts';
-import { ownsCrds } from './operator-bundle.ts';
-import { parseRecord, readRecord, recordOf, upgradeObstacles } from './released.ts';
+import { CRD_OWNERS, readRecord, recordOf, upgradeObstacles } from './released.ts';
 
 const RECORD = 'npm run with-tools -- node tools/olm/record.ts';
-const operators = (await Promise.all(Object.keys(OFFERS).map(loadOperator))).filter(ownsCrds);
 
-describe.for(operators)('$name', (operator) => {
+describe.for(CRD_OWNERS)('$name', (operator) => {
   test('OLM v1 could upgrade from the recorded CRD', () => {
-    expect(upgradeObstacles(readRecord(operator), parseRecord(recordOf(operator))), RECORD).toEqual([]);
+    expect(upgradeObstacles(readRecord(operator), recordOf(operator)), RECORD).toEqual([]);
   });
 
   test('the record is of this version, so that it holds what the last release added', () => {
@@ -29,4 +25,10 @@ test.each([
   const record = (properties) => [{ release: '1.0.0', api: 'a/v1', schema: { type: 'object', properties } }];
   const after = properties ? record(properties) : [];
   expect(upgradeObstacles(record({ name: { type: 'string' } }), after)).toEqual(obstacles);
+});
+
+test.each([{}, { default: 'x' }])('a newly required field with %j is one obstacle', (more) => {
+  const properties = { name: { type: 'string', ...more } };
+  const record = (required) => [{ release: '1.0.0', api: 'a/v1', schema: { type: 'object', properties, required } }];
+  expect(upgradeObstacles(record([]), record(['name']))).toEqual(['a/v1 name: requires it']);
 });

@@ -2,6 +2,7 @@
 import type { Operator } from '@flotilla/runtime';
 import { flagName, runFlags } from '@flotilla/runtime/internal';
 import * as z from 'zod';
+import type { Pin } from '../digests.ts';
 import type { RelatedImage } from './bundle.ts';
 import type { Container } from './chart.ts';
 
@@ -31,12 +32,7 @@ export interface Settings extends Pick<Container, 'args' | 'env'> {
 const variableName = (words: string): string => words.replace(/^--/, '').replace(/\W/g, '_').toUpperCase();
 
 /** Each variable's default is what `chart` passes, or else the flag's own. `fixed` are more flags that get no variable. */
-export function settingsOf(
-  operator: Operator,
-  chart: Container,
-  fixed: readonly string[],
-  pin: (image: string) => string,
-): Settings {
+export function settingsOf(operator: Operator, chart: Container, fixed: readonly string[], pin: Pin): Settings {
   const passed = new Map(chart.args.map((arg) => [arg.replace(/=.*/s, ''), arg.replace(/^[^=]*=/, '')]));
   const schema = z.object({ ...runFlags.shape, ...operator.flags.shape });
   const { properties } = Flags.parse(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }));
