@@ -53,11 +53,13 @@ describe('after a take-over', async () => {
     expect(await imageWith(input)).toBe(PATCHED);
   });
 
-  it('routers that already run a pinned default keep it', async () => {
-    const flag = `${DEFAULT}@sha256:0a`;
-    const moved = await planWith({ objects, status, deploymentPlan: { image: flag } });
-    expect(await imageWith({ objects: running(moved), status, flag })).toBe(flag);
-  });
+  it.each([`${DEFAULT}@sha256:0a`, `${DEFAULT}@sha256:0b`, 'mirror.example/qdrouterd:1.13.0@sha256:0a'])(
+    'routers that already run a pinned default do not go back for %s',
+    async (flag) => {
+      const moved = await planWith({ objects, status, deploymentPlan: { image: `${DEFAULT}@sha256:0a` } });
+      expect(await imageWith({ objects: running(moved), status, flag })).toBe(flag);
+    },
+  );
 
   it('a rollback of the chart value brings it back', async () => {
     const upgraded = await planWith({ objects, status, flag: 'registry.example/chosen:2' });

@@ -30,10 +30,11 @@ function isOriginal(workload: Workload, last: Status | undefined): boolean {
  */
 export function withInherited(images: DefaultImages, inherited: string, mesh: Mesh, context: Context): DefaultImages {
   const offered = images['qpid-dispatch'];
-  const isChosen = nameAndTag(offered) !== nameAndTag(DEFAULT_IMAGES['qpid-dispatch']);
-  const hasMoved =
-    offered.includes('@') && storedWorkloads(mesh, context).some((one) => routerOf(one)?.image === offered);
-  return isChosen || hasMoved ? images : { ...images, 'qpid-dispatch': inherited };
+  const running = storedWorkloads(mesh, context).flatMap((workload) => routerOf(workload)?.image ?? []);
+  const hasMoved = isPinnedDefault(offered) && running.some((image) => image !== inherited && isPinnedDefault(image));
+  return isDefault(offered) && !hasMoved ? { ...images, 'qpid-dispatch': inherited } : images;
 }
 
 const nameAndTag = (image: string): string => image.slice(image.lastIndexOf('/') + 1).replace(/@.*/, '');
+const isDefault = (image: string): boolean => nameAndTag(image) === nameAndTag(DEFAULT_IMAGES['qpid-dispatch']);
+const isPinnedDefault = (image: string): boolean => isDefault(image) && image.includes('@');
