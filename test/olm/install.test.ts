@@ -14,6 +14,7 @@ import { packBundles } from '../../tools/olm/index.ts';
 import { flotilla } from '../cli/command.ts';
 import { preflight, subjects } from '../cli/preflight.ts';
 import { collector, NAMESPACE, ORIGINAL_CRD } from '../console-plugin/netobserv.ts';
+import { FaultProxy } from '../harness/fault-proxy.ts';
 import { eventually, root, scratchFolder, standInCrd, startCluster } from '../harness/index.ts';
 import { install, pin, processOf, readBundle } from './installer.ts';
 
@@ -43,9 +44,9 @@ const modesOf = (prefix) => [
 ];
 
 /** Uninstalled when the test ends. The operator is not started. */
-async function subscribe(name, subscription) {
+async function subscribe(name, subscription, proxy?) {
   const made = await install(cluster, folderOf(name), subscription);
-  const operator = await processOf(cluster, name, made.at(-1));
+  const operator = await processOf(cluster, name, made.at(-1), proxy);
   onTestFinished(async () => {
     await operator.kill();
     for (const one of made) await cluster.in(one.metadata.namespace ?? 'default').delete(one, one.metadata.name);
@@ -53,6 +54,7 @@ async function subscribe(name, subscription) {
   return operator;
 }
 
+const isSearch = ({ query }) => query.labelSelector === 'flotilla.io/operator=interconnect';
 const refused = (operator) => cluster.audit().filter(({ user, code }) => user === operator.launch.user && code === 403);
 
 function expectRelated(name, workload) {
@@ -172,10 +174,15 @@ describe('interconnect', () => {
     const file = cluster.writeFile('values', JSON.stringify(values));
     const release = () => helm('install', 'flotilla', 'charts/interconnect', '--create-namespace', `--values=${file}`);
     const [home = 'moved'] = subscription.targets;
-    const operator = await subscribe('interconnect', subscription);
+    const proxy = await FaultProxy.start(cluster.api.credentials);
+    onTestFinished(() => proxy.stop());
+    const operator = await subscribe('interconnect', subscription, proxy);
     await release();
     await cluster.in(home).apply(mesh());
+    proxy.inject(isSearch, { type: 'status', code: 500 });
     operator.spawn();
+    await eventually(() => expect(operator.log()).toContain('Cannot look for Helm releases'));
+    proxy.heal();
     await eventually(() =>
       expect(operator.log()).toContain('The Helm release helm/flotilla serves the same resources'),
     );
@@ -183,8 +190,13 @@ describe('interconnect', () => {
     expect(stdout + stderr).toContain('and Deployment helm/flotilla-interconnect serve the same resources');
     expect(operator.writes()).toEqual([]);
 
+    // One namespace that cannot be searched holds up no other.
+    const isLost = (request) => isSearch(request) && request.namespace === 'moved-b';
+    proxy.inject(isLost, { type: 'status', code: 403 });
+    proxy.endWatches(isLost, 403);
     await helm('uninstall', 'flotilla');
     await routersIn(home);
+    proxy.heal();
     await release();
     expect(await operator.process.exited).toBe(0);
     await helm('uninstall', 'flotilla');

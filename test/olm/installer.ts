@@ -9,6 +9,7 @@ import { expand, variablesOf } from '../../apps/cli/src/container-env.ts';
 import { containerOf } from '../../apps/cli/src/settings.ts';
 import { bundleOperator } from '../../tools/bundle.ts';
 import { OperatorProcess } from '../../tools/local/operator.ts';
+import type { FaultProxy } from '../harness/fault-proxy.ts';
 import { freePort, kubeconfigText, parseManifests, type AnyObj, type Cluster } from '../harness/index.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -98,12 +99,18 @@ export async function install(cluster: Cluster, folder: string, subscription: Su
 const programs = new Map<string, Promise<string>>();
 
 /** The Deployment's container as a local process, which is not started yet. Only its ports differ. */
-export async function processOf(cluster: Cluster, operator: string, object: Obj): Promise<OperatorProcess> {
+export async function processOf(
+  cluster: Cluster,
+  operator: string,
+  object: Obj,
+  proxy?: FaultProxy,
+): Promise<OperatorProcess> {
   if (!Deployment.is(object)) throw new Error('Not a Deployment');
   const [{ namespace = '' }, account] = [object.metadata, object.spec?.template.spec?.serviceAccountName ?? 'default'];
   const container = containerOf(object);
   const variables = variablesOf(object, container, () => undefined);
   const [metricsPort, probePort] = [await freePort(), await freePort()];
+  const credentials = await cluster.credentialsOf(account, namespace);
   const main = programs.get(operator) ?? bundleOperator(operator);
   programs.set(operator, main);
   return new OperatorProcess({
@@ -119,7 +126,7 @@ export async function processOf(cluster: Cluster, operator: string, object: Obj)
     },
     kubeconfig: cluster.writeFile(
       'kubeconfig',
-      kubeconfigText(await cluster.credentialsOf(account, namespace), namespace),
+      kubeconfigText({ ...credentials, ...(proxy && { server: proxy.server, ca: proxy.ca }) }, namespace),
     ),
     user: `system:serviceaccount:${namespace}:${account}`,
     metricsPort,

@@ -27,7 +27,7 @@ export interface Options {
 }
 
 /** Whether a resource could match both. */
-export function overlap(one: Claim, other: Claim): boolean {
+export function overlap(one: Pick<Claim, 'namespaces' | 'labels'>, other: Claim): boolean {
   const [ours, theirs] = [one.namespaces, other.namespaces];
   if (ours.length > 0 && theirs.length > 0 && !ours.some((namespace) => theirs.includes(namespace))) return false;
   const requirements = [...one.labels, ...other.labels];
@@ -46,15 +46,15 @@ export async function warnOfOtherReleases({ client, operator, watchNamespaces, l
   const ours = readClaim(process.env.FLOTILLA_SERVES);
   if (!ours) return;
   const warned = new Set<string>();
-  const inspect = ({ metadata }: Obj): void => {
-    const theirs = readClaim(metadata.annotations?.['flotilla.io/serves']);
+  const inspect = (binding: Obj): void => {
+    const theirs = claimOf(binding);
     const warning = theirs && theirs.release !== ours.release ? warningOf(ours, theirs) : undefined;
     if (warning === undefined || warned.has(warning)) return;
     warned.add(warning);
     log.warn({ release: theirs?.release }, warning);
   };
   const note = (error: unknown): void => log.debug(`Cannot look for other releases: ${asError(error).message}`);
-  const query: Query = { kind: RoleBinding, labelSelector: `flotilla.io/operator=${operator}`, metadataOnly: true };
+  const query = bindingsOf(operator);
 
   // Anyone who may write a RoleBinding can give it this label, so they come in pages that are bounded by bytes.
   const listed = (objects: readonly Obj[]): void => objects.forEach(inspect);
@@ -81,7 +81,15 @@ export async function warnOfOtherReleases({ client, operator, watchNamespaces, l
   await reflect(client, query, sink, AbortSignal.any([signal, forbidden.signal]));
 }
 
-export function readClaim(text = ''): Claim | undefined {
+/** The bindings on which the operator's Helm releases put their claims. */
+export function bindingsOf(operator: string): Query {
+  return { kind: RoleBinding, labelSelector: `flotilla.io/operator=${operator}`, metadataOnly: true };
+}
+
+export const claimOf = ({ metadata }: Obj): Claim | undefined =>
+  readClaim(metadata.annotations?.['flotilla.io/serves']);
+
+function readClaim(text = ''): Claim | undefined {
   return Claim.safeParse(parseJson(text)).data;
 }
 
