@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { expand, variablesOf } from '../../apps/cli/src/container-env.ts';
 import { loadOperator, OPERATORS } from '../../tools/generate/project.ts';
-import { packBundles } from '../../tools/olm/index.ts';
+import { catalogImages, packBundles } from '../../tools/olm/index.ts';
 import { containers, ofKind, render } from '../charts/helm.ts';
 import { attempt, root, scratchFolder } from '../harness/index.ts';
 import { pin, readBundle } from './installer.ts';
@@ -60,6 +60,11 @@ test.each([
   // OLM v1 refuses a dependency, and a bundle without this mode.
   expect(csv.spec.customresourcedefinitions.required).toBeUndefined();
   expect(supported(csv)).toContain('AllNamespaces');
+});
+
+test('the images that only catalogs name are the bundles and their base', () => {
+  const bundles = folders.slice(0, 4).map((folder) => read(`${folder}/image.txt`).trim());
+  expect(catalogImages(registry)).toEqual([...bundles, /^FROM (.+)@/.exec(read('catalog/Dockerfile'))[1]]);
 });
 
 test.each(folders)('the image of %s has our licence', (folder) => {

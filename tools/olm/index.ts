@@ -18,6 +18,18 @@ interface Options {
   readonly pin: Pin;
 }
 
+const imageOf = (registry: string, name: string, release: string): string =>
+  reference({ registry, repository: `flotilla-${name}`, tag: release.replace('+', '_'), digest: '' });
+
+/** `name` is an operator's, or `stf`. */
+const bundleImage = (registry: string, name: string): string =>
+  imageOf(registry, `${name}-bundle`, name in OFFERS ? version(name) : version());
+
+/** What the catalogs name beside the operators' and the workloads' images. */
+export function catalogImages(registry: string): string[] {
+  return [...[...Object.keys(OFFERS), 'stf'].map((name) => bundleImage(registry, name)), OPM_IMAGE];
+}
+
 /**
  * Returns the folders, relative to `output`, with bundles before catalogs. The catalogs come only with all the bundles,
  * since one that lacked a package would cut its subscribers off.
@@ -27,27 +39,26 @@ export async function packBundles(operators: readonly string[], output: string, 
   // As in the charts, a host that can never resolve. A bare name would be pulled from Docker Hub.
   const hosted = (image: string): string => (registry === '' ? `registry.invalid/${image}` : image);
   const written: string[] = [];
-  const write = async (folder: string, repository: string, release: string, files: Files): Promise<string> => {
-    const image = reference({ registry, repository, tag: release.replace('+', '_'), digest: '' });
+  const write = async (folder: string, image: string, files: Files): Promise<void> => {
     await writeFolder(join(output, folder), { ...files, 'image.txt': hosted(image) });
     written.push(folder);
-    return image;
   };
-  const publish = async (folder: string, name: string, bundle: Bundle, release: string): Promise<Entry> => ({
-    ...bundle,
-    image: hosted(pin(await write(folder, `${name}-bundle`, release, bundleFiles(bundle)))),
-  });
+  const writeBundle = async (folder: string, name: string, bundle: Bundle): Promise<Entry> => {
+    const image = bundleImage(registry, name);
+    await write(folder, image, bundleFiles(bundle));
+    return { ...bundle, image: hosted(pin(image)) };
+  };
 
   const entries: Entry[] = [];
   for (const [name, offer] of Object.entries(OFFERS).filter(([name]) => operators.includes(name))) {
     const image = hosted(pin(operatorImage(name, registry)));
     const bundle = await operatorBundle(await loadOperator(name), offer, image, pin);
-    entries.push(await publish(`bundles/${bundle.packageName}`, bundle.packageName, bundle, version(name)));
+    entries.push(await writeBundle(`bundles/${bundle.packageName}`, name, bundle));
   }
   if (entries.length < Object.keys(OFFERS).length) return written;
-  const placeholder = await publish('stf/bundle', 'flotilla-stf', STF_BUNDLE, version());
-  await write('catalog', 'flotilla-catalog', version(), catalogFiles(entries, pin(OPM_IMAGE)));
-  await write('stf/catalog', 'flotilla-stf-catalog', version(), catalogFiles([placeholder], pin(OPM_IMAGE)));
+  const [placeholder, opm] = [await writeBundle('stf/bundle', 'stf', STF_BUNDLE), pin(OPM_IMAGE)];
+  await write('catalog', imageOf(registry, 'catalog', version()), catalogFiles(entries, opm));
+  await write('stf/catalog', imageOf(registry, 'stf-catalog', version()), catalogFiles([placeholder], opm));
   return written;
 }
 
