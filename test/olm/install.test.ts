@@ -186,8 +186,8 @@ describe('interconnect', () => {
     await eventually(() =>
       expect(operator.log()).toContain('The Helm release helm/flotilla serves the same resources'),
     );
-    const { stdout, stderr } = await command(`status -n ${home}`);
-    expect(stdout + stderr).toContain('and Deployment helm/flotilla-interconnect serve the same resources');
+    for (const { stdout, stderr } of await Promise.all(['status', 'diff'].map((verb) => command(`${verb} -n ${home}`))))
+      expect(stdout + stderr).toContain('and Deployment helm/flotilla-interconnect serve the same resources');
     expect(operator.writes()).toEqual([]);
 
     // One namespace that cannot be searched holds up no other.

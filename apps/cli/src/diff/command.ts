@@ -13,6 +13,7 @@ import {
 } from '@flotilla/runtime/internal';
 import { Cluster, HIDDEN, namespaceOf, visible } from '../cluster/cluster.ts';
 import { operatorDeployments, settingsIn } from '../cluster/installations.ts';
+import { rivalries } from '../cluster/olm.ts';
 import { OPERATORS } from '../operators.ts';
 import { CLUSTER_OPTIONS, type Command } from '../options.ts';
 import { progress, warn } from '../output/terminal.ts';
@@ -60,6 +61,7 @@ export const diff: Command = {
       const installations = await Promise.all(
         (own.length > 0 ? own : [undefined]).map((one) => settingsIn(cluster, operator, one, options.set)),
       );
+      for (const note of rivalries(installations)) cluster.doubt(note);
       parts.push(unserved(installations, scope));
       for (const settings of installations) {
         const namespaces = await namespacesOf(cluster, settings, scope);
