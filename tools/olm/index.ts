@@ -1,11 +1,12 @@
-// Writes OLM's bundles and catalogs. Each folder has a Dockerfile, and in image.txt the name to push it under.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+// Writes OLM's bundles and catalogs. Each folder has a Dockerfile, our LICENSE, and in image.txt the name to push it under.
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
+import type { Pin } from '../digests.ts';
 import { YAML_OPTIONS } from '../generate/formats.ts';
 import { loadOperator } from '../generate/project.ts';
-import { operatorImage } from '../image-names.ts';
-import { version } from '../workspace.ts';
+import { operatorImage, reference } from '../image-names.ts';
+import { root, version } from '../workspace.ts';
 import { bundleFiles, type Bundle, type Files } from './bundle.ts';
 import { catalogFiles, OPM_IMAGE, type Entry } from './catalog.ts';
 import { OFFERS } from './offers.ts';
@@ -14,8 +15,19 @@ import { STF_BUNDLE } from './stf.ts';
 
 interface Options {
   readonly registry: string;
-  /** Adds an image's digest, where packaging was given it. */
-  readonly pin: (image: string) => string;
+  readonly pin: Pin;
+}
+
+const imageOf = (registry: string, name: string, release: string): string =>
+  reference({ registry, repository: `flotilla-${name}`, tag: release.replace('+', '_'), digest: '' });
+
+/** `name` is an operator's, or `stf`. */
+const bundleImage = (registry: string, name: string): string =>
+  imageOf(registry, `${name}-bundle`, name in OFFERS ? version(name) : version());
+
+/** What the catalogs name beside the operators' and the workloads' images. */
+export function catalogImages(registry: string): string[] {
+  return [...[...Object.keys(OFFERS), 'stf'].map((name) => bundleImage(registry, name)), OPM_IMAGE];
 }
 
 /**
@@ -23,29 +35,30 @@ interface Options {
  * since one that lacked a package would cut its subscribers off.
  */
 export async function packBundles(operators: readonly string[], output: string, options: Options): Promise<string[]> {
+  const { registry, pin } = options;
   // As in the charts, a host that can never resolve. A bare name would be pulled from Docker Hub.
-  const { registry, pin } = { ...options, registry: options.registry || 'registry.invalid' };
+  const hosted = (image: string): string => (registry === '' ? `registry.invalid/${image}` : image);
   const written: string[] = [];
-  const write = async (folder: string, repository: string, release: string, files: Files): Promise<string> => {
-    const image = `${registry}/${repository}:${release.replace('+', '_')}`;
-    await writeFolder(join(output, folder), { ...files, 'image.txt': image });
+  const write = async (folder: string, image: string, files: Files): Promise<void> => {
+    await writeFolder(join(output, folder), { ...files, 'image.txt': hosted(image) });
     written.push(folder);
-    return pin(image);
   };
-  const publish = async (folder: string, name: string, bundle: Bundle, release: string): Promise<Entry> => ({
-    ...bundle,
-    image: await write(folder, `${name}-bundle`, release, bundleFiles(bundle)),
-  });
+  const writeBundle = async (folder: string, name: string, bundle: Bundle): Promise<Entry> => {
+    const image = bundleImage(registry, name);
+    await write(folder, image, bundleFiles(bundle));
+    return { ...bundle, image: hosted(pin(image)) };
+  };
 
   const entries: Entry[] = [];
   for (const [name, offer] of Object.entries(OFFERS).filter(([name]) => operators.includes(name))) {
-    const bundle = await operatorBundle(await loadOperator(name), offer, operatorImage(name, registry), pin);
-    entries.push(await publish(`bundles/${bundle.packageName}`, bundle.packageName, bundle, version(name)));
+    const image = hosted(pin(operatorImage(name, registry)));
+    const bundle = await operatorBundle(await loadOperator(name), offer, image, pin);
+    entries.push(await writeBundle(`bundles/${bundle.packageName}`, name, bundle));
   }
   if (entries.length < Object.keys(OFFERS).length) return written;
-  const placeholder = await publish('stf/bundle', 'flotilla-stf', STF_BUNDLE, version());
-  await write('catalog', 'flotilla-catalog', version(), catalogFiles(entries, pin(OPM_IMAGE)));
-  await write('stf/catalog', 'flotilla-stf-catalog', version(), catalogFiles([placeholder], pin(OPM_IMAGE)));
+  const [placeholder, opm] = [await writeBundle('stf/bundle', 'stf', STF_BUNDLE), pin(OPM_IMAGE)];
+  await write('catalog', imageOf(registry, 'catalog', version()), catalogFiles(entries, opm));
+  await write('stf/catalog', imageOf(registry, 'stf-catalog', version()), catalogFiles([placeholder], opm));
   return written;
 }
 
@@ -58,4 +71,5 @@ async function writeFolder(folder: string, files: Files): Promise<void> {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text);
   }
+  await copyFile(join(root, 'LICENSE'), join(folder, 'LICENSE'));
 }
