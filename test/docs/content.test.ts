@@ -3,10 +3,9 @@ import { globSync } from 'node:fs';
 import * as runtime from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { describe, expect, test } from 'vitest';
-import { bundle } from '../../tools/bundle.ts';
 import { OPERATORS } from '../../tools/generate/project.ts';
 import { declaredVersion } from '../../tools/workspace.ts';
-import { attempt, root, run, scratchFolder } from '../harness/index.ts';
+import { attempt, root, run } from '../harness/index.ts';
 import { blocksOf, PAGES, read } from './pages.ts';
 
 const missingFrom = (page: string, names: string[]) => names.filter((name) => !read(page).includes(`\`${name}\``));
@@ -52,22 +51,6 @@ describe.for(OPERATORS)('%s', (name) => {
     const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
     expect(steps.filter((step) => !step.test(read(page)))).toEqual([]);
   });
-});
-
-test('flags.md has the flags of --help, with their plain defaults, and no others', async () => {
-  const helps = [];
-  for (const name of OPERATORS) {
-    const main = await bundle(`apps/${name}/src/main.ts`, scratchFolder());
-    const commands = name === OPERATORS[0] ? [[], ['render'], ['diff'], ['manifests']] : [[]];
-    helps.push(...(await Promise.all(commands.map((command) => run(process.execPath, [main, ...command, '--help'])))));
-  }
-  const flags = [...helps.join('').matchAll(/^ {2}(?:-\w, )?(--[\w-]+).*\n.*?(?:Default: (:?\w+))?$/gm)];
-  const rows = [...read('docs/flags.md').matchAll(/^\| (?:`-\w`, )?`(--[\w-]+).*/gm)];
-  const names = (matches) => [...new Set(matches.map(([, flag]) => flag))].sort();
-  expect(names(rows)).toEqual(names(flags));
-  for (const [, flag, preset] of flags.filter((match) => match[2])) {
-    expect(rows.find((row) => row[1] === flag)[0]).toContain(`\`${preset}\``);
-  }
 });
 
 test("the runtime's README names every export", () => {

@@ -1,6 +1,23 @@
-import type { Versions } from '@flotilla/manifests';
+import { kindsIn, type Versions } from '@flotilla/manifests';
 import { objectSchemaOf, type Schema } from '@flotilla/manifests/generate';
-import { code, fieldRows, limitsOf, table } from './fields.ts';
+import type { Operator } from '@flotilla/runtime';
+import { code, fieldRows, limitsOf, LONGEST_TEXT, namesIn, table, type Summary } from './fields.ts';
+import { markdownFile } from './formats.ts';
+
+/** Blocks that mean what they do in Kubernetes' own kinds. */
+const STANDARD =
+  /(^|\.)(affinity|autoscaler\.metrics|conditions|env|hostAliases|imagePullSecrets|ipBlock|resources|tolerations|topologySpreadConstraints|volumeMounts|volumes)$/;
+
+const summary: Summary = (path, block) => (STANDARD.test(path) ? namesIn(block) : undefined);
+
+export function referencePage({ name, apis }: Operator): string {
+  return markdownFile(
+    `# ${name}: field reference`,
+    'The operator applies the defaults, and never writes them into your resource. A range bounds a number, or the length ' +
+      `of a string, list or map. Bounds of 32 bits or ${LONGEST_TEXT} characters are not shown. \`kubectl explain\` describes every field.`,
+    ...kindsIn(apis).map(referenceOf),
+  );
+}
 
 /** The Markdown section that describes one kind. */
 export function referenceOf([api, ...others]: Versions): string {
@@ -26,7 +43,13 @@ export function referenceOf([api, ...others]: Versions): string {
 }
 
 function section(kind: string, root: string, schema: Schema | undefined): string[] {
-  const rows = fieldRows(schema ?? {}).map((row) => [row.field, row.type, row.default, row.limits, row.description]);
+  const rows = fieldRows(schema ?? {}, summary).map((row) => [
+    row.field,
+    row.type,
+    row.default,
+    row.limits,
+    row.description,
+  ]);
   if (rows.length === 0) return [];
   return [`### ${kind} ${root}`, table(['Field', 'Type', 'Default', 'Limits', 'Meaning'], rows)];
 }

@@ -3,9 +3,11 @@ import * as z from 'zod';
 import { declaredVersion } from '../workspace.ts';
 import { healthChecks } from './argocd.ts';
 import { globalValues } from './common-values.ts';
-import { chartFile, jsonFile, markdownFile, readmeFile, yamlFile } from './formats.ts';
+import { flagsPage } from './flags-page.ts';
+import { chartFile, jsonFile, readmeFile, yamlFile } from './formats.ts';
 import { OPERATORS } from './project.ts';
-import { valuesSchema, valuesTable, valuesYaml } from './values.ts';
+import { valuesPage } from './values-page.ts';
+import { valuesSchema, valuesYaml } from './values.ts';
 
 const DESCRIPTION = 'All Flotilla operators, each with a switch.';
 
@@ -27,10 +29,7 @@ export function umbrellaFiles(operators: readonly Operator[]): Record<string, st
     'charts/flotilla/values.yaml': valuesYaml(values),
     'charts/flotilla/values.schema.json': jsonFile(valuesSchema(values)),
     'charts/flotilla/generated/argocd-cm.yaml': yamlFile(healthChecks(operators)),
-    'docs/values.md': markdownFile(
-      '# Values of the flotilla chart',
-      `Under an operator's name, the umbrella chart takes that operator's values: ${OPERATORS.map((name) => `[${name}](${name}/values.md)`).join(', ')}.`,
-      valuesTable(values),
-    ),
+    'docs/values.md': valuesPage(operators),
+    'docs/flags.md': flagsPage(operators),
   };
 }

@@ -1,9 +1,8 @@
-// Chart values are declared once, in zod, and written as values.yaml, its schema and its reference table.
+// Chart values are declared once, in zod, and written as values.yaml and its schema.
 import { jsonSchemaOf, type Schema } from '@flotilla/manifests/generate';
 import { stringify } from 'yaml';
 import * as z from 'zod';
 import { NOTICE, YAML_OPTIONS } from './formats.ts';
-import { fieldRows, table } from './fields.ts';
 
 export type Values = Readonly<Record<string, z.ZodType>>;
 
@@ -22,14 +21,6 @@ export const object = (about: string, initial: Record<string, unknown> = {}): z.
 
 export function valuesSchema(values: z.ZodType): Schema {
   return jsonSchemaOf(values, 'draft-7');
-}
-
-export function valuesTable(values: z.ZodType): string {
-  const rows = fieldRows(valuesSchema(values)).map((row) => {
-    const choices = row.limits.startsWith('`') ? ` One of ${row.limits}.` : '';
-    return [row.field, row.type, row.default, row.description + choices];
-  });
-  return table(['Value', 'Type', 'Default', 'Meaning'], rows);
 }
 
 export function valuesYaml(values: z.ZodType): string {

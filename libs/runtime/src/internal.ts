@@ -1,11 +1,11 @@
-// For apps/cli alone. Nothing here is public, and any of it may change.
+// For apps/cli and tools/ alone. Nothing here is public, and any of it may change.
 export { parseKey } from '@flotilla/informers';
 export { APPROVE, GENERATED_SECRETS, PAUSED, RECONCILE, RESTART, RESTART_WINDOW } from './authoring/annotations.ts';
 export { podIssue } from './authoring/pod-health.ts';
 export type { Workload } from './authoring/rollout.ts';
 export { VERSION } from './authoring/version.ts';
-export { checkFlags, flagName, readFlags, UsageError } from './flags/flags.ts';
-export { runFlags, serveFlags } from './flags/settings.ts';
+export { checkFlags, flagName, helpOf, readFlags, UsageError } from './flags/flags.ts';
+export { manifestsFlags, runFlags, serveFlags } from './flags/settings.ts';
 export type { Decision } from './loop/reconcile/decide.ts';
 export { isIrreplaceable } from './loop/reconcile/generated-secrets.ts';
 export { newRequest } from './loop/reconcile/status.ts';
@@ -15,7 +15,7 @@ export { asApplied, compareWithCluster, unpaused } from './preview/compare.ts';
 export { differencesOf, diffLines, diffStyle, LOCAL_NOTE, nameOfDifference } from './preview/diff-report.ts';
 export type { Comparison, Difference } from './preview/diff-report.ts';
 export { LAST_APPLIED, nameOf, type Digests } from './preview/display.ts';
-export { renderFlags } from './preview/flags.ts';
+export { diffFlags, renderFlags } from './preview/flags.ts';
 export type { Footprint } from './preview/footprint.ts';
 export { manifestsIn, placeOf, type Finding, type Loaded } from './preview/load.ts';
 export { asGiven, OFFLINE, simulateOffline, type OfflineOptions } from './preview/offline.ts';

@@ -100,20 +100,33 @@ export function checkFlags<Flags>(schema: z.ZodObject & z.ZodType<Flags>, given:
   );
 }
 
+export interface FlagHelp {
+  /** Such as `-n, --namespace=TEXT`. */
+  readonly usage: string;
+  readonly meaning: string;
+}
+
+export function helpOf(objects: readonly z.ZodObject[]): FlagHelp[] {
+  return objects.flatMap(flagsOf).map(({ name, shape, schema, meta }) => {
+    const preset = z.safeParse(schema, undefined).data;
+    const shown = Array.isArray(preset)
+      ? preset.join(',')
+      : ['string', 'number'].includes(typeof preset)
+        ? String(preset)
+        : '';
+    const notes = [
+      typeof meta.env === 'string' && `Env: ${meta.env}.`,
+      preset === true && 'On by default.',
+      shown !== '' && `Default: ${shown}`,
+    ];
+    const short = typeof meta.short === 'string' ? `${meta.short}, ` : '';
+    const value = { boolean: '', list: '=A,B', number: '=N', string: '=TEXT' }[shape];
+    return { usage: `${short}${name}${value}`, meaning: [meta.description, ...notes].filter(Boolean).join(' ') };
+  });
+}
+
 export function describeFlags(objects: readonly z.ZodObject[]): string {
-  return objects
-    .flatMap(flagsOf)
-    .map(({ name, shape, schema, meta }) => {
-      const preset = z.safeParse(schema, undefined).data;
-      const shown = Array.isArray(preset)
-        ? preset.join(',')
-        : ['string', 'number'].includes(typeof preset)
-          ? String(preset)
-          : '';
-      const notes = [typeof meta.env === 'string' && `Env: ${meta.env}.`, shown !== '' && `Default: ${shown}`];
-      const short = typeof meta.short === 'string' ? `${meta.short}, ` : '';
-      const value = { boolean: '', list: '=A,B', number: '=N', string: '=TEXT' }[shape];
-      return `  ${short}${name}${value}\n      ${[meta.description, ...notes].filter(Boolean).join(' ')}\n`;
-    })
+  return helpOf(objects)
+    .map(({ usage, meaning }) => `  ${usage}\n      ${meaning}\n`)
     .join('');
 }

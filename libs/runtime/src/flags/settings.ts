@@ -57,7 +57,7 @@ export const serveFlags = z.object({
   stagedRestarts: z
     .boolean()
     .default(true)
-    .describe('When a change to the operator would restart many workloads, restart a few at a time. On by default.'),
+    .describe('When a change to the operator would restart many workloads, restart a few at a time.'),
   stagedRestartsFirst: z
     .int()
     .min(1)
@@ -95,7 +95,7 @@ export const manifestsFlags = z.object({
     .optional()
     .meta({ short: '-n' })
     .describe('An existing namespace to run in. By default, flotilla-<operator> is created.'),
-  crds: z.boolean().default(true).describe('Print the CRDs too. --crds=false leaves them out.'),
+  crds: z.boolean().default(true).describe('Print the CRDs too, unless --crds=false.'),
 });
 
 /** Those of a running operator that `manifests` passes on. It sets the ports and leader election itself. */
