@@ -39,24 +39,33 @@ const words = (text) =>
     .split(/\s+/)
     .filter(Boolean)
     .join(' ');
+/** `...` stands for output that the page leaves out. */
 const shows = (block) =>
   eventually(async () => {
     const [command, ...output] = block.split('\n');
     const { stdout } = await shell(command.slice('$ '.length));
-    expect(words(stdout)).toBe(words(output.join('\n')));
+    const parts = output.join('\n').split('...').map(words);
+    expect(words(stdout)).toMatch(new RegExp(`^${parts.map(RegExp.escape).join('.+')}$`));
   });
+
+function blockWith(page, text) {
+  const block = blocksOf(`docs/${page}.md`, 'sh').find((one) => one.includes(text));
+  if (!block) throw new Error(`no command of ${page}.md has "${text}"`);
+  return block;
+}
+const operating = (text) => blockWith('operating', text);
 
 const secrets = async () =>
   Object.fromEntries((await shop.list(Secret)).map(({ metadata, data }) => [metadata.name, hash(data)]));
 let operator;
 
 test('the tutorial ends with a hardened mesh, and its output is real', async () => {
-  const [, install, write, apply, login, user, mistake, undo] = blocksOf('docs/tutorial.md', 'sh');
+  const [install, create, login, user, mistake, undo] = blocksOf('docs/tutorial.md', 'sh');
   const [status, event, why] = blocksOf('docs/tutorial.md', 'console');
   await type(install);
   await cluster.controlPlane.restartControllers();
   operator = await cluster.startOperator('interconnect', { namespace: 'flotilla', args: ['--leader-elect'] });
-  await type(write, apply);
+  await type(create);
   await shows(status);
   await type(login, user);
   await operator.settled();
@@ -71,12 +80,26 @@ test('the tutorial ends with a hardened mesh, and its output is real', async () 
 });
 
 test('the commands of the troubleshooting page work', async () => {
-  await type(...blocksOf('docs/troubleshooting.md', 'sh'));
+  await type(...blocksOf('docs/troubleshooting.md', 'sh').filter((block) => !block.includes('approve')));
+  await type('flotilla reconcile interconnect/orders -n shop');
   expect(await shop.condition(Interconnect, 'orders', 'ReconcileHandled')).toMatchObject({ status: 'True' });
 });
 
+test('a mesh takes its restart window, and restarts on request', async () => {
+  const template = async () => (await shop.get(StatefulSet, 'orders')).spec.template;
+  const before = await template();
+  await type(operating('restart-window='));
+  await operator.settled();
+  const { metadata, status } = await shop.get(Interconnect, 'orders');
+  expect(metadata.annotations).toHaveProperty(['flotilla.io/restart-window']);
+  expect(status.conditions.map(({ type }) => type)).not.toContain('InvalidRestartWindow');
+  expect(await template()).toEqual(before);
+  await type(operating('flotilla restart'));
+  expect(await template()).not.toEqual(before);
+});
+
 test('a namespace comes back from its backup with the same Secrets, or waits for approval without them', async () => {
-  const [backUp, restore, elsewhere, mutable, approve] = blocksOf('docs/backup.md', 'sh');
+  const [backUp, restore, elsewhere, mutable] = ['backup', 'restore', '-n store', 'immutable'].map(operating);
   const deleteNamespace = () => cluster.kubectl('delete', 'namespace', 'shop');
   const before = await secrets();
   await type(backUp);
@@ -92,22 +115,22 @@ test('a namespace comes back from its backup with the same Secrets, or waits for
   await eventually(async () => expect(await secrets()).toEqual({}));
   await shop.apply({ ...Interconnect, metadata: { name: 'orders', annotations: metadata.annotations }, spec });
   await operator.settled();
-  await shows(blocksOf('docs/backup.md', 'console')[0]);
+  await shows(blocksOf('docs/troubleshooting.md', 'console')[0]);
   // The reader answers at a terminal.
-  await type(`${approve.trim()} --yes`);
+  await type(`${blockWith('troubleshooting', 'approve').trim()} --yes`);
   await eventually(async () => expect(Object.keys(await secrets())).toEqual(Object.keys(before)));
 });
 
 test('a resource that is deleted as the page says gets its keys back', async () => {
   await operator.settled();
   const before = await secrets();
-  await type(blocksOf('docs/uninstalling.md', 'sh')[1], 'kubectl apply -f orders.yaml');
+  await type(operating('--cascade=orphan'), 'kubectl apply -f orders.yaml');
   await eventually(async () => expect((await shop.condition(Interconnect, 'orders')).status).toBe('True'));
   expect(await secrets()).toEqual(before);
 });
 
-test('the commands for a standby and a shard work', async () => {
-  await type(...blocksOf('docs/high-availability.md', 'sh'));
+test('the commands for an upgrade, a standby and a shard work', async () => {
+  await type(...['helm upgrade', 'replicaCount', 'shards'].map(operating));
   const listed = await cluster.kubectl(
     'get',
     'deployments',
@@ -120,11 +143,11 @@ test('the commands for a standby and a shard work', async () => {
 });
 
 test('removing the operator keeps the keys, and removing everything does not', async () => {
-  const [operatorAlone, , everything] = blocksOf('docs/uninstalling.md', 'sh');
+  const [operatorAlone, everything] = ['helm uninstall', 'delete crd'].map(operating);
   const before = await secrets();
   await operator.kill();
   await type(operatorAlone);
   expect(await secrets()).toEqual(before);
-  await type(blocksOf('docs/tutorial.md', 'sh')[1], everything);
+  await type(blockWith('tutorial', 'helm install'), everything);
   await eventually(async () => expect(await secrets()).toEqual({}));
 });
