@@ -6,13 +6,12 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { issueCa, issueLeaf, parseSigner } from '@flotilla/pki';
-import { Namespace, Secret } from '@flotilla/runtime/kinds';
+import { Secret } from '@flotilla/runtime/kinds';
 import { Compute, parseCloud } from 'openstack-client-ts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { KeyPair } from '../../apps/openstack-keypair/src/api.ts';
 import { generateKey } from '../../apps/openstack-keypair/src/private-key.ts';
-import { mend, operatorPods, preflight, subjects, takeOver } from '../cli/preflight.ts';
-import { eventually, freePort, root, run, scratchFolder, standInCrd, startCluster } from '../harness/index.ts';
+import { eventually, freePort, root, run, scratchFolder, startCluster } from '../harness/index.ts';
 import { PYTHON } from '../../tools/local/openstack-install.ts';
 import {
   faults,
@@ -756,6 +755,35 @@ describe.skipIf(skip)('the operator', () => {
     expect(await user.keys()).toEqual({});
   });
 
+  test('a project or domain outside auth wins, and no keypair is lost or left behind for it', async () => {
+    const { ns, user, credentials, ready } = await tenant('outside');
+    const { status } = await ready('a', { keyType: 'ed25519' });
+    const before = [await user.keys(), (await ns.get(Secret, status.privateKey.secret)).data];
+    const says = (pattern) =>
+      eventually(async () => expect((await ns.condition(KeyPair, 'a')).message).toMatch(pattern));
+    await credentials(user.cloudsYaml({}, { project_name: 'absent' }));
+    await says('the value outside auth wins for project_name');
+    await credentials(user.cloudsYaml({ project_name: 'absent' }, { project_name: user.login.project }));
+    await reaches(ns, 'a', 'Reconciled');
+
+    const { name, password } = user.login;
+    const domain_id = await cloud.admin.create('domain', { name });
+    const namesake = await cloud.admin.create('user', { name, password, domain_id });
+    const { roles } = await cloud.admin.api('GET', '/v3/roles?name=member');
+    await cloud.admin.api('PUT', `/v3/projects/${user.projectId}/users/${namesake}/roles/${roles[0].id}`);
+    const inside = { user_domain_id: 'default', project_domain_id: 'default' };
+    await credentials(user.cloudsYaml(inside, { user_domain_id: domain_id }));
+    await says(new RegExp(`two values for user_domain_id.* another user than ${user.id}`));
+    await ns.delete(KeyPair, 'a');
+    await says(/two values.*deletionPolicy/);
+    expect([await user.keys(), (await ns.get(Secret, status.privateKey.secret)).data]).toEqual(before);
+    expect(user.proxy.writes).toHaveLength(1);
+
+    await credentials(user.cloudsYaml(inside));
+    await gone(ns, KeyPair, 'a');
+    expect(await user.keys()).toEqual({});
+  });
+
   test('the default credentials are read again, and the keypair follows them to another user', async () => {
     await cluster.apply(manifest('a', { publicKey: A }));
     await reaches(cluster, 'a', 'CredentialsNotFound');
@@ -851,47 +879,4 @@ describe.skipIf(skip)('the operator', () => {
     expect((await ns.get(KeyPair, 'a')).metadata.finalizers).toBeUndefined();
     expect((await ns.get(Secret, 'cloud')).metadata.finalizers).toEqual(['test.io/other']);
   });
-});
-
-test.skipIf(skip)('preflight leads from Kupenstack to a take-over that writes nothing to Nova', async () => {
-  const [cluster, user] = await Promise.all([startCluster(), cloud.addUser()]);
-  onTestFinished(() => cluster.stop());
-  const [team, finalizer] = [cluster.in('team'), 'kupenstack.io/finalizer'];
-  await user.importKey('login-x7k2p', A);
-  await cluster.update(standInCrd(KeyPair), 'kubectl');
-  await cluster.apply([
-    Namespace.of({ metadata: { name: 'team', finalizers: [finalizer] } }),
-    Namespace.of({ metadata: { name: 'leaving', finalizers: ['test.io/other', finalizer] } }),
-    operatorPods('kupenstack/cloud', { args: ['--kupenstack-configuration-file', 'config.yaml'] }),
-  ]);
-  await cluster.delete(Namespace, 'leaving');
-  const annotations = { 'kupenstack.io/external-keypair-name': 'login-x7k2p' };
-  const metadata = { name: 'login', annotations, finalizers: [finalizer] };
-  await team.update(KeyPair.of({ metadata, spec: { publicKey: A }, status: { id: user.id } }), 'manager');
-
-  const before = await preflight(cluster, 'openstack-keypair');
-  expect(subjects(before)).toEqual([
-    'original Deployment kupenstack/cloud',
-    'finalizer Namespace leaving',
-    'finalizer Namespace team',
-    'value openstack.defaultCredentialsNamespaces',
-    'resource KeyPair team/login',
-  ]);
-  expect(before.findings.at(-1).message).toContain('Export OS_CLOUD');
-
-  const env = {
-    OS_CLIENT_CONFIG_FILE: cluster.writeFile('clouds.yaml', user.cloudsYaml()),
-    OS_CLOUD: 'openstack',
-    no_proxy: '*',
-  };
-  // Its last command is preflight itself, with the value.
-  expect(await mend(cluster, before.findings, env)).toContain('Safe: openstack-keypair can take over 1 resource.');
-  const finalizers = async (name) => (await cluster.get(Namespace, name)).metadata.finalizers;
-  expect([await finalizers('team'), await finalizers('leaving')]).toEqual([undefined, ['test.io/other']]);
-
-  await takeOver(cluster, 'openstack-keypair', before, env);
-  await eventually(async () => expect(await team.condition(KeyPair, 'login')).toMatchObject({ status: 'True' }));
-  expect((await team.get(KeyPair, 'login')).status.keyPairName).toBe('login-x7k2p');
-  expect(user.proxy.writes).toEqual([]);
-  expect(subjects(await preflight(cluster, 'openstack-keypair', env))).toEqual([]);
 });

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { chartOf } from './charts.ts';
 import { commonValues } from './common-values.ts';
 import { dashboardOf } from './dashboard.ts';
-import { chartFile, jsonFile, readmeFile, yamlFile } from './formats.ts';
+import { chartFile, jsonFile, LIBRARY_CHART, readmeFile, yamlFile } from './formats.ts';
 import { rightsOf } from './rights.ts';
 import { valuesSchema, valuesYaml } from './values.ts';
 import { referencePage } from './reference.ts';
@@ -24,7 +24,7 @@ export function operatorFiles(operator: Operator): Record<string, string> {
     [`charts/${name}/Chart.yaml`]: chartFile(name, description, minKubernetes, {
       // Templates read the name from here, since an alias changes `.Chart.Name`.
       annotations: { 'flotilla.io/operator': name },
-      dependencies: [{ name: 'common', version: '>=0.0.0-0' }],
+      dependencies: [LIBRARY_CHART],
     }),
     [`charts/${name}/README.md`]: readmeFile(name, description, `docs/${name}/guide.md`),
     [`charts/${name}/values.yaml`]: valuesYaml(values),

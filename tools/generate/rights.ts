@@ -3,7 +3,6 @@ import { groupOf, type PolicyRule } from '@flotilla/kube-client';
 import { grantsOf, mergeRules, type Grant, type Scope } from '@flotilla/manifests/generate';
 import type { Controller, Operator } from '@flotilla/runtime';
 import type { Chart } from './charts.ts';
-import { table } from './fields.ts';
 
 /** Which chart values are set, that is, true or not empty. */
 type When = Readonly<Record<string, boolean>>;
@@ -64,6 +63,12 @@ export function rightsOf(operator: Operator, chart: Chart): Rights {
   };
 }
 
+/** The operator's rules in these scopes, while all namespaces are watched and only the chart values in `set` are set. */
+export function rulesIn({ operator }: Rights, scopes: readonly Place['scope'][], set: readonly string[]): PolicyRule[] {
+  const holds = (when: When = {}): boolean => Object.entries(when).every(([value, is]) => set.includes(value) === is);
+  return mergeRules(operator.flatMap(({ scope, when, rules }) => (scopes.includes(scope) && holds(when) ? rules : [])));
+}
+
 /** Asks the operator for its needs under each setting of the values, and notes which of them each right depends on. */
 function operatorRights(operator: Operator, chart: Chart): Rights['operator'] {
   const inputs = Object.entries(chart.rightsDependOn ?? {});
@@ -113,25 +118,4 @@ function same(a: object, b: object): boolean {
 function combinations([first, ...rest]: readonly string[]): When[] {
   if (first === undefined) return [{}];
   return combinations(rest).flatMap((others) => [false, true].map((set) => ({ [first]: set, ...others })));
-}
-
-export function rightsTable({ operator }: Rights): string {
-  const rows = operator.flatMap(({ scope, name = '', when = {}, rules }) => {
-    const where = {
-      cluster: 'Cluster',
-      watched: 'Watched',
-      operator: 'Its own namespace',
-      namespace: `Namespace \`${name}\``,
-      value: `In \`${name}\``,
-    }[scope];
-    const conditions = Object.entries(when).map(([value, set]) => `${set ? 'with' : 'without'} \`${value}\``);
-    return rules.map(({ apiGroups, resources, resourceNames = [], verbs }) => [
-      [where, ...conditions].join(', '),
-      apiGroups.join(', ') || 'core',
-      resources.join(', '),
-      resourceNames.join(', '),
-      verbs.join(', '),
-    ]);
-  });
-  return table(['Where', 'API group', 'Resources', 'Only named', 'Verbs'], rows);
 }
