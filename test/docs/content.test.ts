@@ -1,5 +1,5 @@
 // Pages that repeat what the code says, held against that code.
-import { globSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import * as runtime from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { describe, expect, test } from 'vitest';
@@ -19,9 +19,9 @@ function reasonsIn(folder: string): string[] {
   return [...new Set(Array.from(found, ([, reason]) => reason))];
 }
 
-test('conditions.md has every reason that the runtime gives', () => {
+test('troubleshooting.md has every reason that the runtime gives', () => {
   expect(reasonsIn('libs/runtime/src')).toContain('RollingOut');
-  expect(missingFrom('docs/conditions.md', reasonsIn('libs/runtime/src'))).toEqual([]);
+  expect(missingFrom('docs/troubleshooting.md', reasonsIn('libs/runtime/src'))).toEqual([]);
 });
 
 test("the archives and images that commands name are of today's version", () => {
@@ -39,18 +39,20 @@ test("the archives and images that commands name are of today's version", () => 
 
 describe.for(OPERATORS)('%s', (name) => {
   test('the guide has every reason of its own, and says how to uninstall', () => {
-    const own = missingFrom('docs/conditions.md', reasonsIn(`apps/${name}/src`));
+    const own = missingFrom('docs/troubleshooting.md', reasonsIn(`apps/${name}/src`));
     expect(missingFrom(`docs/${name}/guide.md`, own)).toEqual([]);
     expect(read(`docs/${name}/guide.md`)).toMatch(/^## Uninstall.*finalizer/ms);
   });
 
-  const hasOriginal = PAGES.includes(`docs/${name}/migration.md`);
-  test.runIf(hasOriginal)('the migration page starts with preflight, and ends with the way back', () => {
-    const page = `docs/${name}/migration.md`;
-    expect(blocksOf(page, 'sh')[0]).toContain(`flotilla preflight ${name}`);
-    const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
-    expect(steps.filter((step) => !step.test(read(page)))).toEqual([]);
-  });
+  test.runIf(existsSync(`${root}/apps/${name}/src/original.ts`))(
+    'its take-over starts with preflight, and ends with the way back',
+    () => {
+      const [section] = /^## Taking over$.*?(?=^## )/ms.exec(read(`docs/${name}/guide.md`));
+      expect(/```sh\n(.*?)```/s.exec(section)[1]).toContain(`flotilla preflight ${name}`);
+      const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
+      expect(steps.filter((step) => !step.test(section))).toEqual([]);
+    },
+  );
 });
 
 test("the runtime's README names every export", () => {
@@ -62,7 +64,7 @@ test('every command is valid shell, and names scripts and files that exist', asy
   await run('sh', ['-n'], { input: commands });
   const { scripts } = JSON.parse(read('package.json'));
   expect(
-    Array.from(commands.matchAll(/npm run ([\w:-]+)/g), ([, name]) => name).filter((name) => !scripts[name]),
+    Array.from(commands.matchAll(/npm run (?:-s )?([\w:-]+)/g), ([, name]) => name).filter((name) => !scripts[name]),
   ).toEqual([]);
   const paths = Array.from(commands.matchAll(/(?<= )(?:apps|charts|test|tools)\/[\w./-]+/g), ([path]) => path);
   expect(paths.filter((path) => globSync(path, { cwd: root }).length === 0)).toEqual([]);
