@@ -67,8 +67,8 @@ describe('the migration pages', () => {
   });
   afterAll(() => cluster.kubectl('delete', 'customresourcedefinitions', '--all'));
 
-  test.each(OPERATORS.filter((name) => existsSync(join(root, 'docs', name, 'migration.md'))))("the command of %s installs over the original's CRD", async (name) => {
-    const page = readFileSync(join(root, 'docs', name, 'migration.md'), 'utf8').replaceAll('\\\n', '');
+  test.each(OPERATORS.filter((name) => existsSync(join(root, 'apps', name, 'src/original.ts'))))("the command of %s installs over the original's CRD", async (name) => {
+    const page = readFileSync(join(root, 'docs', name, 'guide.md'), 'utf8').replaceAll('\\\n', '');
     const command = /^helm install .*--take-ownership.*/m.exec(page)?.[0] ?? 'echo "The page has no such command"; false';
     const output = await run('sh', ['-c', command], { env: cluster.env, cwd: root });
     const { apis } = await loadOperator(name);

@@ -15,7 +15,7 @@ afterAll(async () => {
 });
 
 function typeIn(words: string): Promise<string> {
-  const block = blocksOf('docs/ocm-agent/migration.md', 'sh').find((one) => one.includes(words));
+  const block = blocksOf('docs/ocm-agent/guide.md', 'sh').find((one) => one.includes(words));
   if (!block) throw new Error(`No command of the page has "${words}"`);
   return run('sh', ['-ec', block], { env: { ...cluster.env, REGISTRY: 'registry.example' }, cwd: root });
 }

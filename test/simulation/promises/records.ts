@@ -1,4 +1,4 @@
-// docs/ocm-agent/guide.md, "Notifications and records".
+// docs/ocm-agent/guide.md, "What it can delete".
 import { HOUR, listAt, textAt } from '../../../libs/runtime/testing/objects.ts';
 import { RECORD_KIND, RESEND_HOURS } from '../steps/ocm.ts';
 import type { UserPromise } from '../../../libs/runtime/testing/promises/promise.ts';
