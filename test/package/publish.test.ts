@@ -14,7 +14,7 @@ import { attempt, root, run, scratchFolder } from '../harness/index.ts';
 import { type Registry, digestOf, startRegistry } from './registry.ts';
 
 const VERSION = declaredVersion('interconnect');
-const [SIGNER, FILES, IMAGE, CHART] = blocksOf('docs/releases.md', 'sh');
+const [SIGNER, FILES, IMAGE, CHART] = blocksOf('docs/install.md', 'sh').filter((block) => /cosign/i.test(block));
 
 const isInstalled = await putOnPath('cosign', 'docker-registry').then(
   () => true,

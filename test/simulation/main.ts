@@ -1,4 +1,7 @@
-// npm run test:simulation -- [options]. docs/simulation.md describes them.
+// npm run test:simulation -- [options]. See CONTRIBUTING.md, "The simulation".
+// The same seed and options give the same history. `--count` and `--seed` choose a range of seeds, and `--shrink` is how
+// many failures of each kind are cut down. `--guards PATTERN` takes those guards out, and shows what then breaks.
+// The rest are the fields of `Selection`.
 import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';

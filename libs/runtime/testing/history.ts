@@ -31,7 +31,7 @@ export interface History {
   readonly moves: readonly Move[];
 }
 
-/** Narrows a run. Steps and promises are named in docs/simulation.md; `SETUP_OPTIONS` count as steps. */
+/** Narrows a run. Steps and promises have their names in steps/ and promises/; `SETUP_OPTIONS` count as steps. */
 export interface Selection {
   readonly fleets?: readonly string[];
   readonly steps?: readonly string[];

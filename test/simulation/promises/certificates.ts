@@ -1,4 +1,4 @@
-// docs/conditions.md and docs/monitoring.md: what the operator reports of its certificates is so.
+// docs/troubleshooting.md and docs/monitoring.md: what the operator reports of its certificates is so.
 import {
   conditionOf,
   decoded,

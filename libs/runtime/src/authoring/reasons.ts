@@ -1,4 +1,4 @@
-/** The runtime's reasons and condition types that code acts on. docs/conditions.md explains each. */
+/** The runtime's reasons and condition types that code acts on. docs/troubleshooting.md explains each. */
 export const Reason = {
   ApprovalGiven: 'ApprovalGiven',
   ApprovalNeeded: 'ApprovalNeeded',

@@ -1,4 +1,4 @@
-// docs/conditions.md, "Conflict", "Pausing" and "Approving a change".
+// docs/troubleshooting.md: `Conflict`, "Pausing" and "Approving a change".
 import { conditionOf, isPaused, SECOND, titleOf } from '../objects.ts';
 import { FOREIGN } from '../steps/children.ts';
 import type { UserPromise } from './promise.ts';

@@ -1,5 +1,5 @@
-// docs/backup.md, and each guide's "What it can delete". Secrets go by name alone, so a promise outlasts a restore
-// into another namespace.
+// docs/operating.md, "Backup and restore", and each guide's "What it can delete".
+// Secrets go by name alone, so a promise outlasts a restore into another namespace.
 import { GARBAGE_COLLECTOR } from '../cluster/garbage-collector.ts';
 import { fieldsAt, mentions, type Fields, type Manifest } from '../objects.ts';
 import { OTHER_NAMESPACE } from '../steps/restore.ts';

@@ -1,4 +1,4 @@
-// docs/upgrading.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
+// docs/operating.md, "Staged restarts". What runs is taken from the pods, never from the operator's labels.
 import {
   at,
   conditionOf,

@@ -1,4 +1,4 @@
-// docs/conditions.md and docs/monitoring.md: what the operator reports is so.
+// docs/troubleshooting.md and docs/monitoring.md: what the operator reports is so.
 import { at, conditionOf, titleOf, type Fields, type Manifest } from '../objects.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Member } from '../user.ts';

@@ -1,4 +1,4 @@
-// docs/upgrading.md, "Restart windows".
+// docs/operating.md, "Restart windows".
 import {
   at,
   conditionOf,

@@ -1,4 +1,4 @@
-// A namespace is lost, and restored by a general tool, as docs/backup.md allows.
+// A namespace is lost, and restored by a general tool, as docs/operating.md allows.
 import { Actor } from '../cluster/actor.ts';
 import { CLAIM } from '../cluster/claims.ts';
 import { asManifest, idOf, namespaceNamed, SECOND, titleOf, type Manifest } from '../objects.ts';
