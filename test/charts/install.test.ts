@@ -60,7 +60,7 @@ describe.each(HELMS)('%s, over what the originals left', (helm) => {
   });
 });
 
-describe('the migration pages', () => {
+describe("the guides' take-overs", () => {
   beforeAll(async () => {
     await cluster.installStandIns(ServiceMonitor);
     await cluster.update((await allApis()).map(standInCrd), 'original');
