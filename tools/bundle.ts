@@ -16,9 +16,9 @@ const MAIN = 'main.mjs';
 const REQUIRE = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`;
 
 /**
- * What an operator runs under, to keep its peak at 2,000 Interconnects below 140 MiB. Each figure is from taking that flag
- * out (docs/performance.md has the method). They work only if they are set before the rest is compiled: hence the
- * launcher's dynamic import.
+ * V8 flags that keep an operator's peak memory down. They work only if they are set before the rest is compiled: hence the
+ * launcher's dynamic import. To measure one, take it out and compare the peaks of a few restarts over 2,000 Interconnects
+ * in 20 namespaces. Those vary by 10 MiB or so by chance.
  */
 const OPERATOR_FLAGS: readonly string[] = [
   // Saves over 100 MiB, for a third more CPU on a restart: the young generation stays small.

@@ -1,3 +1,5 @@
+// The classes of fault. Stale views and random specs follow two studies of operator bugs: Sieve (OSDI 2022) and Acto
+// (SOSP 2023). Each operator has one scenario, so paths outside it, such as cert-manager, are not tried under faults.
 import { asError } from '@flotilla/kube-client';
 import type { TestEnvironment } from './environment.ts';
 import { deletions } from './classes/deletions.ts';

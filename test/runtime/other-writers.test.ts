@@ -1,4 +1,4 @@
-// The runtime among other writers and a server that says no, shown on the operator of docs/writing-an-operator.md.
+// The runtime among other writers and a server that says no, shown on the operator in test/website.
 import { crdOf } from '@flotilla/manifests/generate';
 import { ConfigMap, Deployment, Secret, Service } from '@flotilla/runtime/kinds';
 import { afterAll, beforeAll, expect, test } from 'vitest';

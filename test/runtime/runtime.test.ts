@@ -1,4 +1,4 @@
-// The runtime's promises, shown on the small operator of docs/writing-an-operator.md.
+// The runtime's promises, shown on the small operator in test/website.
 import { crdOf } from '@flotilla/manifests/generate';
 import { ConfigMap, Deployment, Secret, Service } from '@flotilla/runtime/kinds';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';

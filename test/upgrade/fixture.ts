@@ -1,4 +1,5 @@
 // What one release stored in one installation. A fixture is JSON Lines: a header, then one etcd entry on each line.
+// Its keys and passwords were generated for it, and protect nothing.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isObj } from '@flotilla/kube-client';

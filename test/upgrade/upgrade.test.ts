@@ -1,4 +1,4 @@
-// Today's build takes over what each earlier release stored. See docs/faults.md.
+// Today's build takes over what each earlier release stored.
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';

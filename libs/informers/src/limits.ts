@@ -1,4 +1,4 @@
-// Every bound on the cache's memory, as a fraction of the heap limit. docs/security.md gives them to users.
+// Every bound on the cache's memory, as a fraction of the heap limit. docs/architecture.md gives them to users.
 import { getHeapStatistics } from 'node:v8';
 
 /** Bytes in a mebibyte. */

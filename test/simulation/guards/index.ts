@@ -1,4 +1,8 @@
 // The guards whose loss the simulation must notice.
+//
+// No history reaches a few others, which have tests of their own: a new image's first stage (staged-restarts.test.ts), a
+// token's covering only the losses that it shows (plan-run.test.ts), and the console's kept image, closing by approval and
+// closed routes (inherited-image.test.ts, network-policy.test.ts and access.test.ts in apps/console-plugin).
 import type { Mutation } from '../runner/bundle.ts';
 import { seedsFrom, type Job } from '../../../libs/runtime/testing/runner/job.ts';
 import type { Guard, Guards } from './guard.ts';

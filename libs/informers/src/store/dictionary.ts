@@ -1,4 +1,4 @@
-// Compresses the cache's texts. That saves 15 MiB at 2,000 Interconnects, without which the peak misses its target.
+// Compresses the cache's texts. That saves 15 MiB at 2,000 Interconnects.
 import type { KindInfo } from '@flotilla/kube-client';
 
 /** Longer texts are rare, and are not worth the garbage that splitting them makes. */

@@ -181,7 +181,7 @@ const mirrored = (one) => {
   one.container.image = one.admit(one.container.image);
 };
 
-// In each of these, 0.2.0 took the operator's change for someone else's, and gave it to every workload at once.
+// In each of these, the operator's change could pass for someone else's, and so reach every workload at once.
 test.each([
   ['admission rewrites its image', mirrored],
   ['it has no record, and admission rewrites its image', (one) => mirrored(one.dropRecord())],

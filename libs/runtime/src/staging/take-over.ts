@@ -1,4 +1,5 @@
 // When a workload of the original operator is adopted. That restarts it, so it goes in the same stages as an upgrade.
+// A turn lasts for one reconcile. If the workload is not written in it, it takes another, and what was adopted stays so.
 import { APPLIED_HASH } from '@flotilla/apply';
 import type { Obj } from '@flotilla/kube-client';
 import { arePodsHealthy, hasPods, isDown, isPausedWorkload } from '../authoring/rollout.ts';

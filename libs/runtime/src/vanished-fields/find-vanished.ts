@@ -1,4 +1,8 @@
-// Tells a field that the server has pruned from one that a user has removed. docs/architecture.md has the rules as a table.
+// Tells a field that the server has pruned from one that a user has removed. A missing field has vanished if:
+// - the record has it, and the spec has not been edited since;
+// - `managedFields` names it, and the record or this version's schema has it;
+// - the record has it in a list, the spec has been edited, and the CRD lacks it; or
+// - there is no record, and `prunedLists` finds it.
 import { valueAt } from '@flotilla/json';
 import type { Stored } from '@flotilla/manifests';
 import { entriesOf } from '../authoring/conditions.ts';
