@@ -60,15 +60,15 @@ describe.each(HELMS)('%s, over what the originals left', (helm) => {
   });
 });
 
-describe('the migration pages', () => {
+describe("the guides' take-overs", () => {
   beforeAll(async () => {
     await cluster.installStandIns(ServiceMonitor);
     await cluster.update((await allApis()).map(standInCrd), 'original');
   });
   afterAll(() => cluster.kubectl('delete', 'customresourcedefinitions', '--all'));
 
-  test.each(OPERATORS.filter((name) => existsSync(join(root, 'docs', name, 'migration.md'))))("the command of %s installs over the original's CRD", async (name) => {
-    const page = readFileSync(join(root, 'docs', name, 'migration.md'), 'utf8').replaceAll('\\\n', '');
+  test.each(OPERATORS.filter((name) => existsSync(join(root, 'apps', name, 'src/original.ts'))))("the command of %s installs over the original's CRD", async (name) => {
+    const page = readFileSync(join(root, 'docs', name, 'guide.md'), 'utf8').replaceAll('\\\n', '');
     const command = /^helm install .*--take-ownership.*/m.exec(page)?.[0] ?? 'echo "The page has no such command"; false';
     const output = await run('sh', ['-c', command], { env: cluster.env, cwd: root });
     const { apis } = await loadOperator(name);

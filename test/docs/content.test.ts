@@ -1,12 +1,11 @@
 // Pages that repeat what the code says, held against that code.
-import { globSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import * as runtime from '@flotilla/runtime';
 import * as kinds from '@flotilla/runtime/kinds';
 import { describe, expect, test } from 'vitest';
-import { bundle } from '../../tools/bundle.ts';
 import { OPERATORS } from '../../tools/generate/project.ts';
 import { declaredVersion } from '../../tools/workspace.ts';
-import { attempt, root, run, scratchFolder } from '../harness/index.ts';
+import { attempt, root, run } from '../harness/index.ts';
 import { blocksOf, PAGES, read } from './pages.ts';
 
 const missingFrom = (page: string, names: string[]) => names.filter((name) => !read(page).includes(`\`${name}\``));
@@ -20,9 +19,9 @@ function reasonsIn(folder: string): string[] {
   return [...new Set(Array.from(found, ([, reason]) => reason))];
 }
 
-test('conditions.md has every reason that the runtime gives', () => {
+test('troubleshooting.md has every reason that the runtime gives', () => {
   expect(reasonsIn('libs/runtime/src')).toContain('RollingOut');
-  expect(missingFrom('docs/conditions.md', reasonsIn('libs/runtime/src'))).toEqual([]);
+  expect(missingFrom('docs/troubleshooting.md', reasonsIn('libs/runtime/src'))).toEqual([]);
 });
 
 test("the archives and images that commands name are of today's version", () => {
@@ -40,34 +39,20 @@ test("the archives and images that commands name are of today's version", () => 
 
 describe.for(OPERATORS)('%s', (name) => {
   test('the guide has every reason of its own, and says how to uninstall', () => {
-    const own = missingFrom('docs/conditions.md', reasonsIn(`apps/${name}/src`));
+    const own = missingFrom('docs/troubleshooting.md', reasonsIn(`apps/${name}/src`));
     expect(missingFrom(`docs/${name}/guide.md`, own)).toEqual([]);
     expect(read(`docs/${name}/guide.md`)).toMatch(/^## Uninstall.*finalizer/ms);
   });
 
-  const hasOriginal = PAGES.includes(`docs/${name}/migration.md`);
-  test.runIf(hasOriginal)('the migration page starts with preflight, and ends with the way back', () => {
-    const page = `docs/${name}/migration.md`;
-    expect(blocksOf(page, 'sh')[0]).toContain(`flotilla preflight ${name}`);
-    const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
-    expect(steps.filter((step) => !step.test(read(page)))).toEqual([]);
-  });
-});
-
-test('flags.md has the flags of --help, with their plain defaults, and no others', async () => {
-  const helps = [];
-  for (const name of OPERATORS) {
-    const main = await bundle(`apps/${name}/src/main.ts`, scratchFolder());
-    const commands = name === OPERATORS[0] ? [[], ['render'], ['diff'], ['manifests']] : [[]];
-    helps.push(...(await Promise.all(commands.map((command) => run(process.execPath, [main, ...command, '--help'])))));
-  }
-  const flags = [...helps.join('').matchAll(/^ {2}(?:-\w, )?(--[\w-]+).*\n.*?(?:Default: (:?\w+))?$/gm)];
-  const rows = [...read('docs/flags.md').matchAll(/^\| (?:`-\w`, )?`(--[\w-]+).*/gm)];
-  const names = (matches) => [...new Set(matches.map(([, flag]) => flag))].sort();
-  expect(names(rows)).toEqual(names(flags));
-  for (const [, flag, preset] of flags.filter((match) => match[2])) {
-    expect(rows.find((row) => row[1] === flag)[0]).toContain(`\`${preset}\``);
-  }
+  test.runIf(existsSync(`${root}/apps/${name}/src/original.ts`))(
+    'its take-over starts with preflight, and ends with the way back',
+    () => {
+      const [section] = /^## Taking over$.*?(?=^## )/ms.exec(read(`docs/${name}/guide.md`));
+      expect(/```sh\n(.*?)```/s.exec(section)[1]).toContain(`flotilla preflight ${name}`);
+      const steps = [/\.\.\/migrating\.md/, /^helm install .*/m, /Going back/];
+      expect(steps.filter((step) => !step.test(section))).toEqual([]);
+    },
+  );
 });
 
 test("the runtime's README names every export", () => {
@@ -79,7 +64,7 @@ test('every command is valid shell, and names scripts and files that exist', asy
   await run('sh', ['-n'], { input: commands });
   const { scripts } = JSON.parse(read('package.json'));
   expect(
-    Array.from(commands.matchAll(/npm run ([\w:-]+)/g), ([, name]) => name).filter((name) => !scripts[name]),
+    Array.from(commands.matchAll(/npm run (?:-s )?([\w:-]+)/g), ([, name]) => name).filter((name) => !scripts[name]),
   ).toEqual([]);
   const paths = Array.from(commands.matchAll(/(?<= )(?:apps|charts|test|tools)\/[\w./-]+/g), ([path]) => path);
   expect(paths.filter((path) => globSync(path, { cwd: root }).length === 0)).toEqual([]);

@@ -3,7 +3,6 @@ import { groupOf, type PolicyRule } from '@flotilla/kube-client';
 import { grantsOf, mergeRules, type Grant, type Scope } from '@flotilla/manifests/generate';
 import type { Controller, Operator } from '@flotilla/runtime';
 import type { Chart } from './charts.ts';
-import { table } from './fields.ts';
 
 /** Which chart values are set, that is, true or not empty. */
 type When = Readonly<Record<string, boolean>>;
@@ -119,25 +118,4 @@ function same(a: object, b: object): boolean {
 function combinations([first, ...rest]: readonly string[]): When[] {
   if (first === undefined) return [{}];
   return combinations(rest).flatMap((others) => [false, true].map((set) => ({ [first]: set, ...others })));
-}
-
-export function rightsTable({ operator }: Rights): string {
-  const rows = operator.flatMap(({ scope, name = '', when = {}, rules }) => {
-    const where = {
-      cluster: 'Cluster',
-      watched: 'Watched',
-      operator: 'Its own namespace',
-      namespace: `Namespace \`${name}\``,
-      value: `In \`${name}\``,
-    }[scope];
-    const conditions = Object.entries(when).map(([value, set]) => `${set ? 'with' : 'without'} \`${value}\``);
-    return rules.map(({ apiGroups, resources, resourceNames = [], verbs }) => [
-      [where, ...conditions].join(', '),
-      apiGroups.join(', ') || 'core',
-      resources.join(', '),
-      resourceNames.join(', '),
-      verbs.join(', '),
-    ]);
-  });
-  return table(['Where', 'API group', 'Resources', 'Only named', 'Verbs'], rows);
 }
