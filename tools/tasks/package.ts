@@ -10,7 +10,7 @@ import { writeSchemas } from '../editor-schemas.ts';
 import { defaultImages, parseRegistry } from '../image-names.ts';
 import { PUBLIC_LIBRARIES } from '../library.ts';
 import { scratchFolder } from '../local/processes.ts';
-import { packBundles } from '../olm/index.ts';
+import { catalogImages, packBundles } from '../olm/index.ts';
 import { chooseOperators, command } from '../workspace.ts';
 
 const USAGE = `Usage: npm run package -- [operator...] [options]
@@ -43,7 +43,7 @@ await command(async () => {
   const images = defaultImages(operators, registry).map(pin);
   await writeFile(join(draft, 'images.txt'), `${images.join('\n')}\n`);
   await packBundles(operators, draft, { registry, pin });
-  refuseUnknown(digests, [...defaultImages(chooseOperators(), registry), ...asked]);
+  refuseUnknown(digests, [...defaultImages(chooseOperators(), registry), ...catalogImages(registry)]);
   await Promise.all([
     // The umbrella's archive and the npm tarball have the same name, so the charts get a folder.
     packCharts(whole ? [...operators, 'flotilla'] : operators, join(draft, 'charts'), { registry, pin }),
