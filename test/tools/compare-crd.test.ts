@@ -10,7 +10,8 @@ const newer = structuredClone(ours);
 const [version] = newer.spec.versions;
 const fields = version.schema.openAPIV3Schema.properties.spec.properties.notifications.items.properties;
 fields.severity.enum.push('Dire');
-fields.audience = { type: 'string' };
+fields.audience = { type: 'string', anyOf: null };
+fields.summary.pattern = null;
 delete fields.references.items.pattern;
 newer.spec.versions.push({ ...version, name: 'v1' }, { ...version, name: 'v0', served: false });
 const LINES = [

@@ -1,4 +1,5 @@
 // Reads a CRD of v1 or v1beta1 into one shape.
+import { isList, isRecord } from '@flotilla/json';
 import { PRESERVE, type Schema } from '@flotilla/manifests/generate';
 import * as z from 'zod';
 
@@ -27,7 +28,7 @@ const schema: z.ZodType<Schema> = z.lazy(() =>
     'x-kubernetes-validations': z.array(z.object({ rule: z.string() })).optional(),
   }),
 );
-const validation = z.object({ openAPIV3Schema: schema.optional() }).nullish();
+const validation = z.object({ openAPIV3Schema: schema.optional() }).optional();
 const version = z.object({ name: z.string(), served: z.boolean(), schema: validation });
 
 const crd = z.object({
@@ -44,9 +45,17 @@ const crd = z.object({
     .refine((spec) => spec.versions ?? spec.version, { path: ['versions'], error: 'is required' }),
 });
 
+/** To the API server, a key that is null is unset. */
+function withoutNulls(value: unknown): unknown {
+  if (isList(value)) return value.map(withoutNulls);
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, one]) => one !== null);
+  return Object.fromEntries(entries.map(([key, one]) => [key, withoutNulls(one)]));
+}
+
 /** Throws a ZodError if it is not a whole CRD. */
 export function definitionOf(value: unknown): Definition {
-  const { apiVersion, metadata, spec } = crd.parse(value);
+  const { apiVersion, metadata, spec } = crd.parse(withoutNulls(value));
   const versions = spec.versions ?? [{ name: spec.version ?? '', served: true, schema: undefined }];
   const served = versions
     .filter((one) => one.served)
