@@ -15,6 +15,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { FlowCollector } from '../../apps/console-plugin/src/api.ts';
 import { ClusterRole, PrometheusRule } from '../../apps/console-plugin/src/kinds.ts';
+import { ROUTES } from '../../apps/console-plugin/src/routes.ts';
 import { eventually, startCluster } from '../harness/index.ts';
 import { collector, COPYING, NAMESPACE, SOURCE } from './netobserv.ts';
 
@@ -191,7 +192,7 @@ test('a pod that crashes degrades the console', async () => {
 test('a console that runs open, as 0.2.0 left it, is closed only once that is approved', async () => {
   await operator.stop();
   await home.delete(NetworkPolicy, 'netobserv-plugin');
-  const unmarked = { metadata: { annotations: { 'flotilla.io/access': null } } };
+  const unmarked = { metadata: { annotations: { 'flotilla.io/access': null, [ROUTES]: null } } };
   await home.patch(Deployment, 'netobserv-plugin', unmarked);
   await home.patch(ConfigMap, 'console-plugin-config', unmarked);
   await operator.start();
@@ -205,6 +206,12 @@ test('a console that runs open, as 0.2.0 left it, is closed only once that is ap
   await reaches({ state: 'InProgress' });
   expect(await home.find(NetworkPolicy, 'netobserv-plugin')).toBeDefined();
   expect(parse(await config()).server.corsOrigin).toBe('');
+
+  expect(await config()).not.toContain('consoleMode');
+  await cluster.kubectl('annotate', 'flowcollector/cluster', `${ROUTES}=open`);
+  await eventually(() => cluster.get(ClusterRoleBinding, 'netobserv-plugin-flowcollector'));
+  await eventually(async () => expect(await config()).toContain('consoleMode: Standalone'));
+  await operator.settled();
 });
 
 test('after a restore from backup, every child is owned again and no pod rolls', async () => {

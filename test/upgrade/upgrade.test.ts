@@ -1,5 +1,6 @@
 // Today's build takes over what each earlier release stored. See docs/faults.md.
 import { isDeepStrictEqual } from 'node:util';
+import { ClusterRoleBinding } from '@flotilla/kube-client/kinds';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ConsolePlugin } from '../../apps/console-plugin/src/kinds.ts';
 import { finishRollouts, templateOf } from '../faults/rollouts.ts';
@@ -133,6 +134,8 @@ for (const release of recordedReleases()) {
           await untilReady(cluster, resources);
           await settled();
           expect((await changesTo(upgraded)).sort()).toEqual(waiting.flatMap((one) => onApproval[titleOf(one)]).sort());
+          // Whoever reaches a standalone console would read the FlowCollector with it.
+          expect(await cluster.find(ClusterRoleBinding, 'netobserv-plugin-flowcollector')).toBeUndefined();
           expect(await user?.keys()).toEqual(fixture.cloud?.keys);
           expect(user?.proxy.writes ?? []).toEqual([]);
         }),

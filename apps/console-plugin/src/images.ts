@@ -48,19 +48,26 @@ export function pluginImage(images: string, cluster: ClusterVersion | undefined)
   return choice.image;
 }
 
+/** Whether the console of this OpenShift has it. Undefined if the text is no version. */
+export function hasReact18(openShift: string): boolean | undefined {
+  const running = rank(openShift);
+  return running === undefined ? undefined : running >= (rank(REACT_18.openShift) ?? 0);
+}
+
 /** Only NetObserv's own tags tell which build an image is. */
 export function imageUnfit(image: string, cluster: ClusterVersion | undefined): PlannedEvent[] {
   const version = completedVersion(cluster);
-  const running = rank(version);
-  if (running === undefined || !isCommunityTag(image)) return [];
+  const needsReact18 = hasReact18(version);
+  if (needsReact18 === undefined || !isCommunityTag(image)) return [];
   const isReact18 = image.endsWith('-community') && (versionOf(image) ?? 0) >= (rank(REACT_18.release) ?? 0);
-  if (isReact18 === running >= (rank(REACT_18.openShift) ?? 0)) return [];
+  if (isReact18 === needsReact18) return [];
   const needed = pluginImage(DEFAULT_PLUGIN_IMAGES, cluster);
   const message = `${image} is not built for the console of OpenShift ${version}. Name one that is, such as ${needed}, in the chart value pluginImages`;
   return [{ type: 'Warning', reason: 'ImageUnfit', message }];
 }
 
-function completedVersion(cluster: ClusterVersion | undefined): string {
+/** Empty if no update has completed. */
+export function completedVersion(cluster: ClusterVersion | undefined): string {
   return cluster?.status?.history?.find(({ state }) => state === 'Completed')?.version ?? '';
 }
 

@@ -1,6 +1,6 @@
-import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
+import { ClusterVersion, ConfigMap, Deployment } from '@flotilla/runtime/kinds';
 import { expect, test } from 'vitest';
-import { named, OPENSHIFT, originalConsole, planFor, stored } from './fixtures.ts';
+import { named, object, OPENSHIFT, originalConsole, planFor, stored } from './fixtures.ts';
 
 const REPOSITORY = 'quay.io/netobserv/network-observability-standalone-frontend';
 const DEFAULT = `${REPOSITORY}:v1.12.0-community`;
@@ -95,6 +95,23 @@ test('a change of mode waits for an image to be named', async () => {
   expect(outcome.children).toBeUndefined();
   expect(outcome.problems).toMatchObject([{ reason: 'ImageNeeded', message: expect.stringContaining('pluginImages') }]);
   expect(imageOf(await planFor({}, { ...setting, flags: { consolePluginImages: 'plugin:2' } }))).toBe('plugin:2');
+});
+
+test.each([
+  ['4.20.1', '4.21.9', true],
+  ['4.21.9', '4.22.0', false],
+  ['4.22.0', '4.23.0', true],
+])('a plugin that NetObserv ran on OpenShift %s is kept on %s: %s', async (before, after, isKept) => {
+  const image = 'registry.example/plugin@sha256:1234';
+  const on = (version, objects) => {
+    const cluster = object(ClusterVersion, 'version', { status: { history: [{ state: 'Completed', version }] } });
+    return planFor({}, { objects: [...objects, cluster], serves: [...OPENSHIFT, ClusterVersion] });
+  };
+  const moved = await on(after, stored(await on(before, originalConsole('plugin', image))));
+  for (const outcome of [moved, await on(after, stored(moved))]) {
+    expect(imageOf(outcome)).toMatch(isKept ? image : /console-plugin:v1.12.0-community$/);
+    expect(outcome.events[0].reason).toBe(isKept ? 'ImageKept' : 'ImageUnfit');
+  }
 });
 
 test('an older image that is named gets a warning, which says how to go back to it', async () => {

@@ -4,7 +4,7 @@ import type { Child, Context, Labels, PlannedEvent, Problem } from '@flotilla/ru
 import { ConfigMap } from '@flotilla/runtime/kinds';
 import * as z from 'zod';
 import type { Flags } from './flags.ts';
-import { DEFAULT_STANDALONE_IMAGE, IMAGE, isDefault, isOlder, mayBeNewer } from './images.ts';
+import { DEFAULT_STANDALONE_IMAGE, hasReact18, IMAGE, isDefault, isOlder, mayBeNewer } from './images.ts';
 import { INHERITED_IMAGE_RECORD, ORIGINAL_MANAGER } from './names.ts';
 import { isAdopted, managed } from './ownership.ts';
 import type { Mode, StoredConsole } from './stored.ts';
@@ -18,6 +18,8 @@ const schema = z.object({
   mode: z.enum(['plugin', 'standalone']),
   /** From NetObserv's own file, since a digest does not tell. */
   release: z.string().optional(),
+  /** The version of OpenShift for which NetObserv chose it. */
+  openShift: z.string().optional(),
 });
 export type Inherited = z.output<typeof schema>;
 
@@ -33,7 +35,7 @@ interface Chosen {
  */
 export function inheritedImage(
   stored: readonly StoredConsole[],
-  { namespace, mode, offered }: { namespace: string; mode: Mode; offered: string },
+  { namespace, mode, offered, openShift }: { namespace: string; mode: Mode; offered: string; openShift: string },
   flags: Flags,
   context: Context,
 ): Inherited | undefined {
@@ -45,7 +47,7 @@ export function inheritedImage(
   const image = original?.image;
   if (!original || image === undefined || image === noted?.image) return noted;
   if (!mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, flags.standaloneImage) && !isOlder(offered, image)) return undefined;
-  return { image, mode: original.mode ?? mode, release: original.release };
+  return { image, mode: original.mode ?? mode, release: original.release, openShift: openShift || undefined };
 }
 
 /** Beside a ConfigMap of ours, a Deployment that NetObserv has not written has been tampered with, and its image is drift. */
@@ -59,6 +61,19 @@ export function outranks({ image }: Inherited, offered: string, { netobservRelea
   return isDefault(offered, netobservRelease)
     ? mayBeNewer(image, DEFAULT_STANDALONE_IMAGE, offered)
     : isOlder(offered, image);
+}
+
+/** NetObserv would have moved to another build with the cluster, whose console cannot load this one. */
+export function isOutgrown({ mode, openShift: former = '' }: Inherited, openShift: string): boolean {
+  return mode === 'plugin' && hasReact18(former) === false && hasReact18(openShift) === true;
+}
+
+export function imageOutgrown({ inherited }: Chosen, offered: string, openShift: string, flags: Flags): PlannedEvent[] {
+  if (!inherited || !isOutgrown(inherited, openShift) || !outranks(inherited, offered, flags)) return [];
+  const message =
+    `OpenShift ${openShift} cannot load ${inherited.image}, which NetObserv ran. ` +
+    `The console runs ${offered}, which may be an older release. To run another, name it in the chart value ${CHART_VALUES.plugin}`;
+  return [{ type: 'Warning', reason: 'ImageUnfit', message }];
 }
 
 /** The plugin and the standalone console are different builds, so neither image can stand in for the other. */

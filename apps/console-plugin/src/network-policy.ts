@@ -5,7 +5,7 @@ import type { Spec } from './api.ts';
 import { ConsolePod } from './kinds.ts';
 import { CONFIG_DIGEST, IN_PLACE, METRICS_PORT, NETOBSERV_POLICY, type Names } from './names.ts';
 import type { Site } from './site.ts';
-import { servesTls, type StoredConsole } from './stored.ts';
+import { isStandalone, servesTls, type StoredConsole } from './stored.ts';
 import { someOf } from './text.ts';
 
 /** On the Deployment and the ConfigMap once nothing is left to approve, so that a deleted policy is back at once. */
@@ -42,9 +42,9 @@ export function policyRefusals({ spec, standalone }: Site): Problem[] {
 
 /** False while the policy would cut off the clients of a console that has run without one, and nobody has approved. */
 export function mayRestrict({ spec, names, namespace }: Site, stored: StoredConsole, context: Context): boolean {
-  const { deployment, config, mode } = stored;
+  const { deployment, config } = stored;
   const isOpen =
-    (deployment ? mode !== 'plugin' : mode === 'standalone') &&
+    isStandalone(stored) &&
     ![deployment, config].some((object) => object?.metadata.annotations?.[ACCESS]) &&
     !hasPolicy(names.app, namespace, context) &&
     // Policies add up, so ours closes nothing where NetObserv's selects the pods.

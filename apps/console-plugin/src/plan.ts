@@ -6,7 +6,7 @@ import { configure } from './config/index.ts';
 import { collisions, copyCertificates, pipelineCopies } from './copies.ts';
 import type { Flags } from './flags.ts';
 import { imageUnfit } from './images.ts';
-import { imageKept, imageNeeded, inheritedImage, noteImage } from './inherited-image.ts';
+import { imageKept, imageNeeded, imageOutgrown, inheritedImage, noteImage } from './inherited-image.ts';
 import { ConsolePlugin } from './kinds.ts';
 import { loginOverridden, modeOf, noteLogin, pluginApiMissing } from './login.ts';
 import { integrations, lokiStackHealth, type StackHealth } from './lokistack.ts';
@@ -15,7 +15,8 @@ import { lingeringPolicy, mayRestrict, policyRefusals } from './network-policy.t
 import { exactly } from './ownership.ts';
 import { readiness } from './readiness.ts';
 import { releaseUnknown } from './release.ts';
-import { clusterVersion, namesOf, offeredImage, siteOf, whyUnused } from './site.ts';
+import { routesOf } from './routes.ts';
+import { clusterVersion, namesOf, offeredImage, openShiftVersion, siteOf, whyUnused } from './site.ts';
 import { storedConsole } from './stored.ts';
 
 interface Result extends Omit<Outcome, 'status'> {
@@ -40,7 +41,8 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   const all = [stored, storedConsole(names === BESIDE ? IN_PLACE : BESIDE, collector, context)];
   const mode = modeOf(collector, all, flags, context);
   const offered = offeredImage(mode, stored, flags, context);
-  const inherited = inheritedImage(all, { namespace, mode, offered }, flags, context);
+  const openShift = openShiftVersion(context);
+  const inherited = inheritedImage(all, { namespace, mode, offered, openShift }, flags, context);
   const notes = [...noteLogin(collector, all), ...noteImage(inherited, namespace, context)];
   const only = (wanted: readonly Child[]): Child[] => {
     const outlasting = [
@@ -66,7 +68,9 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   }
 
   const asked = siteOf(spec, mode, { offered, inherited, stored }, flags, context);
-  const site = { ...asked, restricted: asked.restricted && mayRestrict(asked, stored, context) };
+  const site = asked.standalone
+    ? { ...asked, restricted: mayRestrict(asked, stored, context), routes: routesOf(collector, all) }
+    : asked;
   const config = configure(site, stack, flags.configOverrides, context);
   const { plugin, problems: unready } = readiness(site, flags, context);
   const obstacles = [
@@ -86,6 +90,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
     problems: [...noApi, ...missing, ...(stack?.problems ?? []), ...unready],
     events: [
       ...imageKept(site, mode, offered, flags),
+      ...imageOutgrown(site, offered, openShift, flags),
       ...(site.standalone ? [] : imageUnfit(site.image, clusterVersion(context))),
       ...releaseUnknown(site.image, site.release),
       ...config.warnings,

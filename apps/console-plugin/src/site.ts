@@ -2,11 +2,12 @@ import type { Context, Labels } from '@flotilla/runtime';
 import { ClusterVersion } from '@flotilla/runtime/kinds';
 import type { Spec } from './api.ts';
 import type { Flags } from './flags.ts';
-import { isRetagged, pluginImage, versionLabel } from './images.ts';
-import { outranks, type Inherited } from './inherited-image.ts';
+import { completedVersion, isRetagged, pluginImage, versionLabel } from './images.ts';
+import { isOutgrown, outranks, type Inherited } from './inherited-image.ts';
 import { SecurityContextConstraints } from './kinds.ts';
 import { BESIDE, IN_PLACE, type Names } from './names.ts';
 import { releaseOf, type Release } from './release.ts';
+import type { Routes } from './routes.ts';
 import type { Mode, StoredConsole } from './stored.ts';
 
 /** One console: its spec, and what follows from the flags and the cluster. */
@@ -17,6 +18,8 @@ export interface Site {
   readonly standalone: boolean;
   /** Whether a standalone console is closed to strangers. One that has run open stays so until that is approved. */
   readonly restricted: boolean;
+  /** Undefined for the plugin. */
+  readonly routes?: Routes;
   readonly openShift: boolean;
   readonly image: string;
   readonly release: Release;
@@ -42,6 +45,8 @@ export function clusterVersion(context: Context): ClusterVersion | undefined {
   return context.serves(SecurityContextConstraints) ? context.get(ClusterVersion, 'version') : undefined;
 }
 
+export const openShiftVersion = (context: Context): string => completedVersion(clusterVersion(context));
+
 /** The image that the flags name for this mode and cluster. */
 export function offeredImage(mode: Mode, { image: running }: StoredConsole, flags: Flags, context: Context): string {
   const image =
@@ -59,7 +64,11 @@ export function siteOf(
   const names = namesOf(flags);
   const standalone = mode === 'standalone';
   const openShift = context.serves(SecurityContextConstraints);
-  const image = inherited?.mode === mode && outranks(inherited, offered, flags) ? inherited.image : offered;
+  const isKept =
+    inherited?.mode === mode &&
+    outranks(inherited, offered, flags) &&
+    !isOutgrown(inherited, openShiftVersion(context));
+  const image = isKept ? inherited.image : offered;
   const identity = { app: names.app, version: versionLabel(image) };
   const labels = { ...identity, 'part-of': 'netobserv-operator' };
   // NetObserv's NetworkPolicy selects pods by `part-of`, and would shut the OpenShift console out of ours.

@@ -19,6 +19,8 @@ export interface StoredConsole {
   readonly hasLogin: boolean;
   /** The release of NetObserv that its file is written for. */
   readonly release?: string;
+  /** Whether its file has `consoleMode: Standalone`. */
+  readonly hasStandaloneMode?: boolean;
 }
 
 export const ConfigSummary = ConfigMap.view(summarize);
@@ -36,7 +38,12 @@ export function storedConsole(names: Names, collector: FlowCollector, context: C
   const containers = deployment?.spec?.template.spec?.containers ?? [];
   const image = (containers.find(({ name }) => name === PLUGIN) ?? containers[0])?.image;
   const hasLogin = mode === 'plugin' || file?.hasLogin === true;
-  return { deployment, image, config, mode, hasLogin, release: file?.release };
+  return { ...file, deployment, image, config, mode, hasLogin };
+}
+
+/** A Deployment that is not the plugin's counts, whatever has become of its file. */
+export function isStandalone({ deployment, mode }: StoredConsole): boolean {
+  return deployment ? mode !== 'plugin' : mode === 'standalone';
 }
 
 /** Only the plugin mounts a serving certificate. Older NetObserv releases call its Secret `console-serving-cert`. */
@@ -51,7 +58,7 @@ export function demandsLogin(authCheck: unknown): boolean {
 }
 
 /** A damaged file shows nothing, so that it is repaired like any other drift. */
-function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin' | 'release'> {
+function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin' | 'release' | 'hasStandaloneMode'> {
   const text = data?.[CONFIG_FILE] ?? '';
   // The rest of the file can take most of a second to parse.
   const file = parseDocument(/^server:.*(\n .*){0,64}/m.exec(text)?.[0] ?? '');
@@ -59,6 +66,7 @@ function summarize({ data }: ConfigMap): Pick<StoredConsole, 'mode' | 'hasLogin'
   const release = releaseInFile(text);
   if (certificate === `${SERVING_CERT_DIRECTORY}/tls.crt`) return { mode: 'plugin', hasLogin: true, release };
   // From 1.11.5 on, NetObserv writes the mode in place of `authCheck: none`.
-  const isStandalone = Boolean(check) || /^consoleMode: Standalone$/m.test(text);
-  return { mode: isStandalone ? 'standalone' : undefined, hasLogin: demandsLogin(check), release };
+  const hasStandaloneMode = /^consoleMode: Standalone$/m.test(text);
+  const mode = Boolean(check) || hasStandaloneMode ? 'standalone' : undefined;
+  return { mode, hasLogin: demandsLogin(check), release, hasStandaloneMode };
 }

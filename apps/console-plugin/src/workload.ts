@@ -1,4 +1,4 @@
-import { hash } from '@flotilla/runtime';
+import { hash, type Labels } from '@flotilla/runtime';
 import {
   ConfigMap,
   Deployment,
@@ -23,9 +23,10 @@ interface Mounted {
   readonly mount: VolumeMount;
 }
 
-export function configMap({ names, namespace, labels, restricted }: Site, { text, ruleOwners }: Config): ConfigMap {
+export function configMap(site: Site, { text, ruleOwners }: Config): ConfigMap {
+  const { names, namespace, labels } = site;
   return ConfigMap.of({
-    metadata: { name: names.config, namespace, labels, annotations: restricted ? RESTRICTED : undefined },
+    metadata: { name: names.config, namespace, labels, annotations: accessNotes(site) },
     data: { [CONFIG_FILE]: text, ...(ruleOwners !== undefined && { [RULE_OWNERS]: ruleOwners }) },
   });
 }
@@ -34,7 +35,7 @@ export function deployment(site: Site, config: Config): Deployment {
   const { names, namespace, labels, podLabels } = site;
   const { replicas, advanced } = site.spec.consolePlugin;
   const mounted = volumes(site, config);
-  const annotations = { ...(site.restricted && RESTRICTED), ...inheritedAnnotations(site.inherited) };
+  const annotations = { ...accessNotes(site), ...inheritedAnnotations(site.inherited) };
   return Deployment.of({
     metadata: { name: names.app, namespace, labels, annotations },
     spec: {
@@ -52,6 +53,10 @@ export function deployment(site: Site, config: Config): Deployment {
       },
     },
   });
+}
+
+function accessNotes({ restricted, routes }: Site): Labels | undefined {
+  return restricted ? { ...RESTRICTED, ...routes?.annotations } : routes?.annotations;
 }
 
 /** The port that a stored Deployment's pods listen on, if we wrote it. */

@@ -1,7 +1,7 @@
-import { ConfigMap, Deployment } from '@flotilla/runtime/kinds';
-import { expect, test } from 'vitest';
+import { ConfigMap, Deployment, NetworkPolicy } from '@flotilla/runtime/kinds';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { named, OPENSHIFT, originalConsole, planFor, stored } from '../fixtures.ts';
+import { named, object, OPENSHIFT, originalConsole, ORIGINALS, planFor, stored } from '../fixtures.ts';
 
 const READER = ['ClusterRole netobserv-plugin-flowcollector', 'ClusterRoleBinding netobserv-plugin-flowcollector'];
 const OWN_TOKEN = { forwardUserToken: false, tokenPath: '/var/run/secrets/tokens/netobserv-plugin' };
@@ -27,6 +27,60 @@ test.each([
   expect(named(outcome, 'apply').filter((one) => READER.includes(one))).toEqual(kubernetes ? READER : []);
   expect(outcome.find(Deployment).spec.template.spec.volumes.some(({ projected }) => projected)).toBe(
     kubernetes !== POD_TOKEN,
+  );
+});
+
+describe('a console that ran without the routes for queries and the FlowCollector', () => {
+  const choosing = (choice) => ({ annotations: { 'flotilla.io/standalone-routes': choice } });
+  const gains = (outcome) => [fileOf(outcome).consoleMode, named(outcome, 'apply').includes(READER[1])];
+  const [ALL, NONE] = [
+    ['Standalone', true],
+    [undefined, false],
+  ];
+  const unguarded = { networkPolicy: { enable: false } };
+  const theirPolicy = object(NetworkPolicy, 'netobserv', {}, ORIGINALS);
+
+  test.each([
+    ['with no policy', unguarded, open, NONE],
+    ['with a login for any user', unguarded, { ...open, ...checking('authenticated') }, NONE],
+    ["under NetObserv's policy", {}, { objects: [...open.objects, theirPolicy] }, NONE],
+    ['with its file lost', unguarded, { objects: open.objects.filter(Deployment.is) }, NONE],
+    ['with its pods lost', unguarded, { objects: open.objects.filter(ConfigMap.is) }, NONE],
+    [
+      'with Alertmanager',
+      { ...unguarded, ...querier({ alertManager: { url: 'http://am' } }) },
+      open,
+      ['Standalone', false],
+    ],
+  ])('gains none %s', async (_, spec, setting, expected) => {
+    const first = await planFor(spec, setting);
+    const again = await planFor(spec, { ...setting, objects: stored(first) });
+    expect([gains(first), gains(again)]).toEqual([expected, expected]);
+  });
+
+  test('is told of the annotation, and has them for as long as that is set', async () => {
+    const { events } = await planFor(unguarded, open);
+    expect(events.find(({ reason }) => reason === 'NoHealthPage').message).toContain('standalone-routes=open');
+    const opened = await planFor(unguarded, { ...open, ...choosing('open') });
+    expect([gains(opened), gains(await planFor(unguarded, { objects: stored(opened) }))]).toEqual([ALL, NONE]);
+  });
+
+  test.each(['closed', 'Open', ''])('a new one has none with the annotation "%s"', async (choice) => {
+    expect(gains(await planFor({}, choosing(choice)))).toEqual(NONE);
+  });
+
+  test.each([Deployment, ConfigMap])(
+    "NetObserv's own routes outlast a take-over, and the loss of the $kind",
+    async (kind) => {
+      const objects = originalConsole(
+        'standalone',
+        'quay.io/netobserv/ui:v1.11.5-community',
+        'consoleMode: Standalone',
+      );
+      const first = await planFor({}, { objects });
+      const again = await planFor({}, { objects: stored(first).filter((one) => !kind.is(one)) });
+      expect([gains(first), gains(again)]).toEqual([ALL, ALL]);
+    },
   );
 });
 

@@ -30,18 +30,21 @@ export function accessOf(site: Site, sources: Sources, given: Overrides): Access
 
   // Unless it is told otherwise, the backend lets any web site read its answers, as through a port forward.
   const server = { port, authCheck: 'none', corsOrigin: site.restricted ? '' : undefined };
-  // The mode opens a route for any PromQL query, as Alertmanager's address used to. A console that every pod can still
-  // reach gets no route and no right that it did not have.
-  const { mode, manual } = site.spec.prometheus.querier;
-  const hasRoutes = hasModes && (site.restricted || (mode === 'Manual' && Boolean(manual.alertManager.url)));
-  if (!hasRoutes) return { settings: { server }, overrides: given, readsCollector: false };
+  if (!hasModes || !hasHealthPage(site)) return { settings: { server }, overrides: given, readsCollector: false };
 
   const overrides = withLoginKept(given, sources);
   // With a login, each request brings a user's token, and the backend forwards that by default.
-  const readsCollector = site.restricted && !demandsLogin(overrides.server?.authCheck);
+  const readsCollector = site.routes?.areOpen === true && !demandsLogin(overrides.server?.authCheck);
   const tokenPath = sources.prometheus.tokenPath ?? POD_TOKEN;
   const kubernetes = readsCollector ? { forwardUserToken: false, tokenPath } : undefined;
   return { settings: { consoleMode: 'Standalone', server, kubernetes }, overrides, readsCollector };
+}
+
+/** The page needs the route for any PromQL query. Alertmanager's address has always opened that, and the mode now does. */
+export function hasHealthPage({ spec, release, routes }: Site): boolean {
+  const { mode, manual } = spec.prometheus.querier;
+  const hasAlertmanager = mode === 'Manual' && Boolean(manual.alertManager.url);
+  return hasAlertmanager || (has(release, 'consoleMode') && routes?.areOpen === true);
 }
 
 /** In the mode `Standalone` the backend's default, `auto`, means no login. So it is resolved as in any other mode. */

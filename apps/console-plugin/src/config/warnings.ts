@@ -3,11 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PlannedEvent } from '@flotilla/runtime';
 import type { Spec } from '../api.ts';
 import { has } from '../release.ts';
+import { ROUTES } from '../routes.ts';
 import type { Site } from '../site.ts';
 import { AGENT_FEATURES } from '../spec/pipeline.ts';
 import { HEALTH_TEMPLATES } from '../tables/health.ts';
 import { METRICS } from '../tables/metrics.ts';
 import { someOf } from '../text.ts';
+import { hasHealthPage } from './access.ts';
 import { usesClusterMonitoring } from './prometheus.ts';
 
 const QUERIER = 'spec.prometheus.querier';
@@ -45,12 +47,12 @@ function noUserToken(site: Site): PlannedEvent[] {
   return [warning('NoUserToken', message)];
 }
 
-/** A later backend has the page without Alertmanager, and only shows no silences. */
-function noHealthPage({ spec, release }: Site): PlannedEvent[] {
-  const { querier } = spec.prometheus;
-  if (has(release, 'consoleMode') || !querier.enable || (querier.mode === 'Manual' && querier.manual.alertManager.url))
-    return [];
-  const message = `The health page of the standalone console needs ${QUERIER}.mode: Manual, with manual.alertManager.url`;
+function noHealthPage(site: Site): PlannedEvent[] {
+  if (!site.spec.prometheus.querier.enable || hasHealthPage(site)) return [];
+  const need = has(site.release, 'consoleMode')
+    ? `the annotation ${ROUTES}=open on the FlowCollector. Whoever reaches the console can then send any query to Prometheus, and read the FlowCollector`
+    : `${QUERIER}.mode: Manual, with manual.alertManager.url`;
+  const message = `The health page of the standalone console needs ${need}`;
   return [warning('NoHealthPage', message)];
 }
 

@@ -1,0 +1,36 @@
+// From 1.11.5 the standalone console can pass on any Prometheus query, and show the FlowCollector, with its own token.
+// A new console does, as NetObserv's. One that has run without those routes gains them only when it is asked to.
+import type { Labels, Obj } from '@flotilla/runtime';
+import type { FlowCollector } from './api.ts';
+import { isAdopted } from './ownership.ts';
+import { isStandalone, type StoredConsole } from './stored.ts';
+
+/** On the FlowCollector, the user's choice. On the Deployment and the ConfigMap, so that either can be lost, the default. */
+export const ROUTES = 'flotilla.io/standalone-routes';
+const OPEN = 'open';
+
+export interface Routes {
+  readonly areOpen: boolean;
+  /** For the Deployment and the ConfigMap. */
+  readonly annotations?: Labels;
+}
+
+export function routesOf(collector: FlowCollector, stored: readonly StoredConsole[]): Routes {
+  const former = stored.find(({ deployment, config }) => deployment ?? config);
+  const byDefault = !former || !isStandalone(former) || hasRoutes(former);
+  const choice = noteOn(collector);
+  return {
+    areOpen: choice === undefined ? byDefault : choice === OPEN,
+    annotations: byDefault ? { [ROUTES]: OPEN } : undefined,
+  };
+}
+
+/** Our own file also has the mode for Alertmanager's address, or by a choice that can be taken back. */
+function hasRoutes({ deployment, config, hasStandaloneMode = false }: StoredConsole): boolean {
+  const isOriginals = config !== undefined && !isAdopted(config);
+  return [deployment, config].some((object) => noteOn(object) === OPEN) || (isOriginals && hasStandaloneMode);
+}
+
+function noteOn(object: Obj | undefined): string | undefined {
+  return object?.metadata.annotations?.[ROUTES];
+}
