@@ -208,7 +208,8 @@ test('a console that runs open, as 0.2.0 left it, is closed only once that is ap
   expect(parse(await config()).server.corsOrigin).toBe('');
 
   expect(await config()).not.toContain('consoleMode');
-  await cluster.kubectl('annotate', 'flowcollector/cluster', `${ROUTES}=open`);
+  expect((await cluster.get(FlowCollector, 'cluster')).metadata.annotations[ROUTES]).toBe('closed');
+  await cluster.kubectl('annotate', '--overwrite', 'flowcollector/cluster', `${ROUTES}=open`);
   await eventually(() => cluster.get(ClusterRoleBinding, 'netobserv-plugin-flowcollector'));
   await eventually(async () => expect(await config()).toContain('consoleMode: Standalone'));
   await operator.settled();

@@ -37,7 +37,7 @@ test('a plugin that loses its API keeps its pods as they are', async () => {
 
 test.each([{}, { execution: { mode: 'OnHold' } }])('with %j, the login is noted on the FlowCollector', async (spec) => {
   expect(notes(await planFor(spec, { objects: [deployment] }))).toEqual([annotations]);
-  expect(notes(await planFor(spec, { objects: originalConsole('standalone') }))).toEqual([]);
+  expect(notes(await planFor(spec, { objects: originalConsole('standalone') }))).not.toContainEqual(annotations);
 });
 
 test('when standalone: true is taken back, the console without a login goes', async () => {

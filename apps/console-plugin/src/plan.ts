@@ -15,7 +15,7 @@ import { lingeringPolicy, mayRestrict, policyRefusals } from './network-policy.t
 import { exactly } from './ownership.ts';
 import { readiness } from './readiness.ts';
 import { releaseUnknown } from './release.ts';
-import { routesOf } from './routes.ts';
+import { noteRoutes, routesOf } from './routes.ts';
 import { clusterVersion, namesOf, offeredImage, openShiftVersion, siteOf, whyUnused } from './site.ts';
 import { storedConsole } from './stored.ts';
 
@@ -43,7 +43,11 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   const offered = offeredImage(mode, stored, flags, context);
   const openShift = openShiftVersion(context);
   const inherited = inheritedImage(all, { namespace, mode, offered, openShift }, flags, context);
-  const notes = [...noteLogin(collector, all), ...noteImage(inherited, namespace, context)];
+  const notes = [
+    ...noteLogin(collector, all),
+    ...(mode === 'standalone' ? noteRoutes(collector, all) : []),
+    ...noteImage(inherited, namespace, context),
+  ];
   const only = (wanted: readonly Child[]): Child[] => {
     const outlasting = [
       ...lingeringPolicy(spec, names, stored, context),

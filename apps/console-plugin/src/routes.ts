@@ -1,11 +1,11 @@
 // From 1.11.5 the standalone console can pass on any Prometheus query, and show the FlowCollector, with its own token.
 // A new console does, as NetObserv's. One that has run without those routes gains them only when it is asked to.
-import type { Labels, Obj } from '@flotilla/runtime';
+import type { Child, Labels, Obj } from '@flotilla/runtime';
 import type { FlowCollector } from './api.ts';
 import { isAdopted } from './ownership.ts';
 import { isStandalone, type StoredConsole } from './stored.ts';
 
-/** On the FlowCollector, the user's choice. On the Deployment and the ConfigMap, so that either can be lost, the default. */
+/** On the FlowCollector it decides. On the Deployment and the ConfigMap it shows a console that began with the routes. */
 export const ROUTES = 'flotilla.io/standalone-routes';
 const OPEN = 'open';
 
@@ -16,13 +16,23 @@ export interface Routes {
 }
 
 export function routesOf(collector: FlowCollector, stored: readonly StoredConsole[]): Routes {
-  const former = stored.find(({ deployment, config }) => deployment ?? config);
-  const byDefault = !former || !isStandalone(former) || hasRoutes(former);
+  const byDefault = !ranWithout(stored);
   const choice = noteOn(collector);
   return {
     areOpen: choice === undefined ? byDefault : choice === OPEN,
     annotations: byDefault ? { [ROUTES]: OPEN } : undefined,
   };
+}
+
+/** On the FlowCollector it outlasts the children, and a backup keeps it. */
+export function noteRoutes(collector: FlowCollector, stored: readonly StoredConsole[]): Child[] {
+  const merge = { metadata: { annotations: { [ROUTES]: 'closed' } } };
+  return noteOn(collector) === undefined && ranWithout(stored) ? [{ patch: collector, merge }] : [];
+}
+
+function ranWithout(stored: readonly StoredConsole[]): boolean {
+  const former = stored.find(({ deployment, config }) => deployment ?? config);
+  return former !== undefined && isStandalone(former) && !hasRoutes(former);
 }
 
 /** Our own file also has the mode for Alertmanager's address, or by a choice that can be taken back. */

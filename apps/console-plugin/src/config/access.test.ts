@@ -58,6 +58,13 @@ describe('a console that ran without the routes for queries and the FlowCollecto
     expect([gains(first), gains(again)]).toEqual([expected, expected]);
   });
 
+  test.each([{}, { execution: { mode: 'OnHold' } }])('has that noted on the FlowCollector, with %j', async (spec) => {
+    const notesOf = ({ children }) => children.flatMap(({ merge }) => merge?.metadata ?? []);
+    expect(notesOf(await planFor(spec, open))).toEqual([choosing('closed')]);
+    expect(notesOf(await planFor(spec, { ...open, ...choosing('open') }))).toEqual([]);
+    expect(notesOf(await planFor(spec, { objects: stored(await planFor({})) }))).toEqual([]);
+  });
+
   test('is told of the annotation, and has them for as long as that is set', async () => {
     const { events } = await planFor(unguarded, open);
     expect(events.find(({ reason }) => reason === 'NoHealthPage').message).toContain('standalone-routes=open');
