@@ -45,7 +45,7 @@ function planConsole(collector: FlowCollector, stack: StackHealth | undefined, f
   const inherited = inheritedImage(all, { namespace, mode, offered, openShift }, flags, context);
   const notes = [
     ...noteLogin(collector, all),
-    ...(mode === 'standalone' ? noteRoutes(collector, all) : []),
+    ...(mode === 'standalone' ? noteRoutes(collector, stored) : []),
     ...noteImage(inherited, namespace, context),
   ];
   const only = (wanted: readonly Child[]): Child[] => {

@@ -24,10 +24,10 @@ export function routesOf(collector: FlowCollector, stored: readonly StoredConsol
   };
 }
 
-/** On the FlowCollector it outlasts the children, and a backup keeps it. */
-export function noteRoutes(collector: FlowCollector, stored: readonly StoredConsole[]): Child[] {
+/** On the FlowCollector it outlasts the children, and a backup keeps it. Beside NetObserv, its console gets none. */
+export function noteRoutes(collector: FlowCollector, own: StoredConsole): Child[] {
   const merge = { metadata: { annotations: { [ROUTES]: 'closed' } } };
-  return noteOn(collector) === undefined && ranWithout(stored) ? [{ patch: collector, merge }] : [];
+  return noteOn(collector) === undefined && ranWithout([own]) ? [{ patch: collector, merge }] : [];
 }
 
 function ranWithout(stored: readonly StoredConsole[]): boolean {

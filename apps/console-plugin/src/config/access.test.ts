@@ -62,6 +62,7 @@ describe('a console that ran without the routes for queries and the FlowCollecto
     const notesOf = ({ children }) => children.flatMap(({ merge }) => merge?.metadata ?? []);
     expect(notesOf(await planFor(spec, open))).toEqual([choosing('closed')]);
     expect(notesOf(await planFor(spec, { ...open, ...choosing('open') }))).toEqual([]);
+    expect(notesOf(await planFor(spec, { ...open, flags: { besideNetobserv: true } }))).toEqual([]);
     expect(notesOf(await planFor(spec, { objects: stored(await planFor({})) }))).toEqual([]);
   });
 
