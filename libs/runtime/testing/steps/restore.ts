@@ -1,4 +1,5 @@
 // A namespace is lost, and restored by a general tool, as docs/operating.md allows.
+import { RESTART_WINDOW } from '../../src/authoring/annotations.ts';
 import { Actor } from '../cluster/actor.ts';
 import { CLAIM } from '../cluster/claims.ts';
 import { asManifest, idOf, namespaceNamed, SECOND, titleOf, type Manifest } from '../objects.ts';
@@ -91,10 +92,11 @@ function adopt({ server, user, api }: Simulation, restored: Manifest): void {
   const member = user.members.find(({ name }) => restored.kind === api.kind && name === restored.metadata.name);
   const entries = server.current(restored)?.metadata.managedFields;
   if (!member || !entries) return;
-  const managedFields = entries.map((entry) => ({
-    ...entry,
-    fieldsV1: { 'f:metadata': { 'f:annotations': entry.fieldsV1?.['f:metadata']?.['f:annotations'] ?? {} } },
-  }));
+  const managedFields = entries.map((entry) => {
+    const annotations = entry.fieldsV1?.['f:metadata']?.['f:annotations'] ?? {};
+    const notFromGit = Object.entries(annotations).filter(([key]) => key !== `f:${RESTART_WINDOW}`);
+    return { ...entry, fieldsV1: { 'f:metadata': { 'f:annotations': Object.fromEntries(notFromGit) } } };
+  });
   user.sync(member);
   const applied =
     server.current(restored)?.metadata.managedFields?.filter(({ operation }) => operation === 'Apply') ?? [];
