@@ -23,7 +23,9 @@ test('a window that cannot be read is to be corrected, and its restart can go no
   const resource = { kind: 'Interconnect', metadata: { name: 'mesh', namespace: 'shop' }, status };
   const state = { health: 'ready', updatePending: true, nextRestart: { waitsFor: 'Request' } };
   expect(adviceFor(resource, state, { children: [], inputs: [] })).toEqual([
-    expect.stringMatching(/kubectl annotate --overwrite interconnect\/mesh .*flotilla.io\/restart-window=/),
+    expect.stringMatching(
+      /kubectl annotate --overwrite interconnect\/mesh .*--field-manager=flotilla flotilla.io\/restart-window=/,
+    ),
     expect.stringContaining('flotilla restart interconnect/mesh'),
   ]);
 });

@@ -45,7 +45,7 @@ export function adviceFor(resource: Obj, state: State, { children, inputs, suspe
       !inputs.some((input) => input.state === 'missing') &&
       `Look at the workload: kubectl describe ${where(workload)}`,
     holds(resource, Reason.InvalidRestartWindow) &&
-      `Correct the window: kubectl annotate --overwrite ${name} ${RESTART_WINDOW}='DAYS HH:MM-HH:MM ZONE'`,
+      `Correct the window: kubectl annotate --overwrite ${name} --field-manager=flotilla ${RESTART_WINDOW}='DAYS HH:MM-HH:MM ZONE'`,
     state.updatePending &&
       ((state.nextRestart?.waitsFor ?? 'Turn') === 'Turn'
         ? 'An update waits for its turn. If it stays, find the resource that halts it: flotilla status -A'
