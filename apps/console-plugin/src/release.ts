@@ -1,12 +1,8 @@
-// Which release of NetObserv the console's image is, and what its backend therefore reads.
-import type { PlannedEvent } from '@flotilla/runtime';
-import type { Flags } from './flags.ts';
-import { DEFAULT_RELEASE, isCommunityTag, rank, releaseInTag } from './images.ts';
-import type { Inherited } from './inherited-image.ts';
-import type { StoredConsole } from './stored.ts';
+// What the backend of each release of NetObserv reads.
+import { rank } from './images.ts';
 
 /** Stands for earlier releases too. */
-const OLDEST = '1.11.3';
+export const OLDEST = '1.11.3';
 
 /** The first release with each change, the latest first, and a line that it brought to config.yaml. */
 const CHANGES = {
@@ -30,28 +26,4 @@ export function has({ version }: Release, change: Change): boolean {
 export function releaseInFile(text: string): string | undefined {
   if (!/^frontend:/m.test(text)) return undefined;
   return Object.values(CHANGES).find(({ line }) => line.test(text))?.since ?? OLDEST;
-}
-
-/**
- * Only NetObserv's own kind of tag outranks the setting: others number their builds as they like, and a digest makes the
- * tag a comment. A backend ignores the keys of later releases, so an unknown one gets the default's file, unless that would
- * restart it for nothing.
- */
-export function releaseOf(
-  image: string,
-  inherited: Inherited | undefined,
-  stored: StoredConsole,
-  { netobservRelease }: Flags,
-): Release {
-  const stated = (inherited?.image === image ? inherited.release : undefined) ?? (netobservRelease || undefined);
-  const version = isCommunityTag(image) ? releaseInTag(image) : (stated ?? releaseInTag(image));
-  if (version !== undefined) return { version };
-  return { version: stored.image === image && stored.release === OLDEST ? OLDEST : DEFAULT_RELEASE, isAssumed: true };
-}
-
-export function releaseUnknown(image: string, { version, isAssumed }: Release): PlannedEvent[] {
-  const message =
-    `${image} does not tell its release of NetObserv, so the console is configured for ${version}. ` +
-    'Give the release in the chart value netObservRelease (--netobserv-release)';
-  return isAssumed ? [{ type: 'Warning', reason: 'ReleaseUnknown', message }] : [];
 }

@@ -2,11 +2,12 @@ import type { Context, Labels } from '@flotilla/runtime';
 import { ClusterVersion } from '@flotilla/runtime/kinds';
 import type { Spec } from './api.ts';
 import type { Flags } from './flags.ts';
+import { releaseOf } from './image-release.ts';
 import { completedVersion, isRetagged, pluginImage, versionLabel } from './images.ts';
 import { isOutgrown, outranks, type Inherited } from './inherited-image.ts';
 import { SecurityContextConstraints } from './kinds.ts';
 import { BESIDE, IN_PLACE, type Names } from './names.ts';
-import { releaseOf, type Release } from './release.ts';
+import type { Release } from './release.ts';
 import type { Routes } from './routes.ts';
 import type { Mode, StoredConsole } from './stored.ts';
 
