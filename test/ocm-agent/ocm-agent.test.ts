@@ -466,7 +466,7 @@ test("shards agree on the two ConfigMaps, and neither fills a Secret that the ot
     await reports('c', 'CredentialsMissing', 'OcmAgent b');
     await reports('a', 'RollingOut');
     await becomes(async () => (await bundleOwners())?.length, 3);
-    expect(await receiver()).toBe(urlOf('a'));
+    await becomes(receiver, urlOf('a'));
     await agents.delete(OcmAgent, 'a');
     await becomes(receiver, urlOf('b'));
     for (const shard of shards) await shard.settled();
